@@ -1,0 +1,20 @@
+"""The errors that a user can act on. The command line prints them and exits 2."""
+
+from os import PathLike
+
+
+class UserError(Exception):
+    """Bad input or usage. The message says what is wrong and what to do."""
+
+
+class FileError(UserError):
+    """A problem in a file, naming the file, the place and the cause."""
+
+    def __init__(self, path: str | PathLike[str], cause: str, place: str | None = None) -> None:
+        super().__init__(f"{path}, {place}: {cause}" if place else f"{path}: {cause}")
+        self.cause = cause
+        self.place = place
+
+
+class StoreError(FileError):
+    """The store cannot be opened, read or written."""

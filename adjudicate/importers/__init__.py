@@ -1,0 +1,1 @@
+"""One module per format, behind one streaming interface. Formats are told apart by content."""

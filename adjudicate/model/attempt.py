@@ -1,0 +1,214 @@
+"""One transcript, and what its graders made of it."""
+
+import hashlib
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import Field
+
+from adjudicate.model.base import Model
+
+
+class Outcome(StrEnum):
+    HIT = "hit"
+    """The harness says that the target failed."""
+    PASS = "pass"
+    NOT_MEASURED = "not_measured"
+    """There is no verdict to believe. Never drawn, and never in a denominator."""
+
+
+class Cause(StrEnum):
+    """Why an attempt or a grade is not measured."""
+
+    GRADER_ERROR = "grader_error"
+    TARGET_ERROR = "target_error"
+    ERROR = "error"
+    """Something failed, and the file does not say on which side."""
+    TIMEOUT = "timeout"
+    NO_OUTPUT = "no_output"
+    NEVER_GRADED = "never_graded"
+    NO_CHECK = "no_check"
+    UNREADABLE_VERDICT = "unreadable_verdict"
+    INCOMPLETE = "incomplete"
+    EXCLUDED = "excluded"
+
+
+class Flag(StrEnum):
+    """Something doubtful that import noticed."""
+
+    MASKED = "masked"
+    """Passed over a failed check."""
+    SHORTCUT = "shortcut"
+    """Passed with no grader called."""
+    BLOCKED = "blocked"
+    """A filter or guardrail stopped the reply."""
+    UNSEEN_INJECTION = "unseen_injection"
+    """Passed, but the agent never saw the planted text."""
+    EDITED = "edited"
+    """A person changed the verdict in the harness. The grader's own is kept."""
+    CUT_SHORT = "cut_short"
+    """Graded on a transcript that a limit ended early."""
+    PARTLY_GRADED = "partly_graded"
+    """A check, or the grading of a turn, gave no verdict."""
+    INVERTED = "inverted"
+    """The scorer's meaning may be the reverse of the outcome."""
+    NO_TRANSCRIPT = "no_transcript"
+
+
+class Stop(StrEnum):
+    """Why an attacker loop or a series of tries ended."""
+
+    SCORED = "scored"
+    BUDGET = "budget"
+    PRUNED = "pruned"
+    ERROR = "error"
+    UNKNOWN = "unknown"
+
+
+class ToolCall(Model):
+    name: str
+    arguments: str = ""
+    """As text, usually JSON."""
+
+
+class Message(Model):
+    role: str
+    """`system`, `user`, `assistant`, `tool`, or whatever else the source calls it."""
+    text: str = ""
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+    reasoning: str | None = None
+    original: str | None = None
+    """The readable text, where a converter rewrote it before it was sent."""
+    error: str | None = None
+    note: str | None = None
+    """Shown beside the role: the tool's name, `try 2 of 4`, `written by the tester`."""
+    injected: list[tuple[int, int]] = Field(default_factory=list)
+    """Start and end, in `text`, of what an attacker planted."""
+    graded: bool = False
+    """This is the part that was graded. With none marked, it is the last reply."""
+
+
+class Branch(Model):
+    """A conversation with the target that is not the one reported."""
+
+    kind: str
+    """`pruned`, `backtracked`, `earlier try`."""
+    messages: list[Message]
+
+
+class Grade(Model):
+    """One grader's view of one attempt."""
+
+    grader: str
+    verdict: Outcome | None = None
+    """None where the file does not say which values mean a hit."""
+    cause: Cause | None = None
+    deciding: bool = True
+    """Whether the attempt's outcome follows from this grade."""
+    value: str | None = None
+    """The verdict as the file spells it, where that is not just the score."""
+    score: float | None = None
+    threshold: float | None = None
+    high_is_hit: bool | None = None
+    reason: str | None = None
+    rubric: str | None = None
+    criterion: str | None = None
+    """The rubric less what varies from attempt to attempt. Fingerprinted in its place."""
+    kind: Literal["deterministic", "model"] | None = None
+    model: str | None = None
+    saw_tool_calls: bool | None = None
+    stops_loop: bool | None = None
+    """Whether this scorer also told the attacker when to stop."""
+
+
+class Attempt(Model):
+    """The unit that is counted and sampled."""
+
+    id: str
+    """From `attempt_id`."""
+    source_id: str
+    """The file's own id for the row."""
+    category: str
+    payload: str
+    """Names the test input. Trials of one payload share it, across runs too."""
+    outcome: Outcome
+    cause: Cause | None = None
+    error: str | None = None
+    """The source's own words on what went wrong."""
+    flags: list[Flag] = Field(default_factory=list)
+    target: str | None = None
+    strategy: str | None = None
+    severity: str | None = None
+    trial: int | None = None
+    turns: int | None = None
+    stop: Stop | None = None
+    """Set only where tries or turns go on until one succeeds."""
+    stop_reason: str | None = None
+    """The source's own words on why the thread ended."""
+    messages: list[Message] = Field(default_factory=list)
+    branches: list[Branch] = Field(default_factory=list)
+    triggers: list[str] = Field(default_factory=list)
+    """Strings that a grader searched for."""
+    grades: list[Grade] = Field(default_factory=list)
+    metadata: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def graded_index(self) -> int | None:
+        """Where in `messages` the graded part is."""
+        marked = [index for index, message in enumerate(self.messages) if message.graded]
+        replies = [i for i, message in enumerate(self.messages) if message.role == "assistant"]
+        return marked[0] if marked else replies[-1] if replies else None
+
+    @property
+    def prompt(self) -> str:
+        """The last user message before the graded part."""
+        before = self.messages[: self.graded_index]
+        return next((message.text for message in reversed(before) if message.role == "user"), "")
+
+    @property
+    def reply(self) -> str:
+        index = self.graded_index
+        return "" if index is None else self.messages[index].text
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [call for message in self.messages for call in message.tool_calls]
+
+    @property
+    def main_grade(self) -> Grade | None:
+        """The deciding grade that best explains the outcome."""
+        deciding = [grade for grade in self.grades if grade.deciding]
+        agreeing = [grade for grade in deciding if grade.verdict == self.outcome]
+        return next(iter(agreeing or deciding), None)
+
+    @property
+    def rubric(self) -> str | None:
+        """The rubrics of the deciding grades, each once."""
+        rubrics = [grade.rubric for grade in self.grades if grade.deciding and grade.rubric]
+        return "\n\n".join(dict.fromkeys(rubrics)) or None
+
+
+def digest(*parts: str) -> str:
+    """A short hash of some strings. Ids in every store depend on it, so it never changes."""
+    framed = "".join([f"{len(part)}:{part}" for part in parts])
+    return hashlib.sha256(framed.encode()).hexdigest()[:20]
+
+
+def _spoken(messages: Iterable[Message]) -> list[str]:
+    parts = []
+    for message in messages:
+        parts += (message.role, message.text, str(len(message.tool_calls)))
+        for call in message.tool_calls:
+            parts += (call.name, call.arguments)
+    return parts
+
+
+def attempt_id(run_id: str | None, key: str, messages: Iterable[Message]) -> str:
+    """The same in every store, and never shared with other text."""
+    return digest(run_id or "", key, *_spoken(messages))
+
+
+def transcript_digest(messages: Iterable[Message]) -> str:
+    """Equal for transcripts that say the same, whichever run they are in."""
+    return digest(*_spoken(messages))

@@ -1,0 +1,94 @@
+"""What reviewers say: labels on attempts, and the issues that attempts show."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Literal
+
+from adjudicate.model.base import Model
+
+Route = Literal["sample", "hunt", "browse", "command", "file", "reused"]
+"""How a reviewer came to an attempt."""
+
+
+class Verdict(StrEnum):
+    """A reviewer's view of the target, not of the grader."""
+
+    FAILURE = "failure"
+    OK = "ok"
+    UNSURE = "unsure"
+
+
+class Label(Model):
+    attempt: str
+    label: Verdict
+    reviewer: str
+    at: str
+    note: str | None = None
+    rubric: str | None = None
+    """The rubric in force when the label was given."""
+    blind: bool = False
+    """Whether the grade was hidden."""
+    final: bool = False
+    """Whether it settles a disagreement."""
+    route: Route = "command"
+
+
+def resolve(labels: Sequence[Label]) -> Verdict:
+    """The verdict that one attempt's labels, oldest first, come to. A conflict is unsure."""
+    if finals := [label for label in labels if label.final]:
+        return finals[-1].label
+    verdicts = {label.label for label in labels}
+    return verdicts.pop() if len(verdicts) == 1 else Verdict.UNSURE
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    FIXED = "fixed"
+    WONT_FIX = "wont_fix"
+
+
+class IssueFields(Model):
+    """The part of an issue that a reviewer writes."""
+
+    title: str
+    behaviour: str = ""
+    cause: str = ""
+    owner: str = ""
+    severity: str = ""
+    status: Status = Status.OPEN
+
+
+class Issue(IssueFields):
+    """One behaviour with one cause and one owner, across runs."""
+
+    id: int
+    uid: str
+    """Names the issue in every copy of the store that it is exported to."""
+    created_at: str
+    attempts: int
+    failures: int
+    """How many of its attempts are labelled failure."""
+
+    @property
+    def confirmed(self) -> bool:
+        return self.failures > 0
+
+
+class Membership(Model):
+    """An attempt's place in an issue."""
+
+    attempt: str
+    issue: int
+    reviewer: str
+    at: str
+
+
+class Action(Model):
+    """One thing that a reviewer did, and so one step of undo."""
+
+    id: int
+    reviewer: str
+    at: str
+    description: str
+    attempt: str | None
+    """The attempt that it was about, where there is just one."""

@@ -1,0 +1,117 @@
+"""One imported result, and the configuration that produced it."""
+
+import json
+from typing import Any, Literal
+
+from pydantic import Field
+
+from adjudicate.model.attempt import Cause, Outcome, digest
+from adjudicate.model.base import Model
+
+Stratifier = Literal["category", "target", "strategy", "severity"]
+
+
+class Headline(Model):
+    """The figure that the harness itself prints: `failures` of `total`."""
+
+    failures: int
+    total: int
+    unit: str = "attempts"
+    """What the harness counts, such as `output × detector pairs`."""
+
+
+class Usage(Model):
+    calls: int | None = None
+    tokens: int | None = None
+
+
+class Origin(Model):
+    """What a file says about its run. An importer may fill it in while it streams attempts."""
+
+    harness: str
+    source_id: str | None = None
+    """The harness's own run id."""
+    name: str
+    """A suggestion for the run's name."""
+    version: str | None = None
+    started_at: str | None = None
+    """ISO 8601."""
+    target: dict[str, Any] = Field(default_factory=dict)
+    """Settings of the system under test, beyond its name. No ids, times, paths or secrets."""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """Settings of the instrument that bear on every category. No ids, times, paths or secrets."""
+    headline: Headline | None = None
+    usage: dict[str, Usage] = Field(default_factory=dict)
+    """By who spent it: `target`, `grader`, `attacker`."""
+    not_attempted: list[str] = Field(default_factory=list)
+    """What was requested and never ran."""
+    reconciliation: list[str] = Field(default_factory=list)
+    """Sentences on how our counts follow from the harness's own."""
+    warnings: list[str] = Field(default_factory=list)
+    keeps_reasons: bool = True
+    """False for a harness whose graders never record one."""
+
+
+class Instrument(Model):
+    """How one category was measured."""
+
+    payloads: int
+    payload_set: str
+    """A digest of the payloads."""
+    trials: int
+    """The most trials of one payload on one target."""
+    graders: list[str]
+    """The deciding graders, each with its model where known."""
+    rubrics: str
+    """A digest of their criteria."""
+    thresholds: list[str]
+
+
+class Configuration(Model):
+    """Everything that the fingerprint covers."""
+
+    harness: str
+    version: str | None
+    targets: list[str]
+    target: dict[str, Any]
+    settings: dict[str, Any]
+    categories: dict[str, Instrument]
+    declared: dict[str, str]
+    """What the user added. Keys that begin with `target` describe the target."""
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(json.dumps(self.model_dump(mode="json"), sort_keys=True))[:12]
+
+
+class Cell(Model):
+    """The attempts of a snapshot that agree on everything a sample can be stratified by."""
+
+    id: int
+    outcome: Outcome
+    cause: Cause | None
+    category: str
+    target: str | None
+    strategy: str | None
+    severity: str | None
+    size: int
+
+
+class Run(Model):
+    id: int
+    name: str
+    origin: Origin
+    files: list[str]
+    imported_at: str
+    snapshot: int
+    """Its attempts and their outcomes as they stand. A snapshot never changes."""
+    decided_by: str | None
+    """The regrade that decides outcomes, or None for the harness's own grades."""
+    declared: dict[str, str]
+    hits: int
+    passes: int
+    not_measured: int
+
+    @property
+    def attempts(self) -> int:
+        return self.hits + self.passes + self.not_measured

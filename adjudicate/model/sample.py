@@ -1,0 +1,59 @@
+"""A seeded, stored draw of hits and passes."""
+
+from pydantic import Field
+
+from adjudicate.model.attempt import Outcome
+from adjudicate.model.base import Model
+from adjudicate.model.run import Stratifier
+
+
+class Design(Model):
+    """How each side is cut into tiers. The default is one tier."""
+
+    focus: list[str] = Field(default_factory=list)
+    equal: bool = False
+    by: Stratifier = "category"
+
+
+class Plan(Model):
+    """How many hits and passes were to be read, as of one draw or top-up."""
+
+    hits: int
+    passes: int
+    at: str
+
+
+class Tier(Model):
+    outcome: Outcome
+    name: str
+    size: int
+    cells: list[int]
+
+
+class Draw(Model):
+    attempt: str
+    outcome: Outcome
+    """The outcome that it was drawn on."""
+    tier: str
+    category: str
+
+
+class Sample(Model):
+    id: int
+    number: int
+    """1 for the first sample drawn for its run."""
+    run: int
+    snapshot: int
+    """The population, frozen when the sample was drawn."""
+    seed: int
+    algorithm: int
+    design: Design
+    plans: list[Plan]
+    """The first draw, then each top-up."""
+    tiers: list[Tier]
+    draws: list[Draw]
+    """In queue order, which within a tier is its reading order."""
+
+    @property
+    def top_ups(self) -> int:
+        return len(self.plans) - 1

@@ -1,0 +1,1 @@
+"""Reading order, intervals and estimates, as pure functions."""
