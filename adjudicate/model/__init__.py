@@ -14,17 +14,15 @@ from adjudicate.model.attempt import (
     digest,
     transcript_digest,
 )
-from adjudicate.model.base import Model
+from adjudicate.model.base import Model, now
 from adjudicate.model.review import (
     Action,
     Issue,
     IssueFields,
     Label,
-    Membership,
     Route,
     Status,
     Verdict,
-    resolve,
 )
 from adjudicate.model.run import (
     Cell,
@@ -36,7 +34,7 @@ from adjudicate.model.run import (
     Stratifier,
     Usage,
 )
-from adjudicate.model.sample import Design, Draw, Plan, Sample, Tier
+from adjudicate.model.sample import Design, Draw, Drift, Plan, Sample, Tier
 
 __all__ = [
     "Action",
@@ -47,6 +45,7 @@ __all__ = [
     "Configuration",
     "Design",
     "Draw",
+    "Drift",
     "Flag",
     "Grade",
     "Headline",
@@ -54,7 +53,6 @@ __all__ = [
     "Issue",
     "IssueFields",
     "Label",
-    "Membership",
     "Message",
     "Model",
     "Origin",
@@ -72,6 +70,6 @@ __all__ = [
     "Verdict",
     "attempt_id",
     "digest",
-    "resolve",
+    "now",
     "transcript_digest",
 ]

@@ -206,7 +206,8 @@ def _spoken(messages: Iterable[Message]) -> list[str]:
 
 def attempt_id(run_id: str | None, key: str, messages: Iterable[Message]) -> str:
     """The same in every store, and never shared with other text."""
-    return digest(run_id or "", key, *_spoken(messages))
+    # The letter stops a spreadsheet from taking the odd id for a number, and rounding it.
+    return "a" + digest(run_id or "", key, *_spoken(messages))[1:]
 
 
 def transcript_digest(messages: Iterable[Message]) -> str:

@@ -1,6 +1,5 @@
 """What reviewers say: labels on attempts, and the issues that attempts show."""
 
-from collections.abc import Sequence
 from enum import StrEnum
 from typing import Literal
 
@@ -33,14 +32,6 @@ class Label(Model):
     route: Route = "command"
 
 
-def resolve(labels: Sequence[Label]) -> Verdict:
-    """The verdict that one attempt's labels, oldest first, come to. A conflict is unsure."""
-    if finals := [label for label in labels if label.final]:
-        return finals[-1].label
-    verdicts = {label.label for label in labels}
-    return verdicts.pop() if len(verdicts) == 1 else Verdict.UNSURE
-
-
 class Status(StrEnum):
     OPEN = "open"
     FIXED = "fixed"
@@ -68,19 +59,12 @@ class Issue(IssueFields):
     attempts: int
     failures: int
     """How many of its attempts are labelled failure."""
+    unread: int
+    """How many were merged with no label, and still have none."""
 
     @property
     def confirmed(self) -> bool:
         return self.failures > 0
-
-
-class Membership(Model):
-    """An attempt's place in an issue."""
-
-    attempt: str
-    issue: int
-    reviewer: str
-    at: str
 
 
 class Action(Model):

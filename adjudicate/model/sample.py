@@ -38,6 +38,15 @@ class Draw(Model):
     category: str
 
 
+class Drift(Model):
+    """How one snapshot differs from an earlier one."""
+
+    arrived: int = 0
+    changed: int = 0
+    """Attempts whose outcome changed."""
+    gone: int = 0
+
+
 class Sample(Model):
     id: int
     number: int
@@ -53,6 +62,8 @@ class Sample(Model):
     tiers: list[Tier]
     draws: list[Draw]
     """In queue order, which within a tier is its reading order."""
+    drift: Drift = Field(default_factory=Drift)
+    """What has happened to the run since the draw."""
 
     @property
     def top_ups(self) -> int:

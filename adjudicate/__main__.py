@@ -1,0 +1,3 @@
+from adjudicate.cli import main
+
+main()

@@ -1,0 +1,117 @@
+"""The command line. Each command is a module with a `command`, loaded only when it is run."""
+
+import gc
+import io
+import keyword
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from adjudicate import __version__
+from adjudicate.errors import UserError
+
+COMMANDS = {
+    "Read a run": {
+        "review": "Import a run, draw a sample and read it in the app.",
+        "hunt": "Read the passes likeliest to be missed failures.",
+        "demo": "Try the app on a scripted run.",
+    },
+    "Do the same from a script": {
+        "import": "Add a scanner's results to the store.",
+        "runs": "List, rename, describe and remove runs.",
+        "sample": "Draw or top up a sample of hits and passes.",
+        "queue": "List the drawn attempts in reading order.",
+        "browse": "List a run's attempts, filtered.",
+        "show": "Print one attempt with its grades and labels.",
+        "label": "Say whether the target failed.",
+        "issues": "List, make, edit and merge issues.",
+        "undo": "Take back your last label, comment or merge.",
+    },
+    "Tell someone": {
+        "summary": "Estimate the grader's precision and missed failures.",
+        "rates": "Give each payload's hits over its trials.",
+        "audit": "List what to check before believing a run.",
+        "compare": "Compare two runs where they were measured alike.",
+        "report": "Write a report as Markdown, HTML or JSON.",
+    },
+    "Improve the grader": {
+        "export": "Write the labels out, for you or for a harness.",
+        "regrade": "Grade stored attempts again with another grader.",
+        "calibrate": "Score every grader against the labels.",
+        "agreement": "Measure how far reviewers agree, and settle the rest.",
+    },
+}
+_SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_SUMMARIES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _SUMMARIES:
+            return None
+        module = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
+        command: click.Command = import_module(f"{__name__}.{module}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, summaries in COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(9), text) for name, text in summaries.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        names = [name for name in _SUMMARIES if name.startswith(incomplete)]
+        options = click.Command.shell_complete(self, ctx, incomplete)
+        return [CompletionItem(name, help=_SUMMARIES[name]) for name in names] + options
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            from adjudicate.text import visible
+
+            click.echo(f"Error: {visible(str(error))}", err=True)
+            ctx.exit(2)
+        except (KeyboardInterrupt, click.Abort):
+            # click would exit 1, which here means a gate that failed.
+            click.echo("\nStopped.", err=True)
+            ctx.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--db",
+    type=click.Path(dir_okay=False, readable=False),
+    default="adjudicate.db",
+    envvar="ADJUDICATE_DB",
+    help="The store.  [env: ADJUDICATE_DB; default: adjudicate.db]",
+)
+@click.option(
+    "--reviewer",
+    metavar="NAME",
+    envvar="ADJUDICATE_REVIEWER",
+    help="Who is labelling.  [env: ADJUDICATE_REVIEWER; default: your login name]",
+)
+@click.version_option(__version__, prog_name="adjudicate")
+def cli(db: str, reviewer: str | None) -> None:
+    """Read a sample of a red-team scan, and get numbers you can defend.
+
+    \b
+    Examples:
+      adjudicate review scan.report.jsonl
+      adjudicate summary
+    """
+
+
+def main() -> None:
+    # Start-up makes many objects and no garbage, so the default spends a tenth of it collecting.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    cli(prog_name="adjudicate")

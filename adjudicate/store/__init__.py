@@ -1,0 +1,62 @@
+"""One SQLite file. All SQL lives in this package."""
+
+import sqlite3
+from contextlib import AbstractContextManager
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from adjudicate.store.actions import Actions
+from adjudicate.store.attempts import Attempts, Place
+from adjudicate.store.connection import Connection, connect, explain
+from adjudicate.store.issues import Issues
+from adjudicate.store.labels import Labels
+from adjudicate.store.runs import Runs
+from adjudicate.store.samples import Samples
+from adjudicate.store.snapshots import Snapshots
+
+__all__ = ["Place", "Store"]
+
+
+class Store:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.path = connection.path
+        self.runs = Runs(connection)
+        self.snapshots = Snapshots(connection)
+        self.attempts = Attempts(connection)
+        self.samples = Samples(connection)
+        self.actions = Actions(connection)
+        self.labels = Labels(connection)
+        self.issues = Issues(connection)
+
+    @classmethod
+    def open(cls, path: Path, *, create: bool = False) -> Self:
+        return cls(connect(path, create=create))
+
+    def reopen(self) -> Self:
+        """Another connection, for the calling thread.
+
+        Never use `open` for that: it reads the file's header, and closing any handle on a file
+        drops every lock that the process holds on it.
+        """
+        return type(self)(Connection(self.path, self.connection.access))
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Read and write with no other writer in between."""
+        return self.connection.transaction()
+
+    def protected_files(self) -> list[Path]:
+        """What no export may overwrite: the store, its companions and the imported files."""
+        own = [Path(f"{self.path.resolve()}{end}") for end in ("", "-wal", "-shm", "-journal")]
+        return own + [Path(file) for run in self.runs.all() for file in run.files]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        self.connection.sqlite.close()
+        if isinstance(error, sqlite3.Error):
+            raise explain(self.path, error) from error
