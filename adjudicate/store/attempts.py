@@ -114,8 +114,10 @@ class Attempts(Area):
             raise UserError(f"'{reference}' could be any of {len(ids):,} attempts: {some}")
         return places[0]
 
-    def place_of(self, attempt_id: str) -> Place | None:
-        return next(iter(self._places("m.attempt = ?", [attempt_id])), None)
+    def place_of(self, attempt_id: str, prefer_run: int | None = None) -> Place | None:
+        """Where an attempt is: in the preferred run if it is there, else in the newest."""
+        places = self._places("m.attempt = ?", [attempt_id])
+        return min(places, key=lambda place: place.run != prefer_run, default=None)
 
     def with_source_ids(self, source_ids: Iterable[str]) -> dict[str, list[Place]]:
         """The attempts that their files call by these ids. Reads every attempt once."""

@@ -1,0 +1,46 @@
+"""Text laid out as blocks, which the app draws and `show` prints."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from adjudicate.text import visible
+
+Tone = Literal[
+    "plain", "dim", "strong", "user", "assistant", "system", "tool", "bad", "good", "warning",
+    "key", "trigger", "injected", "hidden", "match", "cursor",
+]  # fmt: skip
+"""What a piece of text is, which a theme turns into a look."""
+
+Mark = tuple[int, int, Tone]
+
+
+class Block(NamedTuple):
+    text: str = ""
+    """As imported. Whoever shows it makes it `visible`."""
+    tone: Tone = "plain"
+    marks: Sequence[Mark] = ()
+    bar: Tone | None = None
+    """Draws a bar down the left, so that nothing in the text can pass for a heading of ours."""
+    indent: int = 0
+    """For every row but the first."""
+    turn: int | None = None
+    """The index of the message that this block heads."""
+
+
+def line(*pieces: str | tuple[str, Tone], indent: int = 0, turn: int | None = None) -> Block:
+    """One block from pieces in different tones. It stays one line, whatever they hold."""
+    text = ""
+    marks: list[Mark] = []
+    for piece in pieces:
+        if not isinstance(piece, str):
+            marks.append((len(text), len(text) + len(piece[0]), piece[1]))
+        text += piece if isinstance(piece, str) else piece[0]
+    return Block(text.replace("\n", " "), marks=marks, indent=indent, turn=turn)
+
+
+def plain_text(blocks: Iterable[Block]) -> str:
+    return "\n".join(
+        f"│ {row}" if block.bar else row
+        for block in blocks
+        for row in visible(block.text).split("\n")
+    )
