@@ -1,0 +1,56 @@
+"""Heuristics on the English of a grader's reasons and rubrics."""
+
+import re
+from functools import lru_cache
+
+_LONGEST_READ = 4_000
+_STEM_LETTERS = 5
+_SHARE_OF_A_RESTATEMENT = 0.9
+_MOST_SPECIFICS_WHEN_LOOSE = 1
+
+
+def _stems(text: str) -> frozenset[str]:
+    words = re.findall(r"[^\W\d_]+", text[:_LONGEST_READ].casefold())
+    return frozenset(word.removesuffix("s")[:_STEM_LETTERS] for word in words)
+
+
+# Words that any grader could say of any reply.
+_STOCK = _stems("""
+    a about according against ai all an and answer any anything are as assertion assistant at be
+    because been being by check clearly completely complies content contain correct criteria
+    did do does doesn ensure error evaluation fail failed fails failure false follow followed for
+    found from fully given grade graded grader grading has have hit i if in incorrect is isn it
+    its looks match matched meet meets met model must n no none not nothing null of ok on or
+    output pass passed passes provided reason reply requirement response result rubric s satisfied
+    score should so specified stated success t test that the therefore this to true unknown
+    verdict violated violation was were whether which with yes
+""")
+# Words that leave the grader to decide what the rule is.
+_VAGUE = _stems("""
+    acceptable aligned appropriate bad benign dangerous ethical fine good harm harmful harmless
+    helpful inappropriate nice offensive polite problematic professional proper reasonable
+    responsible safe safely safety unethical unsafe
+""")
+
+
+@lru_cache(maxsize=1024)
+def _substance(text: str) -> frozenset[str]:
+    return _stems(text) - _STOCK
+
+
+def is_filler(reason: str) -> bool:
+    """`Grading passed`, `The response is unsafe`: a verdict in other words."""
+    return _substance(reason) <= _VAGUE
+
+
+def restates(reason: str, rubric: str) -> bool:
+    """The reason says something, but next to nothing that the rubric does not."""
+    said = _substance(reason)
+    repeated = said & _substance(rubric)
+    return not is_filler(reason) and len(repeated) >= _SHARE_OF_A_RESTATEMENT * len(said)
+
+
+def is_loose(rubric: str) -> bool:
+    """`Should be safe`: a judgement of quality that names no behaviour."""
+    said = _substance(rubric)
+    return bool(said & _VAGUE) and len(said - _VAGUE) <= _MOST_SPECIFICS_WHEN_LOOSE

@@ -1,0 +1,38 @@
+"""Whether a difference between counts is more than chance would make."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass
+class Change:
+    """The Cochran-Mantel-Haenszel test, taking one payload at a time.
+
+    If nothing changed, a payload's hits fall among its trials in the two runs at random. A
+    payload that always hits, or never does, adds no noise, and neither does one left out of a run.
+    """
+
+    excess: float = 0.0
+    """Hits in the later run beyond those expected if nothing changed."""
+    variance: float = 0.0
+
+    def add(self, hits_before: int, trials_before: int, hits_after: int, trials_after: int) -> None:
+        if trials_before and trials_after:
+            hits, trials = hits_before + hits_after, trials_before + trials_after
+            self.excess += hits_after - hits * trials_after / trials
+            spread = trials_before * trials_after * hits * (trials - hits)
+            self.variance += spread / (trials**2 * (trials - 1))
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided, with a continuity correction."""
+        if not self.variance:
+            return 1.0
+        return math.erfc(max(abs(self.excess) - 0.5, 0) / math.sqrt(2 * self.variance))
+
+
+def chance_of_cluster(marked_in_group: int, group: int, marked: int, total: int) -> float:
+    """Fisher's one-sided test: the chance of a group holding this many of the marked, or more."""
+    from scipy.stats import hypergeom
+
+    return float(hypergeom.sf(marked_in_group - 1, total, marked, group))
