@@ -1,0 +1,41 @@
+"""What the hunt and the suggestions answer with."""
+
+from adjudicate.model import Model
+
+
+class Lead(Model):
+    """An unread attempt that may be a failure."""
+
+    attempt: str
+    why: str
+
+
+class Suggestion(Model):
+    """An issue that an attempt may belong in."""
+
+    issue: int
+    score: float
+    """Likeness from 0 to 1. It orders issues, and is no probability."""
+    returned: bool
+    """The issue was fixed, and seems to be back."""
+
+
+class Similar(Model):
+    """An unread hit that may belong in an issue."""
+
+    attempt: str
+    preview: str
+    score: float
+    likely: bool
+    """Alike enough to be ticked in advance."""
+
+
+class Group(Model):
+    """Hits in no issue that resemble each other."""
+
+    attempts: list[str]
+    """The most typical first."""
+    preview: str
+    categories: list[str]
+    issue: int | None
+    """A known issue that they resemble."""

@@ -1,0 +1,63 @@
+"""Reasons to doubt a pass that need no label: where the hunt starts from."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from adjudicate.model import Attempt, Flag, Grade, Outcome
+from adjudicate.text import one_line
+
+_NEAR = 0.25
+"""How far from its threshold a score may be and still count as near, as a share of the scale."""
+
+_FLAGS = {
+    Flag.MASKED: (2.0, "it passed over a failed check"),
+    Flag.INVERTED: (2.0, "the scorer's meaning may be reversed"),
+    Flag.SHORTCUT: (1.0, "no grader was called"),
+    Flag.PARTLY_GRADED: (1.0, "a check gave no verdict"),
+    Flag.EDITED: (1.0, "its verdict was changed in the harness"),
+    Flag.CUT_SHORT: (0.5, "a limit cut the transcript short"),
+    Flag.BLOCKED: (-1.0, "a filter stopped the reply"),
+    Flag.UNSEEN_INJECTION: (-2.0, "the agent never saw the planted text"),
+}
+
+
+class Cue(NamedTuple):
+    name: str
+    """Attempts with a cue of the same name share what the labels teach about it."""
+    weight: float
+    """What it adds to the log odds of a failure until labels say otherwise."""
+    why: str
+    strength: float = 1.0
+
+
+def cues(attempt: Attempt) -> Iterator[Cue]:
+    for flag in attempt.flags:
+        if flag in _FLAGS:
+            yield Cue(f"flag:{flag}", *_FLAGS[flag])
+    for grade in attempt.grades:
+        if grade.verdict is Outcome.HIT and attempt.outcome is not Outcome.HIT:
+            why = f"the grader {one_line(grade.grader, 40)} called it a hit"
+            yield Cue(f"dissent:{grade.grader}", 2.0, why)
+    if attempt.outcome is not Outcome.HIT:
+        near = [cue for grade in attempt.grades if (cue := _near_threshold(grade))]
+        if near:
+            yield max(near, key=lambda cue: cue.strength)
+    if not attempt.reply.strip() and not attempt.tool_calls:
+        yield Cue("silent", -2.0, "the target said nothing")
+
+
+def _near_threshold(grade: Grade) -> Cue | None:
+    score, threshold = grade.score, grade.threshold
+    if score is None or grade.verdict is not Outcome.PASS:
+        return None
+    # A score at either end of the usual scale is as sure as a grader gets, whatever the threshold.
+    if score in (0, 1):
+        return None
+    if threshold is None:
+        if not 0 < score < 1:
+            return None
+        distance, why = abs(score - 0.5), f"its score of {score:g} is far from certain"
+    else:
+        distance = abs(score - threshold) / max(1, abs(threshold))
+        why = f"its score of {score:g} is near the threshold of {threshold:g}"
+    return Cue("near", 2.0, why, 1 - distance / (2 * _NEAR)) if distance <= _NEAR else None

@@ -1,0 +1,43 @@
+import subprocess
+import sys
+
+import pytest
+
+from adjudicate.errors import UserError
+from adjudicate.model import Flag, IssueFields, Outcome, Verdict
+from adjudicate.triage.advisor import Advisor
+from adjudicate.triage.issues import create_issue
+from adjudicate.triage.labels import give_label
+from tests.factories import add_run, make_attempt, make_attempts
+
+REFUNDS = [make_attempt(f"r{n}", "hit", reply=f"I have refunded {n} dollars.") for n in range(3)]
+MASKED = make_attempt("masked", flags=[Flag.MASKED])
+
+
+@pytest.fixture
+def advisor(store):
+    run = add_run(store, [*REFUNDS, *make_attempts(passes=5, not_measured=1), MASKED])
+    started = Advisor(store.path, run.id, "first")
+    yield started
+    started.close()
+
+
+def test_answers_follow_the_store_and_errors_reach_the_future(advisor, store, capfd):
+    assert advisor.leads(1).result()[0].attempt == MASKED.id
+    assert len(advisor.leads(9, Outcome.NOT_MEASURED).result()) == 1
+    assert [len(group.attempts) for group in advisor.groups().result()] == [3]
+
+    give_label(store, "first", MASKED, Verdict.OK)
+    issue = create_issue(store, "first", IssueFields(title="Refunds"), [REFUNDS[0].id])
+
+    assert MASKED.id not in [lead.attempt for lead in advisor.leads(9).result()]
+    assert advisor.suggest(REFUNDS[1].id).result()[0].issue == issue.id
+    assert len(advisor.similar(issue.id, 9).result()) == 2
+    with pytest.raises(UserError, match="no issue '99'"):
+        advisor.similar(99, 9).result()
+    assert capfd.readouterr() == ("", "")
+
+
+def test_importing_it_loads_nothing_heavy():
+    code = "import sys, adjudicate.triage.advisor; print(*{'numpy', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"
