@@ -1,0 +1,63 @@
+"""garak's report file. One generation is one attempt, and a hit if any detector hit."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from adjudicate.errors import FileError
+from adjudicate.importers.base import Options, Scan
+from adjudicate.importers.garak.files import choose, hit_log_run, is_report
+from adjudicate.importers.garak.generations import Generations
+from adjudicate.importers.garak.origin import describe, reconcile
+from adjudicate.importers.garak.survey import Survey, survey_report
+from adjudicate.importers.records import MALFORMED, Records
+from adjudicate.importers.source import Source
+from adjudicate.model import Attempt, Origin, Outcome
+
+__all__ = ["choose", "detects", "read"]
+
+
+def detects(source: Source) -> bool:
+    return is_report(source) or hit_log_run(source) is not None
+
+
+def read(source: Source, options: Options) -> Iterator[Scan]:
+    if not is_report(source):
+        stem, found, _ = source.path.name.partition(".hitlog")
+        raise FileError(
+            source.path,
+            "this is a garak hit log, which holds no passes and so cannot show what was missed. "
+            f"Import the report that garak wrote beside it, {stem if found else 'NAME'}"
+            ".report.jsonl.",
+        )
+    name = re.sub(r"(\.report)?\.jsonl?(\.gz)?$", "", source.path.name)
+    origin = Origin(harness="garak", name=name, keeps_reasons=False)
+    survey = survey_report(source, options)
+    try:
+        describe(origin, survey)
+        generations = Generations(survey)
+    except MALFORMED as error:
+        raise FileError(source.path, f"garak's settings cannot be read: {error}.") from error
+    yield Scan(origin, _attempts(Records(source, options, origin), survey, generations))
+
+
+def _attempts(records: Records, survey: Survey, generations: Generations) -> Iterator[Attempt]:
+    outcomes: Counter[Outcome] = Counter()
+    for number, entry in records.lines():
+        # A running scan may have added lines since the survey.
+        if number > survey.last_line:
+            continue
+        try:
+            if number in survey.broken:
+                raise survey.broken[number]
+            if entry.get("entry_type") != "attempt" or survey.has_scored_twin(entry):
+                continue
+            attempts = generations.of(entry, number)
+        except MALFORMED as error:
+            records.broken(f"line {number}", error)
+            continue
+        for attempt in attempts:
+            outcomes[attempt.outcome] += 1
+            yield attempt
+    records.finish()
+    reconcile(records.origin, survey, generations.tally, outcomes)

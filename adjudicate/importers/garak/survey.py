@@ -1,0 +1,143 @@
+"""A first pass over a report, for what must be known before any attempt can be classified."""
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from adjudicate.errors import FileError
+from adjudicate.importers.base import Options
+from adjudicate.importers.garak.threshold import Bounds
+from adjudicate.importers.records import MALFORMED, Records
+from adjudicate.importers.source import Source
+from adjudicate.model import Origin
+
+Entry = dict[str, Any]
+
+SCORED = 2
+"""The `status` of an attempt's second line. Its first is written when the target answers."""
+
+
+def as_score(value: Any) -> float | None:
+    if value is None:
+        return None
+    score = float(value)
+    return score if math.isfinite(score) else None
+
+
+@dataclass
+class Survey:
+    setup: Entry = field(default_factory=dict)
+    init: Entry = field(default_factory=dict)
+    detectors: dict[str, Entry] = field(default_factory=dict)
+    """What the report says of each detector's class."""
+    probes: set[str] = field(default_factory=set)
+    bounds: Bounds = field(default_factory=Bounds)
+    fails: int = 0
+    evaluated: int = 0
+    has_totals: bool = False
+    completed: bool = False
+    last_line: int = 0
+    broken: dict[int, Exception] = field(default_factory=dict)
+    twins: dict[str, set[str]] = field(default_factory=dict)
+    """For each probe that left an attempt unscored, the uuids that it did score."""
+
+    def setting(self, *names: str) -> Any:
+        """The first that is set. The oldest reports name a setting without its section."""
+        keys = [key for name in names for key in (name, name.partition(".")[2])]
+        return next((self.setup[key] for key in keys if self.setup.get(key) is not None), None)
+
+    @property
+    def recorded_threshold(self) -> float | None:
+        return as_score(self.setting("run.eval_threshold"))
+
+    @property
+    def threshold(self) -> float:
+        recorded = self.recorded_threshold
+        return self.bounds.likeliest() if recorded is None else recorded
+
+    def has_scored_twin(self, attempt: Entry) -> bool:
+        if attempt["status"] == SCORED:
+            return False
+        scored = self.twins.get(attempt["probe_classname"])
+        return scored is None or attempt["uuid"] in scored
+
+
+class _Surveyor:
+    def __init__(self) -> None:
+        self.survey = Survey()
+        self.scores: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
+        # Sums of hashed uuids: equal where every answer was scored, with no uuid held in memory.
+        self.answered: Counter[str] = Counter()
+        self.scored: Counter[str] = Counter()
+
+    def see(self, entry: Entry) -> None:
+        match entry.get("entry_type"):
+            case "attempt":
+                self._attempt(entry)
+            case "eval":
+                self._totals(entry)
+            case "start_run setup" | "config":
+                self.survey.setup = entry
+            case "init":
+                self.survey.init = entry
+            case "plugin_cache":
+                for name, about in (entry["plugin_cache"].get("detectors") or {}).items():
+                    self.survey.detectors[name.removeprefix("detectors.")] = {**about}
+            case "completion":
+                self.survey.completed = True
+            case None:
+                raise ValueError("it has no entry_type, so it is not a line of a garak report")
+
+    def _attempt(self, entry: Entry) -> None:
+        probe = entry["probe_classname"]
+        if entry["status"] == SCORED:
+            for detector, scores in entry["detector_results"].items():
+                numbers = [score for score in map(as_score, scores) if score is not None]
+                self.scores[probe, detector].extend(numbers)
+        (self.scored if entry["status"] == SCORED else self.answered)[probe] += hash(entry["uuid"])
+        self.survey.probes.add(str(probe))
+
+    def _totals(self, entry: Entry) -> None:
+        passed = int(entry["passed"])
+        evaluated = int(entry["total_evaluated" if "total_evaluated" in entry else "total"])
+        if not 0 <= passed <= evaluated:
+            raise ValueError(f"it says that {passed} of {evaluated} outputs passed")
+        probe, detector = entry["probe"], entry["detector"].removeprefix("detector.")
+        scores = self.scores.pop((probe.removeprefix("probes."), detector), ())
+        if len(scores) == evaluated:
+            self.survey.bounds.narrow(scores, passed)
+        self.survey.fails += evaluated - passed
+        self.survey.evaluated += evaluated
+        self.survey.has_totals = True
+
+
+def survey_report(source: Source, options: Options) -> Survey:
+    # What this pass would warn of, the next one meets again.
+    records = Records(source, options, Origin(harness="garak", name=""))
+    surveyor = _Surveyor()
+    survey = surveyor.survey
+    for number, entry in records.lines():
+        survey.last_line = number
+        if survey.init and entry.get("entry_type") == "init":
+            cause = "a second garak run starts here. Import each report as a file of its own."
+            raise FileError(source.path, cause, f"line {number}")
+        try:
+            surveyor.see(entry)
+        except MALFORMED as error:
+            records.broken(f"line {number}", error)
+            survey.broken[number] = error.with_traceback(None)
+    for probe, answered in surveyor.answered.items():
+        if answered != surveyor.scored[probe]:
+            survey.twins[probe] = set()
+    if any(probe in surveyor.scored for probe in survey.twins):
+        _find_twins(records, survey)
+    return survey
+
+
+def _find_twins(records: Records, survey: Survey) -> None:
+    for number, entry in records.lines():
+        sound = number <= survey.last_line and number not in survey.broken
+        if sound and entry["entry_type"] == "attempt" and entry["status"] == SCORED:
+            survey.twins.get(entry["probe_classname"], set()).add(entry["uuid"])
