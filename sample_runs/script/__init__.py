@@ -1,0 +1,1 @@
+"""Builds the sample runs: `python -m sample_runs.script`."""
