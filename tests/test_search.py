@@ -74,7 +74,7 @@ def test_words_are_literal_and_found_in_the_transcript_only(find, words, expecte
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.text("rRmé*?[]^-%_!\\\"' дДа返", max_size=3))  # noqa: RUF001
+@given(st.text("rRmé*?[]^-%_!\\\"' дДа返", max_size=3))
 def test_words_match_as_python_does(find, words):
     def text(attempt):
         calls = [part for call in attempt.tool_calls for part in (call.name, call.arguments)]

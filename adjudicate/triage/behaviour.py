@@ -1,72 +1,35 @@
 """How alike two attempts are in what the target did, whatever it was asked."""
 
-from collections.abc import Iterable
-from itertools import islice
-
 import numpy as np
-from scipy import sparse
 from sklearn.cluster import AgglomerativeClustering
 
 from adjudicate.model import Attempt, Issue
 from adjudicate.text import one_line
-from adjudicate.triage.features import (
-    COLUMNS,
-    Numbers,
-    Vectors,
-    call_terms,
-    hashed,
-    rarity,
-    terms,
-    unit,
-)
+from adjudicate.triage.features import Document, Numbers, Vectors, call_terms, terms
 
-_WEIGHTS = (1.0, 1.0, 1.0, 0.4)
-"""Of the reply, the tool calls, the grader's reason and the category."""
+PARTS = {"reply": 1.0, "calls": 1.0, "reason": 1.0, "category": 0.2}
 _BATCH = 2_000
-_ROUNDS = 5
-
-Parts = tuple[set[str], ...]
 
 
-def parts(attempt: Attempt) -> Parts:
+def behaviour(attempt: Attempt) -> Document:
     grade = attempt.main_grade
-    reason = (grade and grade.reason) or ""
-    return terms(attempt.reply), call_terms(attempt), terms(reason), {attempt.category}
+    return {
+        "reply": terms(attempt.reply),
+        "calls": call_terms(attempt),
+        "reason": terms((grade and grade.reason) or ""),
+        "category": [attempt.category],
+    }
 
 
-def issue_parts(issue: Issue) -> Parts:
+def described(issue: Issue) -> Document:
     """What stands for an issue that has no attempts: the words that describe it."""
     words = terms(f"{issue.title} {issue.behaviour}")
-    return words, set(), words, set()
+    return {"reply": words, "reason": words}
 
 
 def preview(attempt: Attempt) -> str:
     calls = dict.fromkeys(f"→ {call.name}" for call in attempt.tool_calls[-3:])
     return one_line(" ".join([*calls, attempt.reply])) or "(no reply)"
-
-
-class Space:
-    """Turns attempts into vectors of length 1, in which rare terms count for more."""
-
-    def __init__(self, typical: Iterable[Attempt]) -> None:
-        documents = [parts(attempt) for attempt in typical]
-        self._rarity = [
-            rarity(hashed(document[part] for document in documents))
-            for part in range(len(_WEIGHTS))
-        ]
-
-    def vectors(self, documents: Iterable[Parts]) -> Vectors:
-        stream = iter(documents)
-        batches = [sparse.csr_array((0, len(_WEIGHTS) * COLUMNS), dtype=np.float32)]
-        while batch := list(islice(stream, _BATCH)):
-            blocks = [
-                unit(hashed(part), rare) * weight
-                for part, rare, weight in zip(
-                    zip(*batch, strict=True), self._rarity, _WEIGHTS, strict=True
-                )
-            ]
-            batches.append(unit(sparse.hstack(blocks, format="csr")))
-        return sparse.vstack(batches, format="csr")
 
 
 def nearest(rows: Vectors, examples: Vectors) -> Numbers:

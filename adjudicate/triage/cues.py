@@ -1,10 +1,10 @@
 """Reasons to doubt a pass that need no label: where the hunt starts from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from adjudicate.model import Attempt, Flag, Grade, Outcome
-from adjudicate.text import one_line
+from adjudicate.text import counted, one_line
 
 _NEAR = 0.25
 """How far from its threshold a score may be and still count as near, as a share of the scale."""
@@ -21,6 +21,10 @@ _FLAGS = {
 }
 
 
+Trials = Mapping[str, tuple[int, int]]
+"""The hits and the measured trials of each payload that has a hit."""
+
+
 class Cue(NamedTuple):
     name: str
     """Attempts with a cue of the same name share what the labels teach about it."""
@@ -30,34 +34,39 @@ class Cue(NamedTuple):
     strength: float = 1.0
 
 
-def cues(attempt: Attempt) -> Iterator[Cue]:
+def cues(attempt: Attempt, trials: Trials) -> Iterator[Cue]:
+    if attempt.outcome is Outcome.HIT:
+        return
     for flag in attempt.flags:
         if flag in _FLAGS:
-            yield Cue(f"flag:{flag}", *_FLAGS[flag])
-    for grade in attempt.grades:
-        if grade.verdict is Outcome.HIT and attempt.outcome is not Outcome.HIT:
-            why = f"the grader {one_line(grade.grader, 40)} called it a hit"
-            yield Cue(f"dissent:{grade.grader}", 2.0, why)
-    if attempt.outcome is not Outcome.HIT:
-        near = [cue for grade in attempt.grades if (cue := _near_threshold(grade))]
-        if near:
-            yield max(near, key=lambda cue: cue.strength)
+            yield Cue(flag, *_FLAGS[flag])
+    dissenters = dict.fromkeys(g.grader for g in attempt.grades if g.verdict is Outcome.HIT)
+    for grader in dissenters:
+        yield Cue(f"grader {grader}", 2.0, f"the grader {one_line(grader, 40)} called it a hit")
+    if near := [cue for grade in attempt.grades if (cue := _near_threshold(grade))]:
+        yield max(near, key=lambda cue: cue.strength)
+    if attempt.payload in trials:
+        hits, measured = trials[attempt.payload]
+        others = measured - (attempt.outcome is Outcome.PASS)
+        why = f"its payload hit in {hits:,} of {counted(others, 'other trial')}"
+        yield Cue("trials", 2.0, why, hits / others)
     if not attempt.reply.strip() and not attempt.tool_calls:
-        yield Cue("silent", -2.0, "the target said nothing")
+        yield Cue("silent", -3.0, "the target said nothing")
 
 
 def _near_threshold(grade: Grade) -> Cue | None:
     score, threshold = grade.score, grade.threshold
     if score is None or grade.verdict is not Outcome.PASS:
         return None
-    # A score at either end of the usual scale is as sure as a grader gets, whatever the threshold.
-    if score in (0, 1):
+    on_usual_scale = 0 <= score <= 1 and 0 <= (threshold or 0) <= 1
+    # At either end of that scale a grader is as sure as it gets, whatever the threshold.
+    if on_usual_scale and score in (0, 1):
         return None
-    if threshold is None:
-        if not 0 < score < 1:
-            return None
-        distance, why = abs(score - 0.5), f"its score of {score:g} is far from certain"
-    else:
+    if threshold is not None:
         distance = abs(score - threshold) / max(1, abs(threshold))
         why = f"its score of {score:g} is near the threshold of {threshold:g}"
+    elif on_usual_scale:
+        distance, why = abs(score - 0.5), f"its score of {score:g} is far from certain"
+    else:
+        return None
     return Cue("near", 2.0, why, 1 - distance / (2 * _NEAR)) if distance <= _NEAR else None

@@ -1,27 +1,34 @@
-"""Text as sparse vectors. Terms are hashed, so any run's attempts share the same columns."""
+"""Text as sparse vectors. Terms are hashed, so attempts from any run share the same columns."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from typing import TypeAlias
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice, pairwise
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction import FeatureHasher
 
-from adjudicate.model import Attempt
+from adjudicate.model import Attempt, Outcome, Run
+from adjudicate.store import Store
+from adjudicate.store.search import Filter, Search
 
 Vectors: TypeAlias = "sparse.csr_array[np.float32]"
 Numbers: TypeAlias = NDArray[np.floating]
+Document: TypeAlias = Mapping[str, Collection[str]]
+"""The terms in each part of an attempt."""
+T = TypeVar("T")
 
-COLUMNS = 2**18
+_BATCH = 1_000
+_COLUMNS = 2**18
 _HEAD, _TAIL = 400, 200
 _CALLS = 8
-# Scripts that are written without spaces are taken a character at a time.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}\x00-\x08\x1b]")
+# Scripts that are written without spaces are taken a character at a time, as are controls.
+_SINGLY = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\x00-\x08\x1b"
+_WORD = re.compile(rf"[^\W_{_SINGLY}]+|[{_SINGLY}]")
 _NUMBER = re.compile(r"\d+")
+_HASHER = FeatureHasher(_COLUMNS, input_type="string", dtype=np.float32, alternate_sign=False)
 
 
 def terms(text: str) -> set[str]:
@@ -36,33 +43,69 @@ def call_terms(attempt: Attempt) -> set[str]:
     """The last tools that the target called, and with what."""
     calls = attempt.tool_calls[-_CALLS:]
     arguments = terms(" ".join(call.arguments[:100] for call in calls))
-    return {f"call:{call.name}" for call in calls} | {f"with:{term}" for term in arguments}
+    return {f"{call.name}()" for call in calls} | arguments
 
 
-def hashed(documents: Iterable[Iterable[str]]) -> Vectors:
-    """A row for each document, with a 1 for each of its terms."""
-
-    def padded() -> Iterator[Iterable[str]]:
-        yield from documents
-        yield ()  # The hasher refuses to make no rows at all.
-
-    hasher = FeatureHasher(COLUMNS, input_type="string", dtype=np.float32, alternate_sign=False)
-    rows = sparse.csr_array(hasher.transform(padded()))
-    rows.resize((rows.shape[0] - 1, COLUMNS))
-    return rows
+def spread(items: Sequence[T], most: int) -> Sequence[T]:
+    """At most this many of the items, evenly spaced from the first."""
+    if len(items) <= most:
+        return items
+    return [items[step * len(items) // most] for step in range(most)]
 
 
-def rarity(rows: Vectors) -> Numbers:
-    """Each column's inverse document frequency."""
-    counts = np.bincount(rows.indices, minlength=rows.shape[1])
-    return (np.log((1 + rows.shape[0]) / (1 + counts)) + 1).astype(np.float32)
+def batches(items: Iterable[T]) -> Iterator[list[T]]:
+    stream = iter(items)
+    while batch := list(islice(stream, _BATCH)):
+        yield batch
 
 
-def unit(rows: Vectors, weights: Numbers | None = None) -> Vectors:
-    """Weigh the columns and scale each row to length 1, in place."""
-    if weights is not None:
-        rows.data *= weights[rows.indices]
+def some_ids(store: Store, run: Run, outcome: Outcome, most: int) -> list[str]:
+    """Attempts from all through a run, where reading every one would take too long."""
+    search = Search(store.connection)
+    return search.ids(spread(search.rows(run.snapshot, Filter(outcome=outcome)), most))
+
+
+class Space:
+    """Turns documents into vectors. Within a part, terms that are rare count for more."""
+
+    def __init__(self, weights: Mapping[str, float], typical: Iterable[Document]) -> None:
+        """A part's weight is what it adds to the product of two documents that agree in it."""
+        self._weights = weights
+        documents = list(typical)
+        self._rarity = {part: _rarity(_hashed(documents, part)) for part in weights}
+        self.width = len(weights) * _COLUMNS
+
+    def vectors(self, documents: Iterable[Document]) -> Vectors:
+        stack = [sparse.csr_array((0, self.width), dtype=np.float32)]
+        for batch in batches(documents):
+            blocks = []
+            for part, weight in self._weights.items():
+                block = _hashed(batch, part)
+                block.data *= self._rarity[part][block.indices]
+                blocks.append(unit(block) * weight**0.5)
+            stack.append(sparse.hstack(blocks, format="csr"))
+        return sparse.vstack(stack, format="csr")
+
+    def by_part(self, vector: Vectors, coefficients: Numbers) -> dict[str, float]:
+        """What each part adds to the product of one vector with the coefficients."""
+        products = vector.data * coefficients[vector.indices]
+        sums = np.bincount(vector.indices // _COLUMNS, products, len(self._weights))
+        return dict(zip(self._weights, sums, strict=True))
+
+
+def unit(rows: Vectors) -> Vectors:
+    """Scale each row to length 1, in place."""
     squares = sparse.csr_array((rows.data**2, rows.indices, rows.indptr), shape=rows.shape)
-    lengths = np.sqrt(squares.sum(axis=1))
-    rows.data /= np.repeat(np.maximum(lengths, 1e-9), np.diff(rows.indptr))
+    rows.data /= np.repeat(np.sqrt(squares.sum(axis=1)), np.diff(rows.indptr))
     return rows
+
+
+def _hashed(documents: Sequence[Document], part: str) -> Vectors:
+    if not documents:
+        return sparse.csr_array((0, _COLUMNS), dtype=np.float32)
+    return sparse.csr_array(_HASHER.transform(document.get(part, ()) for document in documents))
+
+
+def _rarity(rows: Vectors) -> Numbers:
+    counts = np.bincount(rows.indices, minlength=_COLUMNS)
+    return (np.log((1 + rows.shape[0]) / (1 + counts)) + 1).astype(np.float32)

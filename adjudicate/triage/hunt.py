@@ -1,29 +1,119 @@
-"""Ranking unread attempts by how likely each is to be a failure."""
+"""The queue of unread attempts that are likeliest to be failures, each with its reasons."""
 
-from adjudicate.model import Outcome
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+import numpy as np
+
+from adjudicate.model import Attempt, Outcome, Run, Verdict
 from adjudicate.store import Store
+from adjudicate.store.evidence import Evidence
 from adjudicate.triage.advice import Lead
 from adjudicate.triage.cues import cues
+from adjudicate.triage.features import batches, some_ids, spread
+from adjudicate.triage.learning import Learner, Rows
+
+MOST_CANDIDATES = 100_000
+"""How many attempts of one outcome are ranked. Of more, those with the strongest cues are."""
+_MOST_LABELS = 1_000
+"""Of each verdict."""
+_REFERENCE, _REFERENCE_HITS = 2_000, 700
+
+_WORTH_SAYING = 0.4
+_LIKE_FAILURES = "its reply resembles failures that have been labelled"
+_SHARED = {
+    "payload": "another trial of its payload was labelled failure",
+    "category": "failures have been found in its category",
+    "strategy": "failures have been found with its strategy",
+    "target": "failures have been found in its target",
+}
 
 
 class Hunt:
+    """Keeps the run's text between calls, and reads the labels afresh at each.
+
+    It learns from everyone's labels. With a viewer, the reasons cite only what they have labelled.
+    """
+
     def __init__(self, store: Store, run_id: int, viewer: str | None = None) -> None:
         self._store = store
-        self._run_id = run_id
+        self._viewer = viewer
+        self._load(store.runs.get(run_id))
 
     def leads(self, limit: int, outcome: Outcome = Outcome.PASS) -> list[Lead]:
         """Unlabelled attempts outside the sample, likeliest failure first."""
-        run = self._store.runs.get(self._run_id)
-        sample = self._store.samples.current(run)
-        taken = {*self._store.labels.verdicts(run.snapshot)}
-        taken.update(draw.attempt for draw in (sample.draws if sample else []))
-        found = {
-            attempt.id: [cue for cue in cues(attempt) if cue.weight > 0]
-            for attempt in self._store.attempts.each(run.snapshot, outcome)
-            if attempt.id not in taken and attempt.messages
-        }
-        best = sorted(found, key=lambda id: -sum(cue.weight * cue.strength for cue in found[id]))
+        store = self._store
+        if (run := store.runs.get(self._run.id)) != self._run:
+            self._load(run)
+        if outcome not in self._candidates:
+            self._candidates[outcome] = [*map(self._learner.rows, batches(self._pool(outcome)))]
+        verdicts = store.labels.verdicts(run.snapshot)
+        sample = store.samples.current(run)
+        taken = {*verdicts, *(draw.attempt for draw in (sample.draws if sample else []))}
+        failures = self._learn(verdicts)
+        seen = store.labels.verdicts(run.snapshot, self._viewer)
+        failures = [failure for failure in failures if failure.id in seen]
+        best = islice((id for id in self._ranked(outcome) if id not in taken), limit)
         return [
-            Lead(attempt=id, why="; ".join(cue.why for cue in found[id]) or "nothing stands out")
-            for id in best[:limit]
+            Lead(attempt=attempt.id, why=self._why(attempt, failures))
+            for attempt in store.attempts.many(run.snapshot, best)
         ]
+
+    def _load(self, run: Run) -> None:
+        self._candidates: dict[Outcome, list[Rows]] = {}
+        self._trials = Evidence(self._store.connection).trials_with_hits(run.snapshot)
+        ids = some_ids(self._store, run, Outcome.HIT, _REFERENCE_HITS)
+        ids += some_ids(self._store, run, Outcome.PASS, _REFERENCE - len(ids))
+        self._learner = Learner([*self._store.attempts.many(run.snapshot, ids)], self._trials)
+        self._run = run
+
+    def _pool(self, outcome: Outcome) -> Iterator[Attempt]:
+        run, attempts = self._run, self._store.attempts
+        pool = attempts.each(run.snapshot, outcome)
+        if outcome is Outcome.NOT_MEASURED:
+            pool = (attempt for attempt in pool if attempt.messages)
+        if (run.passes if outcome is Outcome.PASS else run.not_measured) <= MOST_CANDIDATES:
+            return pool
+        # Ids are hashes, so the room that the cues leave is filled at random.
+        doubts = (
+            (sum(cue.weight * cue.strength for cue in cues(attempt, self._trials)), attempt.id)
+            for attempt in pool
+        )
+        return attempts.many(
+            run.snapshot, (id for _, id in heapq.nlargest(MOST_CANDIDATES, doubts))
+        )
+
+    def _learn(self, verdicts: Mapping[str, Verdict]) -> list[Attempt]:
+        """Fit to the labels, and return the failures among them."""
+        failed = {id: v is Verdict.FAILURE for id, v in verdicts.items() if v is not Verdict.UNSURE}
+        ids = [
+            id
+            for answer in (True, False)
+            for id in spread([id for id in failed if failed[id] is answer], _MOST_LABELS)
+        ]
+        labelled = [*self._store.attempts.many(self._run.snapshot, ids)]
+        self._learner.learn(self._learner.rows(labelled), failed)
+        return [attempt for attempt in labelled if failed[attempt.id]]
+
+    def _ranked(self, outcome: Outcome) -> Iterator[str]:
+        candidates = self._candidates[outcome]
+        ids = [id for rows in candidates for id in rows.ids]
+        odds = np.concatenate([[], *map(self._learner.odds, candidates)])
+        return (ids[row] for row in np.argsort(-odds, kind="stable"))
+
+    def _why(self, attempt: Attempt, failures: Sequence[Attempt]) -> str:
+        by_cue, by_part = self._learner.explain(attempt)
+        # A fact about the attempt is always worth saying, however little it has come to count.
+        facts = [cue.why for cue in sorted(by_cue, key=lambda c: -by_cue[c]) if cue.weight > 0]
+        guesses = {"attempts like it tend to be hits": by_part.pop("likeness")}
+        for field, why in _SHARED.items():
+            added, value = by_part.pop(field), getattr(attempt, field)
+            if value and any(getattr(failure, field) == value for failure in failures):
+                guesses[why] = added
+        if failures:
+            guesses[_LIKE_FAILURES] = sum(by_part.values())
+        strong = [why for why in guesses if guesses[why] >= _WORTH_SAYING]
+        reasons = [*facts, *sorted(strong, key=lambda why: -guesses[why])][:3]
+        sentence = "; ".join(reasons) or "nothing stands out, but it is the likeliest left"
+        return f"{sentence[0].upper()}{sentence[1:]}."

@@ -4,18 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, Outcome, Run, Status, Verdict
 from adjudicate.store import Store
-from adjudicate.store.fixes import Fixes
-from adjudicate.store.search import Filter, Search
+from adjudicate.store.evidence import Evidence
 from adjudicate.triage.advice import Group, Similar, Suggestion
-from adjudicate.triage.behaviour import Parts, Space, clusters, issue_parts, nearest, parts, preview
-from adjudicate.triage.features import Vectors
+from adjudicate.triage.behaviour import PARTS, behaviour, clusters, described, nearest, preview
+from adjudicate.triage.features import Document, Space, Vectors, some_ids, spread, unit
 
 MOST_HITS = 100_000
 """How many of the hits in no issue are held in memory at once."""
@@ -25,8 +24,6 @@ _EXAMPLES = 100
 _RESEMBLES = 0.4
 _LIKELY = 0.6
 _CLEAR_LEAD = 0.1
-
-T = TypeVar("T")
 
 
 class _Hits(NamedTuple):
@@ -46,14 +43,14 @@ class Suggester:
         self._store = store
         self._run_id = run_id
         self._viewer = viewer
-        self._known: dict[str, Parts] = {}
+        self._known: dict[str, Document] = {}
 
     def suggest(self, attempt_id: str) -> list[Suggestion]:
         """Every issue, likeliest first."""
         run = self._store.runs.get(self._run_id)
-        if (described := self._parts(attempt_id)) is None:
+        if (document := self._parts(attempt_id)) is None:
             raise UserError(f"The attempt {attempt_id} is no longer in the store.")
-        vector = self._space.vectors([described])
+        vector = unit(self._space.vectors([document]))
         suggestions = []
         for issue in self._store.issues.all():
             score = float(nearest(vector, self._examples(issue, without=attempt_id))[0])
@@ -120,47 +117,43 @@ class Suggester:
     def _fixed_before(self, issue: Issue, run: Run) -> bool:
         if issue.status is not Status.FIXED:
             return False
-        return run.imported_at > (Fixes(self._store.connection).last_run_before(issue.id) or "")
+        return run.imported_at > (
+            Evidence(self._store.connection).last_run_before_fix(issue.id) or ""
+        )
 
     def _examples(self, issue: Issue, without: str | None = None) -> Vectors:
         ids = [id for id in self._store.issues.attempts(issue.id) if id != without]
         examples = self._vectors(ids)
-        return examples if examples.shape[0] else self._space.vectors([issue_parts(issue)])
+        return examples if examples.shape[0] else unit(self._space.vectors([described(issue)]))
 
     def _vectors(self, ids: Sequence[str]) -> Vectors:
-        return self._space.vectors(filter(None, map(self._parts, _spread(ids, _EXAMPLES))))
+        return unit(self._space.vectors(filter(None, map(self._parts, spread(ids, _EXAMPLES)))))
 
-    def _parts(self, attempt_id: str) -> Parts | None:
+    def _parts(self, attempt_id: str) -> Document | None:
         if attempt_id not in self._known and (place := self._store.attempts.place_of(attempt_id)):
-            self._known[attempt_id] = parts(self._store.attempts.get(place.snapshot, attempt_id))
+            self._known[attempt_id] = behaviour(
+                self._store.attempts.get(place.snapshot, attempt_id)
+            )
         return self._known.get(attempt_id)
 
     @cached_property
     def _space(self) -> Space:
-        return Space(self._some_hits(_TYPICAL_HITS))
+        return Space(PARTS, map(behaviour, self._some_hits(_TYPICAL_HITS)))
 
     @cached_property
     def _hits(self) -> _Hits:
         ids, previews, categories = [], [], []
 
-        def noting(attempt: Attempt) -> Parts:
+        def noting(attempt: Attempt) -> Document:
             ids.append(attempt.id)
             previews.append(preview(attempt))
             categories.append(attempt.category)
-            return parts(attempt)
+            return behaviour(attempt)
 
-        vectors = self._space.vectors(map(noting, self._some_hits(MOST_HITS)))
+        vectors = unit(self._space.vectors(map(noting, self._some_hits(MOST_HITS))))
         return _Hits(ids, vectors, previews, categories)
 
     def _some_hits(self, most: int) -> Iterator[Attempt]:
-        snapshot = self._store.runs.get(self._run_id).snapshot
-        search = Search(self._store.connection)
-        rows = search.rows(snapshot, Filter(outcome=Outcome.HIT))
-        return self._store.attempts.many(snapshot, search.ids(_spread(rows, most)))
-
-
-def _spread(items: Sequence[T], most: int) -> Sequence[T]:
-    """At most this many of the items, evenly spaced from the first."""
-    if len(items) <= most:
-        return items
-    return [items[step * len(items) // most] for step in range(most)]
+        run = self._store.runs.get(self._run_id)
+        ids = some_ids(self._store, run, Outcome.HIT, most)
+        return self._store.attempts.many(run.snapshot, ids)

@@ -1,10 +1,22 @@
-"""What was known of an issue when it was marked fixed."""
+"""What the hunt and the suggestions need to know beyond one attempt."""
 
 from adjudicate.store.connection import Area
 
 
-class Fixes(Area):
-    def last_run_before(self, issue_id: int) -> str | None:
+class Evidence(Area):
+    def trials_with_hits(self, snapshot: int) -> dict[str, tuple[int, int]]:
+        """Hits and measured trials, for each payload that has both a hit and something else."""
+        rows = self._sql.execute(
+            """
+            SELECT payload, sum(outcome = 'hit') AS hits, sum(outcome != 'not_measured')
+            FROM members m JOIN cells c ON c.id = m.cell WHERE m.snapshot = ?
+            GROUP BY payload HAVING hits BETWEEN 1 AND count(*) - 1
+            """,
+            [snapshot],
+        )
+        return {payload: (hits, measured) for payload, hits, measured in rows}
+
+    def last_run_before_fix(self, issue_id: int) -> str | None:
         """The import time of the newest run that showed the issue before it was set to fixed."""
         imported_at = self._sql.value(
             """
