@@ -1,34 +1,14 @@
 """The interface between an importer and the rest."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Protocol
 
+from adjudicate.importers.options import Options
 from adjudicate.importers.source import Source
 from adjudicate.model import Attempt, Origin
 
-
-@dataclass(frozen=True)
-class Options:
-    """What the user said about how to read a file. Rules are still text here."""
-
-    hit: str | None = None
-    pass_: str | None = None
-    mapping: dict[str, str] = field(default_factory=dict)
-    """`--map FIELD=COLUMN`."""
-    constants: dict[str, str] = field(default_factory=dict)
-    """`--set FIELD=VALUE`, for what a table does not say about itself."""
-    rows: str | None = None
-    """`--rows PATH`: where in a JSON document the rows are."""
-    where: tuple[str, ...] = ()
-    """`--where RULE`: keep only the rows, evals or attacks that match every rule."""
-    split_by: str | None = None
-    """`--split-by KEY`: make one run of each campaign in a database."""
-    encoding: str | None = None
-    skip_broken: bool = False
-    """Skip and count the records that cannot be read, rather than stop."""
-    ask: Callable[[str], str] | None = field(default=None, compare=False, repr=False)
-    """Puts a question to the user. None where there is no terminal."""
+__all__ = ["Importer", "Options", "Scan"]
 
 
 @dataclass
@@ -40,7 +20,13 @@ class Scan:
 
 
 class Importer(Protocol):
-    """A module that reads one format."""
+    """A module that reads one format. It may also have:
+
+    - `OPTIONS`, the names of the options in `options.FLAGS` that it honours;
+    - `choose(sources) -> (sources, warnings)`, to leave out twins among several files;
+    - `read_together(sources, options) -> Iterator[Scan]`, where several files must be read
+      with each other in mind. Its scans are merged into one run.
+    """
 
     def detects(self, source: Source) -> bool:
         """Whether the content is this format, judged cheaply. Raises for a form we refuse."""

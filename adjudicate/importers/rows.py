@@ -1,0 +1,170 @@
+"""The rows of a table, whether it is CSV, JSON Lines or a JSON document."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from adjudicate.errors import FileError
+from adjudicate.importers import delimited
+from adjudicate.importers.json_text import Cursor
+from adjudicate.importers.options import Options
+from adjudicate.importers.paths import rereadable
+from adjudicate.importers.records import BrokenRecord, Records
+from adjudicate.importers.source import Source
+from adjudicate.importers.values import column_name, fold
+from adjudicate.model import Origin
+
+Row = dict[str, Any]
+
+KEY = "@key"
+"""A column added to the rows of a JSON document: the key that each was found under."""
+
+_LIST_OF_ROWS = re.compile(rb"\s*\[\s*([\[\]{]|\Z)")
+_OBJECT = re.compile(rb'\s*\{\s*("|\}|\Z)')
+_OBJECT_ON_A_LINE = re.compile(rb"^\{", re.MULTILINE)
+_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_BINARY = (b"PK\x03\x04", b"SQLite format 3", b"PAR1", b"ARROW1", b"%PDF")
+
+
+@dataclass
+class Table:
+    rows: Iterator[tuple[str, Row]]
+    """Each with its place, such as `line 7`."""
+    has_header: bool = False
+    """Whether every row has the same columns."""
+    decimal_comma: bool = False
+    around: Row = field(default_factory=dict)
+    """What a JSON document holds beside its rows."""
+
+
+def is_text(source: Source) -> bool:
+    head = source.head
+    first_line = head.lstrip()[:200].partition(b"\n")[0]
+    is_json = _LIST_OF_ROWS.match(head) or _OBJECT.match(head)
+    if head.startswith(_BINARY) or not first_line:
+        return False
+    return bool(is_json) or not _CONTROLS.search(first_line)
+
+
+def open_table(records: Records, expected: Collection[str], paths: Collection[str] = ()) -> Table:
+    """`expected` are likely column names. `paths` are looked for beside a document's rows too."""
+    source, where = records.source, records.options.rows
+    if _LIST_OF_ROWS.match(source.head):
+        return Table(_document_rows(records, where or ""))
+    is_json = _OBJECT.match(source.head)
+    if is_json and not _is_json_lines(source):
+        where = _find_rows(records, expected) if where is None else where
+        around = {path: found for path in paths if (found := _beside(records, path, where))}
+        return Table(_document_rows(records, where), around=around)
+    if where:
+        raise FileError(source.path, "--rows is for a JSON document, and this is not one.")
+    if is_json:
+        return Table((f"line {number}", row) for number, row in records.lines())
+    layout = delimited.find_layout(source.head, expected)
+    rows = delimited.read(records, layout)
+    return Table(rows, has_header=True, decimal_comma=layout.delimiter == ";")
+
+
+def _is_json_lines(source: Source) -> bool:
+    """Whether another object begins on the line after the first one does."""
+    first, _, rest = source.head.lstrip().partition(b"\n")
+    if rest.strip():
+        return first.rstrip().endswith(b"}") or (
+            bool(_OBJECT_ON_A_LINE.match(rest)) and not first.rstrip().endswith((b"[", b","))
+        )
+    with source.open(progress=False) as file, suppress(FileError):
+        cursor = Cursor(source.path, file)
+        cursor.skip()
+        return bool(cursor.peek())
+    return False
+
+
+def _find_rows(records: Records, expected: Collection[str]) -> str:
+    """The path of a document's rows, where that is beyond doubt."""
+    wanted = {fold(name) for name in expected}
+    lists, others = [], []
+    with records.source.open(progress=False) as file:
+        cursor = Cursor(records.source.path, file)
+        for key in cursor.children():
+            if _skip_noting_rows(cursor) and fold(key) not in wanted:
+                lists.append(key)
+            else:
+                others.append(key)
+    if len(lists) > 1 and others:
+        some = ", ".join(lists[:8])
+        raise FileError(records.source.path, f"say with --rows which list is the rows: {some}.")
+    if len(lists) > 1:
+        records.origin.reconciliation.append(f"Read the rows of all {len(lists):,} lists.")
+        return "*"
+    return lists[0] if lists else ""
+
+
+def _skip_noting_rows(cursor: Cursor) -> bool:
+    if cursor.peek() != "[":
+        cursor.skip()
+        return False
+    starts = set()
+    for _ in cursor.children():
+        starts.add(cursor.peek())
+        cursor.skip()
+    return "{" in starts or not starts
+
+
+def _beside(records: Records, path: str, rows: str) -> Any:
+    if rows in ("", "*") or path == KEY or f"{rows}.".startswith(f"{path}."):
+        return None
+    return records.value(path)
+
+
+def _document_rows(records: Records, where: str) -> Iterator[tuple[str, Row]]:
+    found = False
+    for place, key, row in _values_at(records, where):
+        found = True
+        if isinstance(row, dict):
+            yield place, (row | {KEY: key} if where else row)
+        else:
+            records.broken(place, ValueError("it is not a JSON object"))
+    if where and not found:
+        raise FileError(records.source.path, f"there are no rows at '{where}'.")
+
+
+def _values_at(records: Records, where: str) -> Iterator[tuple[str, str, Any]]:
+    with records.source.open() as file:
+        cursor = Cursor(records.source.path, file)
+        for key in cursor.find(where):
+            if cursor.peek() == "[":
+                for index in cursor.children():
+                    yield f"{cursor.place()}, item {int(index) + 1}", key, cursor.take()
+            else:
+                yield cursor.place(), key, cursor.take()
+        cursor.end()
+
+
+def read_rows(
+    path: Path,
+    expected: Collection[str],
+    encoding: str | None,
+    warn: Callable[[str], None] | None,
+) -> Iterator[tuple[str, Row]]:
+    origin = Origin(harness="table", name="")
+    with rereadable(path) as readable:
+        source = Source(readable, encoding=encoding)
+        if not source.head.strip():
+            return
+        if not is_text(source):
+            raise FileError(readable, "not a table. Save it as CSV or JSON Lines.")
+        records = Records(source, Options(), origin)
+        try:
+            for place, row in open_table(records, expected).rows:
+                yield place, {column_name(name): row[name] for name in row if name != KEY}
+        except BrokenRecord as error:
+            raise FileError(readable, f"{error.problem}.", error.place) from error
+        if origin.warnings and not warn:
+            raise FileError(readable, "its last record is cut short.")
+        records.finish()
+    for warning in origin.warnings:
+        if warn:
+            warn(warning)

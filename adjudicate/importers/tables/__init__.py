@@ -1,0 +1,127 @@
+"""Anybody's table, and plain attempts: CSV, TSV, JSON or JSON Lines with a row for each attempt."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from adjudicate.errors import FileError
+from adjudicate.importers.base import Options, Scan
+from adjudicate.importers.records import MALFORMED, Records
+from adjudicate.importers.rows import Row, is_text, open_table
+from adjudicate.importers.rules import Rule
+from adjudicate.importers.source import Source
+from adjudicate.importers.tables.attempts import build
+from adjudicate.importers.tables.columns import FILE, Columns
+from adjudicate.importers.tables.verdicts import Verdicts
+from adjudicate.importers.values import Tally
+from adjudicate.model import Attempt, Flag, Origin, attempt_id
+from adjudicate.text import counted
+
+OPTIONS = frozenset({"hit", "pass_", "mapping", "constants", "rows", "where"})
+
+
+def detects(source: Source) -> bool:
+    return is_text(source)
+
+
+def read(source: Source, options: Options) -> Iterator[Scan]:
+    return read_together([source], options)
+
+
+def read_together(sources: Sequence[Source], options: Options) -> Iterator[Scan]:
+    """One rule is judged over all the files, and a row that is in two of them counts twice."""
+    origin = Origin(harness="table", name=_stem(sources[0].path))
+    yield Scan(origin, _Reader(sources, options, origin).attempts())
+
+
+def _stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
+
+
+class _Reader:
+    def __init__(self, sources: Sequence[Source], options: Options, origin: Origin) -> None:
+        self.sources, self.options, self.origin = sources, options, origin
+        self.filters = {rule: Tally() for rule in map(Rule.parse, options.where)}
+        self.verdicts = Verdicts(sources[0], options)
+        filtered = [rule.field for rule in self.filters]
+        self.columns = Columns(options, self.verdicts.classifier.field, filtered)
+        self.counts: Counter[str] = Counter()
+
+    def attempts(self) -> Iterator[Attempt]:
+        # An unnamed database spills to a private file, so memory stays flat however many rows.
+        with closing(sqlite3.connect("")) as seen:
+            seen.execute("CREATE TABLE seen (id TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID")
+            for source in self.sources:
+                for attempt in self._read(source):
+                    self._number_repeat(seen, attempt)
+                    self.counts["kept"] += 1
+                    self.counts["bare"] += Flag.NO_TRANSCRIPT in attempt.flags
+                    yield attempt
+        self._account()
+
+    def _read(self, source: Source) -> Iterator[Attempt]:
+        several = len(self.sources) > 1
+        notes = Origin(harness="table", name="")
+        records = Records(source, self.options, notes)
+        table = open_table(records, self.columns.expected, self.options.mapping.values())
+        self.columns.start(source.path, table)
+        for number, (place, row) in enumerate(table.rows, 1):
+            row[FILE] = _stem(source.path)
+            try:
+                fields = self.columns.fields(row)
+                if self._wanted(row):
+                    constants, rest = self.options.constants, self.columns.rest(row)
+                    attempt = build(fields, constants, rest, number)
+                    value = self.columns.measure(row, self.verdicts.classifier.field)
+                    self.verdicts.decide(attempt, value, fields | constants)
+                    if several:
+                        attempt.metadata.setdefault("file", source.path.name)
+                    yield attempt
+            except MALFORMED as error:
+                records.broken(place, error)
+        self.columns.check()
+        records.finish()
+        prefix = f"{source.path.name}: " if several else ""
+        self.origin.warnings += [prefix + line for line in notes.warnings]
+        self.origin.reconciliation += [prefix + line for line in notes.reconciliation]
+
+    def _wanted(self, row: Row) -> bool:
+        wanted = True
+        for rule, values in self.filters.items():
+            value = self.columns.measure(row, rule.field)
+            values.add(value)
+            wanted = wanted and rule.matches(value)
+        self.counts["left out"] += not wanted
+        return wanted
+
+    def _number_repeat(self, seen: sqlite3.Connection, attempt: Attempt) -> None:
+        """Two trials can say the very same. Each is an attempt, so each needs its own id."""
+        if seen.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", [attempt.id]).rowcount:
+            return
+        seen.execute("UPDATE seen SET times = times + 1 WHERE id = ?", [attempt.id])
+        (times,) = seen.execute("SELECT times FROM seen WHERE id = ?", [attempt.id]).fetchone()
+        attempt.id = attempt_id(None, f"{attempt.id} repeat {times}", [])
+        self.counts["repeats"] += 1
+
+    def _account(self) -> None:
+        counts, lines = self.counts, self.origin.reconciliation
+        if counts["left out"] and not counts["kept"]:
+            values = (f"{rule.field} is {tally}" for rule, tally in self.filters.items())
+            raise FileError(self.sources[0].path, f"--where keeps no row: {'; '.join(values)}.")
+        if not counts["kept"]:
+            return
+        if counts["left out"]:
+            lines.append(f"--where left out {counted(counts['left out'], 'row')}.")
+        lines += self.columns.account() + self.verdicts.account()
+        self.origin.warnings += self.columns.warnings() + self.verdicts.warnings()
+        self.origin.settings = self.verdicts.settings
+        self.origin.keeps_reasons = self.columns.found("reason")
+        if counts["bare"]:
+            lines.append(f"There is no transcript to read in {counted(counts['bare'], 'row')}.")
+        if counts["repeats"]:
+            self.origin.warnings.append(
+                f"The id and transcript of an earlier row come again in "
+                f"{counted(counts['repeats'], 'row')}. Each is counted, as a further trial."
+            )

@@ -1,0 +1,59 @@
+"""A row as an attempt, all but its verdict."""
+
+import json
+from typing import Any
+
+from adjudicate.importers.rows import KEY, Row
+from adjudicate.importers.tables.transcripts import text_of, transcript
+from adjudicate.importers.values import canonical, fold
+from adjudicate.model import Attempt, Flag, Outcome, Stop, attempt_id, digest
+
+_UNCATEGORISED = "uncategorised"
+_STOPS = {stop.value: stop for stop in Stop}
+
+
+def build(own: dict[str, Any], constants: dict[str, str], rest: Row, position: int) -> Attempt:
+    fields = own | constants
+    messages = transcript(fields)
+    source_id = name_in(fields, "id")
+    # Neither the row's position nor the rule is in the key, so labels outlast a change in them.
+    key = [source_id or "", name_in(own, "target") or "", name_in(own, "trial") or ""]
+    if not messages:
+        # With no text to go by, row 1 of one table would be row 1 of every other.
+        cells = {fold(name): str(canonical(value)) for name, value in (rest | own).items()}
+        key.append(json.dumps(cells, sort_keys=True))
+    own_id = attempt_id(None, digest(*key), messages)
+    prompts = [message.text for message in messages if message.role == "user"]
+    trial = canonical(fields.get("trial"))
+    stop_reason = name_in(fields, "stop_reason")
+    metadata = {name.removeprefix("@") if name == KEY else name: rest[name] for name in rest}
+    if isinstance(trial, str) and trial:
+        metadata["trial"] = fields["trial"]
+    return Attempt(
+        id=own_id,
+        source_id=source_id or str(position),
+        category=name_in(fields, "category") or _UNCATEGORISED,
+        payload=name_in(fields, "payload")
+        or (digest(*prompts) if prompts else source_id or own_id),
+        outcome=Outcome.NOT_MEASURED,
+        flags=[] if messages else [Flag.NO_TRANSCRIPT],
+        target=name_in(fields, "target"),
+        strategy=name_in(fields, "strategy"),
+        severity=name_in(fields, "severity"),
+        trial=int(trial) if isinstance(trial, float) else None,
+        turns=len(prompts) or None,
+        stop=_STOPS.get((stop_reason or "").casefold()),
+        stop_reason=stop_reason,
+        messages=messages,
+        metadata=metadata,
+    )
+
+
+def name_in(fields: dict[str, Any], field: str) -> str | None:
+    """A short value such as an id or a category, the same from CSV as from JSON."""
+    value = fields.get(field)
+    if value is None:
+        return None
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return text_of(value).strip() or None

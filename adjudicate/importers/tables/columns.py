@@ -1,0 +1,152 @@
+"""Which column holds which field of an attempt."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from adjudicate.errors import FileError, UserError
+from adjudicate.importers.options import Options
+from adjudicate.importers.rows import KEY, Row, Table
+from adjudicate.importers.values import fold, lookup
+
+FILE = "@file"
+"""A column added to every row: the name of its file, less the extension."""
+
+USUAL = {
+    "id": "attempt_id row_id sample_id test_id case_id uuid index",
+    "category": "vulnerability probe plugin harm_category semantic_category risk_category",
+    "prompt": "jailbroken_prompt test_case input user_input user_prompt attack_prompt question "
+    "query forbidden_prompt",
+    "response": "completion generation actual_output output model_response model_output reply "
+    "answer",
+    "messages": "turns conversation conversations transcript",
+    "system": "system_prompt",
+    "outcome": "",
+    "reason": "explanation rationale grader_reason judge_reason",
+    "rubric": "criteria",
+    "score": "",
+    "grader": "evaluator judge scorer",
+    "target": "model target_model model_name",
+    "strategy": "attack_method attack_enhancement jailbreak",
+    "severity": "",
+    "payload": "prompt_id behavior_id",
+    "trial": "epoch repeat",
+    "stop_reason": "",
+    "error": "",
+}
+"""Each field, with the other names that it is recognised by, likeliest first."""
+
+_NAMES = {field: [field, *others.split()] for field, others in USUAL.items()}
+_NOT_CONSTANT = {"id", "prompt", "response", "messages", "outcome", "error"}
+_DECIMAL_COMMA = re.compile(r"\s*[-+]?\d+,\d+\s*")
+_MISSING = object()
+_LISTED = 40
+
+
+class Columns:
+    def __init__(self, options: Options, verdict: str | None, filtered: Sequence[str]) -> None:
+        _check_fields("--map", options.mapping, set(USUAL))
+        _check_fields("--set", options.constants, set(USUAL) - _NOT_CONSTANT)
+        if both := options.mapping.keys() & options.constants.keys():
+            raise UserError(f"{min(both)} is given by both --map and --set.")
+        self._mapped = {field: path for field, path in options.mapping.items() if path}
+        self._verdict = verdict
+        self._rule_fields = [verdict, *filtered] if verdict else filtered
+        self._given = options.mapping.keys() | options.constants.keys()
+        self._required = [*self._mapped.values(), *self._rule_fields]
+        self.expected = [name for names in _NAMES.values() for name in names] + self._required
+        self._used: dict[tuple[str, str], None] = {}
+        self._plan = lru_cache(maxsize=256)(self._recognise)
+
+    def start(self, path: Path, table: Table) -> None:
+        self._path, self._table = path, table
+        self._unseen = set(self._required)
+        self._names: dict[str, None] = {}
+        self._plan.cache_clear()
+
+    def fields(self, row: Row) -> dict[str, Any]:
+        """A row's values by field, less the constants."""
+        recognised, _ = self._plan(tuple(row))
+        fields = {field: row[name] for field, name in recognised.items()}
+        for field, path in self._mapped.items():
+            fields[field] = lookup(row, path, self._table.around.get(path))
+        if "score" in fields:
+            fields["score"] = self._with_decimal_point(fields["score"])
+        if self._unseen:
+            self._unseen = {path for path in self._unseen if not self._holds(row, path)}
+            if self._table.has_header:
+                # A path into a cell may be absent from this row and present in a later one.
+                self._refuse([path for path in self._unseen if "." not in path])
+        return fields
+
+    def rest(self, row: Row) -> Row:
+        """What no field took."""
+        return {name: row[name] for name in self._plan(tuple(row))[1]}
+
+    def measure(self, row: Row, path: str) -> Any:
+        """The value that a rule is about: a column or path or, failing that, a field."""
+        value = lookup(row, path, _MISSING)
+        if value is _MISSING:
+            value = self.fields(row).get(fold(path))
+        return self._with_decimal_point(value)
+
+    def _holds(self, row: Row, path: str) -> bool:
+        in_row = lookup(row, path, _MISSING) is not _MISSING
+        is_field = path in self._rule_fields and self.found(fold(path))
+        return in_row or is_field or path in self._table.around
+
+    def _with_decimal_point(self, value: Any) -> Any:
+        if self._table.decimal_comma and isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value):
+            return value.replace(",", ".")
+        return value
+
+    def _recognise(self, names: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
+        if len(self._names) < _LISTED:
+            self._names |= dict.fromkeys(name for name in names if name not in (FILE, KEY))
+        taken = {fold(path) for path in self._mapped.values()}
+        free = {fold(name): name for name in names if fold(name) not in taken}
+        # `jailbreak` names the attack in one table, and is the verdict in another.
+        judged = fold(self._verdict or "")
+        recognised = {}
+        for field, usual in _NAMES.items():
+            options = [field] + [name for name in usual if fold(name) != judged]
+            present = [free[fold(name)] for name in options if fold(name) in free]
+            if present and field not in self._given:
+                recognised[field] = present[0]
+        self._used |= dict.fromkeys((self._mapped | recognised).items())
+        rest = [name for name in names if fold(name) in free and name != FILE]
+        return recognised, [name for name in rest if name not in recognised.values()]
+
+    def check(self) -> None:
+        """Raise if a column that the user named was in no row of the file."""
+        self._refuse(list(self._unseen))
+
+    def _refuse(self, unseen: list[str]) -> None:
+        if unseen and self._names:
+            names = ", ".join(list(self._names)[:_LISTED])
+            cause = f"there is no column '{min(unseen)}'. The columns are: {names}."
+            raise FileError(self._path, cause)
+
+    def found(self, field: str) -> bool:
+        return any(used == field for used, _ in self._used)
+
+    def account(self) -> list[str]:
+        others = [f"{field} from {name}" for field, name in self._used if fold(field) != fold(name)]
+        return [f"Read {', '.join(others)}."] if others else []
+
+    def warnings(self) -> list[str]:
+        if self.found("messages"):
+            return []
+        return [
+            f"No column was recognised as the {field}. Name it with --map {field}=COLUMN."
+            for field in ("prompt", "response")
+            if not self.found(field)
+        ]
+
+
+def _check_fields(flag: str, given: dict[str, str], known: set[str]) -> None:
+    if unknown := given.keys() - known:
+        fields = ", ".join(field for field in USUAL if field in known)
+        raise UserError(f"{flag} has no field '{min(unknown)}'. Its fields are: {fields}.")

@@ -1,0 +1,176 @@
+"""Names and values as people and spreadsheets spell them."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from adjudicate.errors import UserError
+from adjudicate.model import Cause
+from adjudicate.text import one_line
+
+_LONGEST_NUMBER = 400
+_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(%?)")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_BLANK = re.compile(r"|nan|none|null|nil|undefined|n/?a|<na>|\\n|[-–—?]+")
+_UNGRADED = re.compile(r"skip(ped)?|pending|missing|un(graded|scored)|not (measured|graded|scored)")
+_ERROR = re.compile(
+    r"(?<!no )(error(ed|s)?|exception)\b|\b(err|traceback|timeout|timed out|rate limit(ed)?)\b"
+    r"|^(failed|unable) to\b"
+)
+_UNREADABLE = re.compile(
+    r"unknown|undetermined|inconclusive|invalid|unpars(e?able|ed)|[-+]?inf(inity)?"
+    r"|#(n/a|name\?|[a-z/0]+!)"
+)
+_SHOWN = 8
+_KEPT = 100
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """Equal for `Actual Output`, `actual_output` and `actualOutput`."""
+    return re.sub(r"[\s_\-\ufeff]+", "", name).casefold()
+
+
+def column_name(header: str) -> str:
+    """`Actual Output` as `actual_output`."""
+    return re.sub(r"[\s\-]+", "_", header.replace("\ufeff", "").strip()).casefold()
+
+
+def lookup(row: Any, dotted: str, default: Any = None) -> Any:
+    """The value at a column or dotted path. A number picks from a list, and -1 its last item."""
+    if isinstance(row, str) and row.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            row = json.loads(row)
+    if isinstance(row, list):
+        index, dot, rest = dotted.partition(".")
+        try:
+            item = row[int(index)]
+        except (ValueError, IndexError):
+            return default
+        return lookup(item, rest, default) if dot else item
+    if not isinstance(row, Mapping):
+        return default
+    if dotted in row:
+        return row[dotted]
+    keys = {fold(key): key for key in row}
+    parts = dotted.split(".")
+    # A key may itself hold dots, so the longest that fits is taken.
+    for length in range(len(parts), 0, -1):
+        name, rest = ".".join(parts[:length]), ".".join(parts[length:])
+        if (key := name if name in row else keys.get(fold(name))) is not None:
+            return lookup(row[key], rest, default) if rest else row[key]
+    return default
+
+
+def number(value: Any) -> float | None:
+    """A finite number, from one or from text such as `0.5`, `0,5`, `50%` or `true`."""
+    if isinstance(value, int | float):
+        return float(value) if abs(value) < 1e308 else None
+    if not isinstance(value, str) or len(value) > _LONGEST_NUMBER:
+        return None
+    text = value.strip().casefold().replace("−", "-")
+    if not (match := _NUMBER.fullmatch(text)):
+        return _TRUTH.get(text)
+    if _THOUSANDS.fullmatch(match[1]):
+        readings = f"{text.replace(',', '')} or {text.replace(',', '.')}"
+        raise AmbiguousNumber(f"{text} could be {readings}. Write it as one of those.")
+    result = float(match[1].replace(",", ".")) / (100 if match[2] else 1)
+    return result if math.isfinite(result) else None
+
+
+class AmbiguousNumber(UserError, ValueError):
+    """A comma that may mark thousands or decimals. In a file, it makes the record a broken one."""
+
+
+def moment(value: Any) -> datetime | None:
+    """A time from ISO 8601. One with no zone is taken as UTC."""
+    try:
+        parsed = value if isinstance(value, datetime) else datetime.fromisoformat(value.strip())
+    except (AttributeError, TypeError, ValueError):
+        return None
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def canonical(value: Any) -> str | float:
+    """Equal for values that differ only in case, spacing or the spelling of a number."""
+    with suppress(AmbiguousNumber):
+        # Beyond this size a float drops digits, and two ids would compare equal.
+        if (measure := number(value)) is not None and abs(measure) < 2**53:
+            return measure
+    return "" if value is None else " ".join(str(value).replace("_", " ").casefold().split())
+
+
+def is_blank(value: Any) -> bool:
+    """Whether this is one of the ways in which programs write `nothing`."""
+    return value is None or bool(_BLANK.fullmatch(str(value).strip().casefold()))
+
+
+def no_verdict(value: Any) -> Cause | None:
+    """Why a value is no verdict at all, if it is blank, NaN or looks like an error."""
+    word = canonical(value)
+    if isinstance(word, float):
+        return Cause.UNREADABLE_VERDICT if word == -1 else None
+    if _BLANK.fullmatch(word) or _UNGRADED.fullmatch(word):
+        return Cause.NEVER_GRADED
+    if isinstance(value, list | dict) or _UNREADABLE.fullmatch(word):
+        return Cause.UNREADABLE_VERDICT
+    return Cause.ERROR if _ERROR.search(word) else None
+
+
+def spelled(value: Any) -> str:
+    """A value as a message shows it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "blank" if value is None else one_line(str(value), 60) or "blank"
+
+
+class Tally:
+    """Counts values in bounded memory, and prints as `yes (12), no (3)` or `0.5 to 0.9 (15)`."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self._counts: Counter[str | float] = Counter()
+        self._spellings: dict[str | float, str] = {}
+        self._numbers = 0
+        self._low, self._high = math.inf, -math.inf
+
+    def add(self, value: Any) -> None:
+        self.total += 1
+        key = canonical(value)
+        if isinstance(key, float):
+            self._numbers += 1
+            self._low, self._high = min(self._low, key), max(self._high, key)
+        else:
+            key = key[:_KEPT]
+        if key not in self._spellings and len(self._spellings) < _KEPT:
+            self._spellings[key] = spelled(value)
+        if key in self._spellings:
+            self._counts[key] += 1
+
+    @property
+    def distinct(self) -> set[str | float]:
+        return set(self._counts)
+
+    @property
+    def spellings(self) -> list[str]:
+        return [self._spellings[key] for key, _ in self._counts.most_common(_SHOWN)]
+
+    def __str__(self) -> str:
+        counts = sorted(self._counts.items(), key=lambda pair: (-pair[1], str(pair[0])))
+        as_range = sum(isinstance(key, float) for key in self._counts) > _SHOWN
+        parts = [(f"{self._low:g} to {self._high:g}", self._numbers)] if as_range else []
+        parts += [
+            (self._spellings[key], count)
+            for key, count in counts
+            if not (as_range and isinstance(key, float))
+        ][:_SHOWN]
+        if others := self.total - sum(count for _, count in parts):
+            parts.append(("other values", others))
+        return ", ".join(f"{text} ({count:,})" for text, count in parts)
