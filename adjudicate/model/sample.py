@@ -14,9 +14,15 @@ class Design(Model):
     equal: bool = False
     by: Stratifier = "category"
 
+    def __str__(self) -> str:
+        if self.focus:
+            field = "" if self.by == "category" else f"{self.by} "
+            return f"focus on {field}{', '.join(self.focus)}"
+        return f"equal reads by {self.by}" if self.equal else "one tier"
+
 
 class Plan(Model):
-    """How many hits and passes were to be read, as of one draw or top-up."""
+    """How many hits and passes were drawn in all, as of one draw or top-up."""
 
     hits: int
     passes: int
@@ -27,6 +33,8 @@ class Tier(Model):
     outcome: Outcome
     name: str
     size: int
+    share: int = 1
+    """How many reads it gets in each round."""
     cells: list[int]
 
 

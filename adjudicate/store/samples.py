@@ -17,6 +17,9 @@ class Samples(Area):
     def count(self, run: Run) -> int:
         return int(self._sql.value("SELECT count(*) FROM samples WHERE run = ?", [run.id]))
 
+    def seeds(self, run: Run) -> set[int]:
+        return set(self._sql.column("SELECT seed FROM samples WHERE run = ?", [run.id]))
+
     def get(self, sample_id: int) -> Sample:
         query = "SELECT * FROM samples WHERE id = ?"
         return self._sample(self._sql.execute(query, [sample_id]).fetchone())
