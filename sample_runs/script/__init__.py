@@ -1,1 +1,1 @@
-"""Builds the sample runs: `python -m sample_runs.script`."""
+"""Builds the sample runs: `python -m sample_runs.script [FOLDER]`."""
