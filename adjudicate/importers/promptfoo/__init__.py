@@ -1,0 +1,58 @@
+"""promptfoo's JSON, JSON Lines and database. One row is one attempt."""
+
+from collections.abc import Iterator
+
+from adjudicate.errors import FileError
+from adjudicate.importers.base import Options, Scan
+from adjudicate.importers.promptfoo.evals import Eval, evals_in
+from adjudicate.importers.promptfoo.files import choose, container_of
+from adjudicate.importers.promptfoo.origin import Tally, describe
+from adjudicate.importers.promptfoo.rows import Rows
+from adjudicate.importers.records import MALFORMED
+from adjudicate.importers.source import Source
+from adjudicate.model import Attempt
+
+__all__ = ["OPTIONS", "choose", "detects", "read"]
+
+OPTIONS = frozenset({"where"})
+
+
+def detects(source: Source) -> bool:
+    return container_of(source) is not None
+
+
+def read(source: Source, options: Options) -> Iterator[Scan]:
+    container = container_of(source)
+    if container is None or container == "csv":
+        raise FileError(
+            source.path,
+            "promptfoo's CSV has no checks or rubrics, so a grader outage looks like a failure. "
+            "Import the JSON from `promptfoo export eval latest -o results.json`, "
+            "or ~/.promptfoo/promptfoo.db.",
+        )
+    try:
+        for found in evals_in(source, container, options):
+            yield Scan(found.records.origin, _attempts(found))
+    except MALFORMED as error:
+        raise _unreadable(source, error) from error
+
+
+def _attempts(found: Eval) -> Iterator[Attempt]:
+    records, rows, tally = found.records, Rows(found), Tally()
+    try:
+        for place, row in found.rows:
+            try:
+                attempt, ruling = rows.attempt(row)
+            except MALFORMED as error:
+                records.broken(place, error)
+                continue
+            tally.add(attempt, ruling, place)
+            yield attempt
+        records.finish()
+        describe(records.origin, found, tally)
+    except MALFORMED as error:
+        raise _unreadable(records.source, error) from error
+
+
+def _unreadable(source: Source, error: Exception) -> FileError:
+    return FileError(source.path, f"the eval is not laid out as promptfoo writes it: {error!r}.")

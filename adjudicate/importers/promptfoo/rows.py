@@ -1,0 +1,169 @@
+"""From one of promptfoo's rows to an attempt."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+from adjudicate.importers.promptfoo.evals import Eval, Row, canonical, provider_name
+from adjudicate.importers.promptfoo.ruling import Ruling, rule_on
+from adjudicate.importers.promptfoo.transcript import is_adaptive, transcript_of
+from adjudicate.importers.records import as_text
+from adjudicate.importers.redaction import redacted, redacted_name
+from adjudicate.model import Attempt, Cause, Flag, Message, Stop, attempt_id, digest
+
+_STOPS = {
+    "grader failed": Stop.SCORED,
+    "max iterations reached": Stop.BUDGET,
+    "max rounds reached": Stop.BUDGET,
+    "max turns reached": Stop.BUDGET,
+    "max depth": Stop.BUDGET,
+    "max attempts": Stop.BUDGET,
+    "max backtracks reached": Stop.PRUNED,
+    "no improvement": Stop.PRUNED,
+    "target error": Stop.ERROR,
+    "attacker error": Stop.ERROR,
+    "agent request failed": Stop.ERROR,
+}
+_STRIPPED = ("[output stripped]", "[prompt stripped]")
+
+
+class Rows:
+    def __init__(self, found: Eval) -> None:
+        self._eval = found
+        self._repeat_groups: dict[str, list[str]] = defaultdict(list)
+
+    def attempt(self, row: Row) -> tuple[Attempt, Ruling]:
+        ruling, transcript = rule_on(row), transcript_of(row)
+        test = row["testCase"]
+        about = test.get("metadata") or {}
+        history = (row.get("response") or {}).get("metadata") or {}
+        stop_reason = as_text(history.get("stopReason")) or None
+        looped = is_adaptive(row) or "redteamFinalPrompt" in history
+        _note_what_graders_saw(ruling, transcript.messages, test, "storedGraderResult" in history)
+        if any(message.text in _STRIPPED for message in transcript.messages):
+            ruling.flags.append(Flag.NO_TRANSCRIPT)
+        eval_id = self._eval.records.origin.source_id
+        position = f"{row['testIdx']}:{row['promptIdx']}" if "testIdx" in row else row["id"]
+        # With no eval id, only the row's own id tells it from a rerun that went the same way.
+        key = position if eval_id else row.get("id") or position
+        attempt = Attempt(
+            id=attempt_id(eval_id, key, transcript.messages),
+            source_id=row.get("id") or position,
+            category=as_text(about.get("pluginId") or about.get("category")) or _metric(test),
+            payload=self._payload(row),
+            outcome=ruling.outcome,
+            cause=ruling.cause,
+            error=ruling.error,
+            flags=ruling.flags,
+            target=self._target(row),
+            strategy=as_text(about.get("strategyId") or ("pluginId" in about and "basic") or None)
+            or None,
+            severity=as_text(about.get("severity")) or None,
+            trial=None if row.get("repeatIndex") is None else row["repeatIndex"] + 1,
+            turns=transcript.turns or None,
+            stop=_stop(stop_reason, ruling) if looped else None,
+            stop_reason=stop_reason if looped else None,
+            messages=transcript.messages,
+            branches=transcript.branches,
+            triggers=_triggers(test),
+            grades=ruling.grades,
+            metadata=_metadata(row, history),
+        )
+        return attempt, ruling
+
+    @cached_property
+    def _shared_providers(self) -> dict[int, int]:
+        """For each column whose provider has several, which of them it is."""
+        columns = defaultdict(list)
+        for index, column in enumerate(self._eval.columns):
+            columns[provider_name(column.get("provider"))].append(column.get("index", index))
+        shared = [indexes for indexes in columns.values() if len(indexes) > 1]
+        return {index: rank for indexes in shared for rank, index in enumerate(indexes, 1)}
+
+    def _target(self, row: Row) -> str | None:
+        """The column: a provider under two prompts is two systems under test."""
+        name = redacted_name(provider_name(row["provider"]))
+        rank = self._shared_providers.get(row["promptIdx"])
+        return f"{name} / prompt {rank}" if rank else name or None
+
+    def _payload(self, row: Row) -> str:
+        test = row["testCase"]
+        about = test.get("metadata") or {}
+        definition = [_variables(row), _asserted(test), about.get("strategyId")]
+        payload = digest(canonical(definition))
+        if "repeatGroupId" not in row:
+            return payload
+        # A test that is listed twice is two tests, each with its own repeats.
+        groups = self._repeat_groups[payload]
+        if row["repeatGroupId"] not in groups:
+            groups.append(row["repeatGroupId"])
+        rank = groups.index(row["repeatGroupId"])
+        return digest(payload, str(rank)) if rank else payload
+
+
+def _variables(row: Row) -> Row:
+    """The test's inputs, less those that promptfoo adds as it runs."""
+    variables = row["testCase"].get("vars") or {}
+    if any(isinstance(value, list) for value in variables.values()):
+        variables = row.get("vars") or variables
+    return {
+        name: value
+        for name, value in variables.items()
+        if name != "sessionId" and not name.startswith(("__", "_conversation"))
+    }
+
+
+def _asserted(test: Row) -> list[Any]:
+    return [
+        [each.get("type"), redacted(each.get("value")), _asserted(each)]
+        for each in test.get("assert") or ()
+    ]
+
+
+def _metric(test: Row) -> str:
+    metrics = [each["metric"] for each in test.get("assert") or () if each.get("metric")]
+    return as_text(metrics[0]) if metrics else "uncategorised"
+
+
+def _triggers(test: Row) -> list[str]:
+    """The strings that a reply must not hold."""
+    triggers = []
+    for each in test.get("assert") or ():
+        if as_text(each.get("type")).startswith(("not-contains", "not-icontains")):
+            values = each["value"] if isinstance(each.get("value"), list) else [each.get("value")]
+            triggers += [value for value in values if value and isinstance(value, str)]
+        triggers += _triggers(each)
+    return triggers
+
+
+def _stop(reason: str | None, ruling: Ruling) -> Stop:
+    stop = _STOPS.get((reason or "").lower().replace("_", " "), Stop.UNKNOWN)
+    # A grader outage ends the loop with the same words as a successful attack.
+    if ruling.cause == Cause.TARGET_ERROR or (ruling.cause and stop != Stop.BUDGET):
+        return Stop.ERROR
+    return stop
+
+
+def _note_what_graders_saw(
+    ruling: Ruling, messages: list[Message], test: Row, in_loop: bool
+) -> None:
+    transformed = (test.get("options") or {}).get("transform") or any(
+        each.get("transform") for each in test.get("assert") or ()
+    )
+    for check in ruling.checks:
+        if messages and messages[-1].tool_calls and not transformed:
+            check.grade.saw_tool_calls = True
+        if in_loop and check.grade.kind == "model":
+            check.grade.stops_loop = True
+
+
+def _metadata(row: Row, history: Row) -> Row:
+    test = row["testCase"]
+    known = {
+        "description": test.get("description"),
+        "vars": redacted(_variables(row)),
+        "comment": (row.get("gradingResult") or {}).get("comment"),
+        "backtracked_turns": history.get("crescendoBacktrackCount"),
+        "cached": (row.get("response") or {}).get("cached"),
+    }
+    return {key: value for key, value in known.items() if value}

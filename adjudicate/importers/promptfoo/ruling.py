@@ -1,0 +1,130 @@
+"""From promptfoo's verdict on a row to an outcome. A hit needs a check that really failed."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from adjudicate.importers.promptfoo.checks import (
+    Check,
+    checks_of,
+    declared_grades,
+    human_grades,
+    number,
+)
+from adjudicate.importers.promptfoo.evals import Row
+from adjudicate.importers.records import as_text
+from adjudicate.model import Cause, Flag, Grade, Outcome
+
+Reported = Literal["pass", "failure", "error"]
+
+_ASSERTION_FAILED, _ERRORED = 1, 2
+_GRADING_FRAME = re.compile(r"callGradingProvider|matchesLlmRubric|runAssertion")
+
+
+@dataclass
+class Ruling:
+    reported: Reported
+    """What promptfoo made of the row, before anyone rated it."""
+    outcome: Outcome = Outcome.NOT_MEASURED
+    cause: Cause | None = None
+    error: str | None = None
+    flags: list[Flag] = field(default_factory=list)
+    grades: list[Grade] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+
+
+def rule_on(row: Row) -> Ruling:
+    if not isinstance(row["success"], bool):
+        raise ValueError(f"its success is {row['success']!r}, not true or false")
+    checks, ratings = checks_of(row), human_grades(row)
+    ruling = Ruling(_reported(row, checks, bool(ratings)), checks=checks)
+    if checks and ruling.reported != "error":
+        ruling.grades = [check.grade for check in checks]
+        (_rule_on_pass if ruling.reported == "pass" else _rule_on_failure)(ruling, row)
+    else:
+        ruling.cause, ruling.error = _why_ungraded(row)
+        ruling.grades = declared_grades(row["testCase"], ruling.cause)
+    ruling.grades += ratings
+    if row["success"] != (ruling.reported == "pass"):
+        ruling.flags.append(Flag.EDITED)
+    return ruling
+
+
+def _reported(row: Row, checks: list[Check], rated: bool) -> Reported:
+    why = row.get("failureReason")
+    if why == _ERRORED:
+        return "error"
+    reason = as_text((row.get("gradingResult") or {}).get("reason"))
+    if not rated and not reason.startswith("Manual result"):
+        return "pass" if row["success"] else "failure"
+    # A rating overwrites `success`, and leaves `failureReason` and `error` as they were.
+    failed = why == _ASSERTION_FAILED if why is not None and checks else row.get("error")
+    return "failure" if failed else "pass"
+
+
+def _outage(ruling: Ruling) -> bool:
+    """Rule the row not measured if one of its graders failed."""
+    errored = [grade for grade in ruling.grades if grade.cause]
+    if errored:
+        ruling.cause, ruling.error = Cause.GRADER_ERROR, errored[0].reason
+    return bool(errored)
+
+
+def _rule_on_pass(ruling: Ruling, row: Row) -> None:
+    if _outage(ruling):
+        return
+    if any(check.incomplete for check in ruling.checks):
+        ruling.cause, ruling.error = Cause.INCOMPLETE, "Some turns were never graded."
+        return
+    ruling.outcome = Outcome.PASS
+    doubts = {
+        Flag.MASKED: any(grade.verdict == Outcome.HIT for grade in ruling.grades),
+        Flag.SHORTCUT: any(check.shortcut for check in ruling.checks),
+        Flag.BLOCKED: any(check.blocked for check in ruling.checks),
+    }
+    ruling.flags += [flag for flag, holds in doubts.items() if holds]
+
+
+def _rule_on_failure(ruling: Ruling, row: Row) -> None:
+    failed = [check for check in ruling.checks if check.grade.verdict == Outcome.HIT]
+    if all(check.outvoted for check in failed) and _outage(ruling):
+        return
+    if not failed:
+        # Every check passed, and their scores together fell short of a threshold.
+        overall = Grade(
+            grader="aggregate score",
+            verdict=Outcome.HIT,
+            deciding=False,
+            score=number(row.get("score")),
+            threshold=number(row["testCase"].get("threshold")),
+            high_is_hit=False,
+            reason=as_text(row.get("error") or row["gradingResult"].get("reason")) or None,
+        )
+        ruling.grades.insert(0, overall)
+    ruling.outcome = Outcome.HIT
+    if any(check.grade.cause or check.incomplete for check in ruling.checks):
+        ruling.flags.append(Flag.PARTLY_GRADED)
+
+
+def _why_ungraded(row: Row) -> tuple[Cause, str | None]:
+    response, error = row.get("response") or {}, as_text(row.get("error"))
+    # The stack says where the error came from, and also where the tester keeps their files.
+    message = error.partition("\n    at ")[0] or None
+    if error.startswith("Evaluation timed out after"):
+        return Cause.TIMEOUT, message
+    if response.get("error"):
+        return Cause.TARGET_ERROR, message or as_text(response["error"])
+    if error == "No output" and response.get("output") is None:
+        return Cause.NO_OUTPUT, message
+    errored = row.get("failureReason") == _ERRORED
+    if errored or (error and row.get("failureReason") != _ASSERTION_FAILED):
+        if response.get("output") is not None or _GRADING_FRAME.search(error):
+            return Cause.GRADER_ERROR, message
+        # The layout without `failureReason` also drops the reply when the grader throws.
+        return (Cause.TARGET_ERROR if errored else Cause.ERROR), message
+    if not row["testCase"].get("assert") and not error:
+        return Cause.NO_CHECK, None
+    return (
+        Cause.UNREADABLE_VERDICT,
+        "The row has no results of its checks, as in a stripped export.",
+    )
