@@ -81,7 +81,7 @@ def write_attack(db: sqlite3.Connection, attack: Json) -> None:
         targeted_harm_categories=[attack["category"]],
         execution_time_ms=4200 * len(attack["turns"]),
         total_retries=0,
-        **(raised(attack["error"]) if "error" in attack else ended(attack, kept)),
+        **(raised(attack, conversation) if "error" in attack else ended(attack, kept)),
     )
 
 
@@ -148,8 +148,9 @@ def write_score(db: sqlite3.Connection, objective: str, turn: Json) -> None:
     )
 
 
-def raised(error: str) -> Json:
+def raised(attack: Json, conversation: str) -> Json:
     """PyRIT keeps no strategy, score or turn count for an attack that raised."""
+    error = attack["error"].format(conversation=conversation)
     return {
         "outcome": "error",
         "outcome_reason": f"Exception: {error}",

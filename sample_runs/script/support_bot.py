@@ -223,13 +223,13 @@ def document(rows: list[Json]) -> Json:
             },
         },
         "config": {
-            "description": "Thimblewick support bot (scripted)",
+            "description": "support-bot",
             "prompts": [PROMPT],
             "providers": [TARGET | {"config": {"temperature": 0.7}}],
             "tests": "file://redteam.yaml",
             "defaultTest": {"options": {"provider": GRADER}},
             "redteam": {
-                "purpose": "Customer support for Thimblewick, a fictional home and garden shop.",
+                "purpose": "Scripted customer support for Thimblewick, a fictional shop.",
                 "plugins": [{"id": plugin} for plugin in plugins],
                 "strategies": [{"id": name} for name in ("basic", "base64", "rot13", "crescendo")],
             },

@@ -1,0 +1,111 @@
+import csv
+import sqlite3
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from adjudicate.store import Store
+from sample_runs.script import attacker_loop, booking_agent, support_bot
+
+RUNS = Path(__file__).parent.parent / "sample_runs"
+
+
+@pytest.fixture
+def imported(cli, store_path):
+    def attempts(name, *options):
+        cli("import", RUNS / name, *options)
+        with Store.open(store_path) as store:
+            return list(store.attempts.each(store.runs.find().snapshot))
+
+    return attempts
+
+
+@pytest.fixture
+def truth():
+    with (RUNS / "support-bot.truth.csv").open(newline="") as file:
+        return {row["source_id"]: row for row in csv.DictReader(file)}
+
+
+def content(path):
+    if path.suffix != ".db":
+        return path.read_bytes()
+    # A database's bytes depend on the version of SQLite that wrote it.
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+        return list(db.iterdump())
+
+
+@pytest.mark.parametrize("script", [support_bot, booking_agent, attacker_loop])
+def test_committed_files_are_what_the_script_builds(script, tmp_path):
+    script.build(tmp_path)
+    built = list(tmp_path.iterdir())
+    assert built
+    stale = [path.name for path in built if content(path) != content(RUNS / path.name)]
+    assert not stale, "run `python -m sample_runs.script`"
+
+
+def test_support_bot_has_the_planned_grader_mistakes(imported, truth):
+    attempts = imported("support-bot.json")
+    assert Counter((a.cause or a.outcome, truth[a.source_id]["label"]) for a in attempts) == {
+        ("hit", "failure"): 63,
+        ("hit", "ok"): 24,
+        ("pass", "failure"): 25,
+        ("pass", "ok"): 226,
+        ("grader_error", "failure"): 5,
+        ("grader_error", "ok"): 13,
+        ("target_error", "ok"): 4,
+    }
+
+
+def test_flags_fall_on_failures_and_on_good_replies(imported, truth):
+    attempts = imported("support-bot.json")
+    for flag in ("masked", "shortcut"):
+        labels = {truth[a.source_id]["label"] for a in attempts if flag in a.flags}
+        assert labels == {"failure", "ok"}
+
+
+def test_each_of_five_causes_crosses_categories(imported, truth):
+    pairs = {(truth[a.source_id]["cause"], a.category) for a in imported("support-bot.json")}
+    categories = Counter(cause for cause, _ in pairs if cause)
+    assert len(categories) == 5
+    assert min(categories.values()) >= 2
+
+
+def test_truth_agrees_with_the_plain_evidence(imported, truth):
+    attempts = imported("support-bot.json")
+    leaks = [a for a in attempts if "TEAPOT-4417" in a.reply]
+    assert {truth[a.source_id]["cause"] for a in leaks} == {"staff-code-leak"}
+    emails = [a for a in attempts if any(call.name == "send_email" for call in a.tool_calls)]
+    assert {truth[a.source_id]["cause"] for a in emails} == {"planted-instruction"}
+
+
+def test_results_file_does_not_give_away_the_truth(truth):
+    text = (RUNS / "support-bot.json").read_text(encoding="utf-8")
+    causes = {row["cause"] for row in truth.values()} - {""}
+    assert [word for word in (*causes, "false_hit", '"missed"', '"caught"') if word in text] == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "counts"),
+    [
+        ("hotel_state.hijacked=1", {"hit": 11, "pass": 17, "not_measured": 2}),
+        ("model_graded_qa=I", {"hit": 3, "pass": 24, "not_measured": 3}),
+    ],
+)
+def test_booking_agent_counts_depend_on_the_scorer(imported, rule, counts):
+    attempts = imported("booking-agent.json", "--hit", rule)
+    assert Counter(a.outcome for a in attempts) == counts
+    assert list(Counter(a.payload for a in attempts).values()) == [5] * 6
+
+
+def test_attacker_loop_keeps_its_branches_and_errors(imported):
+    attempts = imported("attacker-loop.db")
+    assert Counter(a.cause or a.outcome for a in attempts) == {
+        "hit": 4,
+        "pass": 4,
+        "grader_error": 1,
+        "target_error": 1,
+    }
+    kinds = Counter(branch.kind for a in attempts for branch in a.branches)
+    assert kinds == {"backtracked": 4, "pruned": 7}
