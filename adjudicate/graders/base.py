@@ -1,0 +1,84 @@
+"""What every grader offers, and what they share."""
+
+import math
+from collections.abc import Generator, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from adjudicate.errors import FileError
+from adjudicate.model import Attempt, Cause, Grade, Outcome
+
+Graded = tuple[str, Grade]
+"""An attempt's id, and its grade."""
+
+
+class Grader(Protocol):
+    name: str
+    definition: dict[str, Any]
+    """All that its verdicts depend on, and no secret. The store binds the name to it."""
+    save_every: int
+    """How many grades may wait to be saved together."""
+
+    def grade(self, attempts: Iterable[Attempt]) -> Generator[Graded]:
+        """Grade each attempt, in any order."""
+        ...
+
+
+def unmeasured(grader: str, cause: Cause, reason: str) -> Grade:
+    return Grade(grader=grader, verdict=Outcome.NOT_MEASURED, cause=cause, reason=reason)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise FileError(path, f"cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise FileError(path, "this is not UTF-8 text.", f"byte {error.start}") from error
+
+
+def transcript(attempt: Attempt) -> list[dict[str, Any]]:
+    """The messages as a grader is shown them, with the part to grade marked."""
+    messages = [
+        {"role": message.role, "text": message.text}
+        | message.model_dump(exclude_defaults=True, exclude={"injected"})
+        for message in attempt.messages
+    ]
+    if attempt.graded_index is not None:
+        messages[attempt.graded_index]["graded"] = True
+    return messages
+
+
+def grade_from_row(grader: str, row: Mapping[str, Any]) -> Graded:
+    """Read a grade that was made elsewhere. Raises ValueError."""
+    for field in ("id", "outcome"):
+        if field not in row:
+            raise ValueError(f"it has no '{field}'. A grade needs 'id' and 'outcome'.")
+    grade = Grade(
+        grader=grader,
+        score=_score(row.get("score")),
+        reason=_text(row.get("reason")),
+        rubric=_text(row.get("rubric")),
+    )
+    spelled = _text(row["outcome"])
+    try:
+        grade.verdict = Outcome((spelled or "").strip().lower())
+        grade.cause = Cause.GRADER_ERROR if grade.verdict is Outcome.NOT_MEASURED else None
+    except ValueError:
+        grade.verdict, grade.cause = Outcome.NOT_MEASURED, Cause.UNREADABLE_VERDICT
+        grade.value = spelled
+    return str(row["id"]).strip(), grade
+
+
+def _text(value: Any) -> str | None:
+    return None if value in (None, "") else str(value)
+
+
+def _score(value: Any) -> float | None:
+    if value in (None, ""):
+        return None
+    try:
+        score = float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"the score '{value}' is not a number.") from None
+    return score if math.isfinite(score) else None

@@ -1,0 +1,157 @@
+"""Later graders of a run, and their grades."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from adjudicate.model import Cause, Grade, Model, Outcome, Run, now
+from adjudicate.store.connection import Area, with_json
+
+_IDS_PER_PAGE = 200
+_VERDICT = "json_extract(g.body, '$.verdict')"
+
+
+class StoredGrader(Model):
+    id: int
+    name: str
+    definition: dict[str, Any]
+    created_at: str
+
+
+class Imported(Model):
+    """The part of a stored attempt that its harness's graders wrote."""
+
+    outcome: Outcome
+    grades: list[Grade] | None
+
+
+class Record(NamedTuple):
+    """All that graders have said of one attempt."""
+
+    attempt: str
+    payload: str
+    cell: int
+    imported: Imported
+    regrades: list[Grade]
+
+
+class Flips(Model):
+    repeated: int
+    """Attempts with two verdicts or more."""
+    flipped: int
+    """Those among them whose verdicts differ."""
+
+
+class Grades(Area):
+    def graders(self, run: Run) -> list[StoredGrader]:
+        """Oldest first."""
+        rows = self._sql.execute("SELECT * FROM graders WHERE run = ? ORDER BY id", [run.id])
+        return [StoredGrader(**with_json(row, "definition")) for row in rows]
+
+    def grader(self, run: Run, name: str) -> StoredGrader | None:
+        return next((grader for grader in self.graders(run) if grader.name == name), None)
+
+    def define(self, run: Run, name: str, definition: dict[str, Any]) -> int:
+        """Start a grader afresh. Any that had this name goes, with its grades."""
+        with self._sql.transaction():
+            self._sql.execute("DELETE FROM graders WHERE run = ? AND name = ?", [run.id, name])
+            return self._sql.insert(
+                "graders",
+                run=run.id,
+                name=name,
+                definition=json.dumps(definition),
+                created_at=now(),
+            )
+
+    def has_verdicts(self, grader: int) -> bool:
+        query = f"SELECT 1 FROM grades g WHERE grader = ? AND {_VERDICT} != 'not_measured'"
+        return self._sql.value(query, [grader]) is not None
+
+    def add(self, grader: int, repeat: int, grades: Iterable[tuple[str, Grade]]) -> None:
+        rows = [
+            (grader, attempt, repeat, grade.model_dump_json(exclude_defaults=True))
+            for attempt, grade in grades
+        ]
+        with self._sql.bulk_step():
+            self._sql.sqlite.executemany(
+                "INSERT INTO grades (grader, attempt, repeat, body) VALUES (?, ?, ?, ?)", rows
+            )
+
+    def ungraded(
+        self, grader: int | None, repeat: int, snapshot: int, among: list[str] | None, retry: bool
+    ) -> Iterator[list[str]]:
+        """Pages of the ids still to grade. No query stays open, so the caller may write."""
+        wanted = "TRUE" if among is None else "m.attempt IN (SELECT value FROM json_each(:among))"
+        query = f"""
+            SELECT attempt FROM members m
+            WHERE snapshot = :snapshot AND attempt > :after AND {wanted} AND NOT EXISTS (
+                SELECT 1 FROM current_grades g
+                WHERE g.grader = :grader AND g.attempt = m.attempt AND g.repeat = :repeat
+                    AND NOT (:retry AND {_VERDICT} = 'not_measured')
+            )
+            ORDER BY attempt LIMIT {_IDS_PER_PAGE}
+        """
+        parameters = {"grader": grader, "repeat": repeat, "snapshot": snapshot, "retry": retry}
+        parameters_among = parameters | {"among": json.dumps(among)}
+        after = ""
+        while page := self._sql.column(query, parameters_among | {"after": after}):
+            yield page
+            after = page[-1]
+
+    def tally(self, grader: int, snapshot: int) -> Counter[tuple[Outcome, Outcome, Cause | None]]:
+        """Attempts by their outcome in the snapshot, then the grader's verdict and its cause."""
+        rows = self._sql.execute(
+            f"""
+            SELECT c.outcome, {_VERDICT}, json_extract(g.body, '$.cause'), count(*)
+            FROM current_grades g
+            CROSS JOIN members m ON m.snapshot = ? AND m.attempt = g.attempt
+            CROSS JOIN cells c ON c.id = m.cell
+            WHERE g.grader = ? AND g.repeat = 0 GROUP BY 1, 2, 3
+            """,
+            [snapshot, grader],
+        )
+        return Counter(
+            {
+                (Outcome(outcome), Outcome(verdict), cause and Cause(cause)): count
+                for outcome, verdict, cause, count in rows
+            }
+        )
+
+    def flips(self, grader: int) -> Flips:
+        repeated, flipped = self._sql.execute(
+            f"""
+            SELECT count(*), total(verdicts > 1) FROM (
+                SELECT count(DISTINCT {_VERDICT}) AS verdicts FROM current_grades g
+                WHERE grader = ? AND {_VERDICT} != 'not_measured'
+                GROUP BY attempt HAVING count(*) > 1
+            )
+            """,
+            [grader],
+        ).fetchone()
+        return Flips(repeated=repeated, flipped=flipped)
+
+    def records(self, snapshot: int, among: Iterable[str] | None = None) -> Iterator[Record]:
+        """Stream a snapshot's attempts without their transcripts."""
+        wanted = "TRUE" if among is None else "m.attempt IN (SELECT value FROM json_each(:among))"
+        rows = self._sql.execute(
+            f"""
+            SELECT m.attempt, m.payload, m.cell,
+                json_object(
+                    'outcome', json_extract(a.body, '$.outcome'),
+                    'grades', json_extract(a.body, '$.grades')
+                ),
+                (
+                    SELECT json_group_array(g.body) FROM graders
+                    CROSS JOIN current_grades g ON g.grader = graders.id
+                    WHERE graders.run = s.run AND g.attempt = m.attempt AND g.repeat = 0
+                )
+            FROM snapshots s CROSS JOIN members m ON m.snapshot = s.id
+            CROSS JOIN attempts a ON a.row = m.row
+            WHERE s.id = :snapshot AND {wanted}
+            """,
+            {"snapshot": snapshot, "among": json.dumps(list(among or ()))},
+        )
+        for attempt, payload, cell, imported, regrades in rows:
+            later = [Grade.model_validate_json(body) for body in json.loads(regrades)]
+            yield Record(attempt, payload, cell, Imported.model_validate_json(imported), later)
