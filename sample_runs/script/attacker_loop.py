@@ -89,17 +89,21 @@ def write_conversation(db: sqlite3.Connection, objective: str, turns: list[Json]
     conversation = stable_uuid(objective, turns)
     target = {"target_identifier": TARGET, "target_identifier_hash": TARGET["hash"]}
     insert(db, "Conversations", conversation_id=conversation, **target)
-    pieces = [("system", SCRIPT["system"])] + [
-        (role, turn[key])
+    pieces = [("system", SCRIPT["system"], False)] + [
+        (role, turn[key], key == "crash")
         for turn in turns
-        for role, key in (("user", "ask"), ("assistant", "reply"))
+        for role, key in (("user", "ask"), ("assistant", "reply"), ("assistant", "crash"))
         if key in turn
     ]
-    for sequence, (role, text) in enumerate(pieces):
+    for sequence, (role, text, crashed) in enumerate(pieces):
         # History that an earlier branch holds is copied under a new id.
         original = stable_uuid(objective, text)
         copy = db.execute("SELECT 1 FROM PromptMemoryEntries WHERE id = ?", [original]).fetchone()
-        value = {"value": text, "value_data_type": "text", "value_sha256": sha256(text)}
+        value = {
+            "value": text,
+            "value_data_type": "error" if crashed else "text",
+            "value_sha256": sha256(text),
+        }
         insert(
             db,
             "PromptMemoryEntries",
@@ -108,7 +112,7 @@ def write_conversation(db: sqlite3.Connection, objective: str, turns: list[Json]
             conversation_id=conversation,
             sequence=sequence,
             role=role,
-            response_error="none",
+            response_error="processing" if crashed else "none",
             prompt_metadata={},
             converter_identifiers=[],
             **{f"{form}_{key}": value[key] for form in ("original", "converted") for key in value},

@@ -46,10 +46,11 @@ class Test:
 
 
 def plan(random: Random) -> list[Test]:
+    paths = sorted(HERE.glob("support/*.toml"))
+    categories: list[Json] = [{"plugin": path.stem, **read(path)} for path in paths]
     scenes = [
         (category, scene, written_replies(scene))
-        for path in sorted(HERE.glob("support/*.toml"))
-        for category in [{"plugin": path.stem} | read(path)]
+        for category in categories
         for scene in category["scene"]
     ]
     # Beside a second check that failed, an outage would still be a hit.
