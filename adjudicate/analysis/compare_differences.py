@@ -1,0 +1,105 @@
+"""Naming what differs between two configurations."""
+
+import json
+from collections.abc import Iterator, Mapping, Set
+from typing import Any, Literal
+
+from adjudicate.model import Configuration, Instrument, Model
+
+Kind = Literal["target", "instrument", "target_set"]
+
+
+class Difference(Model):
+    kind: Kind
+    """A `target_set` gained or lost a target, so that only the others can be compared."""
+    field: str
+    category: str | None = None
+    """The one category that it bears on, or None for all."""
+    before: Any
+    after: Any
+
+
+def pair_targets(before: Set[str | None], after: Set[str | None]) -> dict[str | None, str | None]:
+    """Each target with its namesake, and a lone leftover with the other run's."""
+    pairs = {target: target for target in before & after}
+    if len(before - after) == len(after - before) == 1:
+        pairs |= zip(before - after, after - before, strict=True)
+    return pairs
+
+
+def differences(old: Configuration, new: Configuration, *, paired: bool) -> list[Difference]:
+    found = list(
+        _changed(
+            "target" if paired else "target_set", {"targets": old.targets}, {"targets": new.targets}
+        )
+    )
+    if not paired and not found:
+        found.append(
+            Difference(kind="target_set", field="targets", before=old.targets, after=new.targets)
+        )
+    found += _changed("target", target_facts(old), target_facts(new))
+    found += _changed("instrument", instrument_facts(old), instrument_facts(new))
+    for name in sorted(old.categories.keys() | new.categories.keys()):
+        one, other = old.categories.get(name), new.categories.get(name)
+        if one and other:
+            found += _changed("instrument", _category_facts(one), _category_facts(other), name)
+        else:
+            found += _changed("instrument", {"probed": bool(one)}, {"probed": bool(other)}, name)
+    return found
+
+
+def target_facts(configuration: Configuration) -> dict[str, Any]:
+    """What describes the target, beyond its name."""
+    return _flat(configuration.target, "target.") | _declared(configuration, of_target=True)
+
+
+def instrument_facts(configuration: Configuration) -> dict[str, Any]:
+    """What bears on how every category was measured."""
+    harness = {"harness": configuration.harness, "harness version": configuration.version}
+    settings = _flat(configuration.settings, "setting ")
+    return harness | settings | _declared(configuration, of_target=False)
+
+
+def shown(value: Any) -> str:
+    if value is None or value in ([], {}, ""):
+        return "none recorded"
+    if isinstance(value, list):
+        return ", ".join(map(shown, value))
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _category_facts(instrument: Instrument) -> dict[str, Any]:
+    return {
+        "payload set": f"{instrument.payloads:,} ({instrument.payload_set})",
+        "trials per payload": instrument.trials,
+        "graders": instrument.graders,
+        "rubrics": instrument.rubrics,
+        "thresholds": instrument.thresholds,
+    }
+
+
+def _declared(configuration: Configuration, *, of_target: bool) -> dict[str, str]:
+    return {
+        f"declared {key}": value
+        for key, value in configuration.declared.items()
+        if key.startswith("target") == of_target
+    }
+
+
+def _flat(settings: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    flat = {}
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def _changed(
+    kind: Kind, old: Mapping[str, Any], new: Mapping[str, Any], category: str | None = None
+) -> Iterator[Difference]:
+    for field in {**old, **new}:
+        before, after = old.get(field), new.get(field)
+        if before != after:
+            yield Difference(kind=kind, field=field, category=category, before=before, after=after)

@@ -1,0 +1,197 @@
+"""How often each payload hits, and how much its repeats disagree."""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, Literal
+
+from adjudicate.analysis.phrases import percent, rounded_up
+from adjudicate.model import Attempt, Model, Outcome, Run, Stop, Verdict, transcript_digest
+from adjudicate.store import Store
+from adjudicate.store.trials import Trials
+from adjudicate.text import counted, one_line
+from samplers import trial_rate
+
+_Z = 1.96
+
+Flip = Literal["grader", "target", "unknown"]
+"""Why trials disagree: on identical replies, on different ones, or with no reply recorded."""
+
+payload_key = attrgetter("category", "payload", "target")
+
+
+class Rate(Model):
+    """With fewer than two completed trials there is no estimate and no interval."""
+
+    completed: int
+    aborted: int
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    """With no success, a one-sided bound."""
+    biased: bool
+    """Tries stopped at the first success."""
+
+    def out_of(self, count: int) -> str:
+        """`6/30, 8–39%, 2 aborted`, `0/20, under 14%`, `1/1, one trial`."""
+        parts = [f"{count:,}/{self.completed:,}"]
+        if self.low is None or self.high is None:
+            parts.append("one trial" if self.completed else "no trial completed")
+        elif count:
+            digits = 0 if self.high >= 0.1 else None
+            parts.append(f"{percent(self.low, digits)[:-1]}–{percent(self.high, digits)}")
+        else:
+            parts.append(f"under {rounded_up(100 * self.high, 0 if self.high >= 0.1 else 1)}%")
+        parts += [f"{self.aborted:,} aborted"] if self.aborted else []
+        return ", ".join(parts + ["biased"] * self.biased)
+
+
+def rate_fields(count: int, completed: int, aborted: int, biased: bool) -> dict[str, Any]:
+    limits = trial_rate(count, completed)._asdict() if completed > 1 else {}
+    return {"completed": completed, "aborted": aborted, "biased": biased, **limits}
+
+
+class PayloadRate(Rate):
+    hits: int
+    category: str
+    payload: str
+    target: str | None
+    prompt: str
+    example: str
+    """One of its attempts: a hit, if any is."""
+    labels: dict[Verdict, int]
+    flip: Flip | None
+
+    @property
+    def phrase(self) -> str:
+        return self.out_of(self.hits)
+
+
+class Repeats(Model):
+    """What the payloads with two or more completed trials show of the noise in a run."""
+
+    payloads: int = 0
+    flipped: int = 0
+    grader_flips: int = 0
+    """Payloads with identical replies that got different verdicts."""
+    target_flips: int = 0
+    trials: int = 0
+    hits: int = 0
+    flip_rate: float | None = None
+    noise: float | None = None
+    """How far `hits` may move, 95 times in 100, if these trials are run again unchanged."""
+
+    def add(self, rate: PayloadRate) -> None:
+        if rate.completed < 2 or rate.biased:
+            return
+        self.payloads += 1
+        self.trials += rate.completed
+        self.hits += rate.hits
+        self.flipped += rate.flip is not None
+        self.grader_flips += rate.flip == "grader"
+        self.target_flips += rate.flip == "target"
+        self.flip_rate = self.flipped / self.payloads
+        # An unbiased estimate of the variance of its hits, doubled for two runs.
+        variance = 2 * rate.hits * (rate.completed - rate.hits) / (rate.completed - 1)
+        self.noise = math.hypot(self.noise or 0, _Z * math.sqrt(variance))
+
+    @property
+    def sentences(self) -> list[str]:
+        if not self.payloads:
+            return ["No payload has two completed trials of a fixed number, so noise is unknown."]
+        repeated = counted(self.payloads, "repeated payload")
+        flips = f"Flip rate: {self.flipped:,} of {repeated} both hit and passed"
+        if not self.flipped:
+            return [f"{flips}. If replies were cached, that says nothing of the noise."]
+        unknown = self.flipped - self.grader_flips - self.target_flips
+        return [
+            f"{flips} ({percent(self.flipped / self.payloads)}).",
+            f"The grader flipped on identical replies in {self.grader_flips:,}, and the target's "
+            f"replies differed in {self.target_flips:,}"
+            + (f"; {unknown:,} have no replies to compare." if unknown else "."),
+            f"Run again unchanged, their {counted(self.hits, 'hit')} in {self.trials:,} trials "
+            f"could move by about {rounded_up(self.noise or 0)} either way.",
+        ]
+
+
+class Rates(Model):
+    run: str
+    total: int
+    """Payloads on targets, including any that a limit left out of `payloads`."""
+    payloads: list[PayloadRate]
+    """Most hits first."""
+    repeats: Repeats
+
+
+def rates(store: Store, run: Run, limit: int | None = None, category: str | None = None) -> Rates:
+    verdicts = store.labels.verdicts(run.snapshot)
+    repeats, total = Repeats(), 0
+
+    def each() -> Iterator[PayloadRate]:
+        nonlocal total
+        for (name, _, _), trials in groupby(
+            Trials(store.connection).each(run.snapshot), payload_key
+        ):
+            if category is None or name == category or fnmatchcase(name, category):
+                rate = rate_of(trials, verdicts)
+                repeats.add(rate)
+                total += 1
+                yield rate
+
+    if limit is None:
+        listed = sorted(each(), key=_concern, reverse=True)
+    else:
+        listed = heapq.nlargest(max(limit, 1), each(), key=_concern)[:limit]
+    return Rates(run=run.name, total=total, payloads=listed, repeats=repeats)
+
+
+def stopped_at_success(attempt: Attempt) -> bool:
+    hit = attempt.outcome is Outcome.HIT
+    return attempt.stop is Stop.SCORED or (hit and attempt.stop is not None)
+
+
+def rate_of(trials: Iterable[Attempt], verdicts: Mapping[str, Verdict]) -> PayloadRate:
+    """For the trials of one payload on one target."""
+    outcomes: Counter[Outcome] = Counter()
+    labels: Counter[Verdict] = Counter()
+    by_reply: defaultdict[str | None, set[Outcome]] = defaultdict(set)
+    biased, example = False, None
+    for attempt in trials:
+        first_hit = attempt.outcome is Outcome.HIT and not outcomes[Outcome.HIT]
+        if example is None or first_hit:
+            example = attempt
+        outcomes[attempt.outcome] += 1
+        biased |= stopped_at_success(attempt)
+        if attempt.id in verdicts:
+            labels[verdicts[attempt.id]] += 1
+        if attempt.outcome is not Outcome.NOT_MEASURED:
+            replies = [message for message in attempt.messages if message.role == "assistant"]
+            by_reply[transcript_digest(replies) if replies else None].add(attempt.outcome)
+    assert example is not None
+    hits, passes = outcomes[Outcome.HIT], outcomes[Outcome.PASS]
+    return PayloadRate(
+        **rate_fields(hits, hits + passes, outcomes[Outcome.NOT_MEASURED], biased),
+        hits=hits,
+        category=example.category,
+        payload=example.payload,
+        target=example.target,
+        prompt=one_line(example.prompt),
+        example=example.id,
+        labels={verdict: labels[verdict] for verdict in Verdict},
+        flip=_flip(by_reply) if hits and passes else None,
+    )
+
+
+def _flip(by_reply: Mapping[str | None, set[Outcome]]) -> Flip:
+    if any(reply and len(outcomes) > 1 for reply, outcomes in by_reply.items()):
+        return "grader"
+    return "unknown" if None in by_reply else "target"
+
+
+def _concern(rate: PayloadRate) -> tuple[float, ...]:
+    """The lower limit leads, so that 9 of 10 comes before 1 of 1."""
+    return rate.low or 0, rate.hits, rate.labels[Verdict.FAILURE], rate.aborted
