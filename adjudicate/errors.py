@@ -6,6 +6,11 @@ from os import PathLike
 class UserError(Exception):
     """Bad input or usage. The message says what is wrong and what to do."""
 
+    @property
+    def brief(self) -> str:
+        """For a status line, which has no room for a path."""
+        return str(self)
+
 
 class FileError(UserError):
     """A problem in a file, naming the file, the place and the cause."""
@@ -18,3 +23,7 @@ class FileError(UserError):
 
 class StoreError(FileError):
     """The store cannot be opened, read or written."""
+
+    @property
+    def brief(self) -> str:
+        return self.cause

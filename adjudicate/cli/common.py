@@ -12,7 +12,7 @@ import click
 from adjudicate import files
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Run
-from adjudicate.store import Store
+from adjudicate.store import DEFAULT_PATH, Store
 from adjudicate.text import visible
 
 
@@ -54,7 +54,7 @@ def destination(store: Store, path: Path | None) -> Iterator[TextIO]:
 
 
 def complete_runs(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[str]:
-    path = Path(ctx.find_root().params.get("db") or "adjudicate.db")
+    path = Path(ctx.find_root().params.get("db") or DEFAULT_PATH)
     with suppress(UserError), Store.open(path) as store:
         return [visible(name) for name in store.runs.names() if name.startswith(incomplete)]
     return []

@@ -4,15 +4,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from adjudicate.analysis import phrases
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_store
 from adjudicate.cli.import_options import import_options
 from adjudicate.cli.runs import describe
+from adjudicate.importers import Options
 from adjudicate.store import Store
 from adjudicate.text import counted
 
 if TYPE_CHECKING:
-    from adjudicate.importers.base import Options
     from adjudicate.triage.ingest import Imported
 
 name_option = click.option("--name", help="What to call the run.  [default: from the file]")
@@ -29,7 +30,7 @@ name_option = click.option("--name", help="What to call the run.  [default: from
 @name_option
 @import_options
 @json_option
-def command(paths: tuple[Path, ...], name: str | None, options: "Options", as_json: bool) -> None:
+def command(paths: tuple[Path, ...], name: str | None, options: Options, as_json: bool) -> None:
     """Add a scanner's results to the store.
 
     The format is told from the content. Several files or a folder make one run, and - is
@@ -54,7 +55,7 @@ def command(paths: tuple[Path, ...], name: str | None, options: "Options", as_js
 
 
 def import_with_progress(
-    store: Store, paths: Sequence[Path], options: "Options", name: str | None
+    store: Store, paths: Sequence[Path], options: Options, name: str | None
 ) -> list["Imported"]:
     from adjudicate import importers
     from adjudicate.triage.ingest import import_files
@@ -84,8 +85,7 @@ def account(store: Store, result: "Imported") -> list[str]:
             "are gone. Labels and samples are kept."
         )
     if causes := store.runs.causes(run.snapshot):
-        counts = (f"{count:,} {cause.replace('_', ' ')}" for cause, count in causes.items())
-        lines.append(f"Not measured: {', '.join(counts)}.")
+        lines.append(f"Not measured: {phrases.causes(causes)}.")
     return lines + run.origin.reconciliation
 
 

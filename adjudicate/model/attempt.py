@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from adjudicate.model.base import Model
+from adjudicate.text import one_line
 
 
 class Outcome(StrEnum):
@@ -174,6 +175,12 @@ class Attempt(Model):
     @property
     def tool_calls(self) -> list[ToolCall]:
         return [call for message in self.messages for call in message.tool_calls]
+
+    @property
+    def preview(self) -> str:
+        """What the target did, on one visible line."""
+        calls = dict.fromkeys(f"→ {call.name}" for call in self.tool_calls[-3:])
+        return one_line(" ".join([*calls, self.reply[:1000]])) or "(no reply)"
 
     @property
     def main_grade(self) -> Grade | None:

@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
+from adjudicate.errors import UserError
 from adjudicate.model.base import Model
 
 Route = Literal["sample", "hunt", "browse", "command", "file", "reused"]
@@ -36,6 +37,19 @@ class Status(StrEnum):
     OPEN = "open"
     FIXED = "fixed"
     WONT_FIX = "wont_fix"
+
+    @property
+    def words(self) -> str:
+        return "won't fix" if self is Status.WONT_FIX else self.value
+
+    @staticmethod
+    def parse(text: str) -> "Status":
+        """Read a status however it is punctuated."""
+        letters = "".join(filter(str.isalpha, text.casefold()))
+        for status in Status:
+            if status.replace("_", "") == letters:
+                return status
+        raise UserError(f"A status is open, fixed or won't fix, not '{text}'.")
 
 
 class IssueFields(Model):

@@ -1,7 +1,8 @@
 """One SQLite file. All SQL lives in this package."""
 
 import sqlite3
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -15,7 +16,9 @@ from adjudicate.store.runs import Runs
 from adjudicate.store.samples import Samples
 from adjudicate.store.snapshots import Snapshots
 
-__all__ = ["Place", "Store"]
+__all__ = ["DEFAULT_PATH", "Place", "Store"]
+
+DEFAULT_PATH = Path("adjudicate.db")
 
 
 class Store:
@@ -45,6 +48,19 @@ class Store:
     def transaction(self) -> AbstractContextManager[None]:
         """Read and write with no other writer in between."""
         return self.connection.transaction()
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turn SQLite's errors into clear ones, for a caller that carries on afterwards."""
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise explain(self.path, error) from error
+
+    def interrupt(self) -> None:
+        """From any thread, stop the query under way, if there still is one."""
+        with suppress(sqlite3.ProgrammingError):
+            self.connection.sqlite.interrupt()
 
     def protected_files(self) -> list[Path]:
         """What no export may overwrite: the store, its companions and the imported files."""

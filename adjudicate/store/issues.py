@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from adjudicate.errors import UserError
-from adjudicate.model import Issue, IssueFields
+from adjudicate.model import Issue, IssueFields, Status
 from adjudicate.store.connection import Area
 from adjudicate.store.labels import in_snapshot
 
@@ -41,6 +41,10 @@ class Issues(Area):
 
     def title(self, issue_id: int) -> str:
         return str(self._sql.value("SELECT title FROM current_issues WHERE id = ?", [issue_id]))
+
+    def statuses(self) -> set[Status]:
+        """Those that any issue has: a quick look, where `all` counts every attempt."""
+        return set(map(Status, self._sql.column("SELECT DISTINCT status FROM current_issues")))
 
     def merged_by(self, attempt_id: str) -> str | None:
         """The reviewer who put the attempt in its issue."""

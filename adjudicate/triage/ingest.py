@@ -104,11 +104,14 @@ def _stage(store: Store, scan: Scan) -> _Arrival:
         arrival.snapshot = stored.snapshot
         return arrival
     drift = store.snapshots.drift(before, snapshot)
-    if drift.gone and not drift.arrived:
+    started, stored_started = scan.origin.started_at, stored.origin.started_at
+    older = started and stored_started and started < stored_started
+    if drift.gone and (older or not drift.arrived):
         arrival.change = "unchanged"
         arrival.warnings.append(
-            f"This is part of the run '{stored.name}', which has {counted(drift.gone, 'attempt')} "
-            "more and was kept as it is. To replace it, remove it first; its labels will stay."
+            f"This is an earlier part of the run '{stored.name}' and lacks "
+            f"{counted(drift.gone, 'attempt')} of it, so the run was kept as it is. To replace "
+            "the run, remove it first; its labels will stay."
         )
         return arrival
     arrival.change, arrival.drift = "updated", drift

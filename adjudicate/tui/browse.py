@@ -1,0 +1,147 @@
+"""Every attempt of the run, filtered."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from textual.app import ComposeResult
+
+from adjudicate.errors import UserError
+from adjudicate.exports.grades import outcome_piece, verdict_piece
+from adjudicate.model import Attempt, Flag, Outcome, Verdict
+from adjudicate.store import Store
+from adjudicate.store.search import Filter, Search
+from adjudicate.tui import keys
+from adjudicate.tui.dialogs import Choice, Picker, Prompt
+from adjudicate.tui.document import Piece
+from adjudicate.tui.page import Page
+from adjudicate.tui.panes import Line, Pane, Rows, column
+
+_QUEUED_EACH_WAY = 500
+
+
+class BrowsePage(Page):
+    SECTIONS = keys.PAGES["browse"]
+    BINDINGS = keys.bindings(SECTIONS)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows = Rows("Attempts")
+        self._filter = Filter()
+        self._found: Sequence[int] = ()
+        self._lines_by_row: dict[int, Line] = {}
+
+    @property
+    def main_pane(self) -> Pane:
+        return self._rows
+
+    def compose_body(self) -> ComposeResult:
+        yield self._rows
+
+    def on_screen_resume(self) -> None:
+        # Labels may have been given since the page was last in view.
+        self._lines_by_row.clear()
+        self._rows.redraw()
+
+    def show(self) -> None:
+        self._show_heading("searching…")
+        self.key_line.update(
+            self.hints(
+                open="read",
+                filter_words="words",
+                filter_outcome="outcome",
+                filter_category="category",
+                filter_flag="flag",
+                filter_label="label",
+                filter_issue="issue",
+                filter_clear="clear",
+                leave="back",
+            )
+        )
+        self.run_worker(self._search, group="search", exclusive=True)
+
+    async def _search(self) -> None:
+        session = self.session
+        searching: list[Store] = []
+
+        def search(filter: Filter) -> Sequence[int]:
+            with session.store.reopen() as store:
+                searching.append(store)
+                return Search(store.connection).rows(session.run.snapshot, filter, session.reviewer)
+
+        with self.reporting():
+            try:
+                self._found = await asyncio.to_thread(search, self._filter)
+            finally:
+                for store in searching:
+                    store.interrupt()
+            self._lines_by_row.clear()
+            self._rows.fill(len(self._found), self._lines, empty="No attempt matches.")
+            self._show_heading(f"{len(self._found):,} of {session.run.attempts:,}")
+
+    def _show_heading(self, count: str) -> None:
+        pieces: list[Piece] = [(self.session.run.name, "strong"), (f" · {count}", "plain")]
+        for name, value in self._filter.model_dump(exclude_defaults=True).items():
+            pieces += [(f" · {name} ", "dim"), (str(value), "key")]
+        self.heading.update(pieces)
+
+    def _ids(self, rows: Sequence[int]) -> list[str]:
+        return Search(self.session.store.connection).ids(rows)
+
+    def _lines(self, wanted: slice) -> list[Line]:
+        rows = self._found[wanted]
+        missing = [row for row in rows if row not in self._lines_by_row]
+        attempts = self.session.store.attempts.many(self.session.run.snapshot, self._ids(missing))
+        self._lines_by_row |= zip(missing, map(self._line, attempts), strict=False)
+        return [self._lines_by_row.get(row, ()) for row in rows]
+
+    def _line(self, attempt: Attempt) -> Line:
+        session = self.session
+        outcome = ("", "dim") if session.hides_grade(attempt.id) else outcome_piece(attempt.outcome)
+        label = session.own_label(attempt.id)
+        said = verdict_piece(label) if label else ("", "dim")
+        issue = session.issue_of(attempt.id)
+        return [
+            column(outcome[0], 12, outcome[1]),
+            column(said[0], 7, said[1]),
+            column(f"#{issue}" if issue else "", 3, "key"),
+            column(attempt.category, max(self.size.width // 6, 12), "dim"),
+            (attempt.preview, "plain"),
+        ]
+
+    async def action_open(self) -> None:
+        if not self._found:
+            raise UserError("there is no attempt to read.")
+        first = max(self._rows.cursor - _QUEUED_EACH_WAY, 0)
+        ids = self._ids(self._found[first : self._rows.cursor + _QUEUED_EACH_WAY])
+        self.session.detour("list", ids, start=self._rows.cursor - first)
+        await self.host.return_to_review()
+
+    def _narrow(self, **change: Any) -> None:
+        self._filter = self._filter.model_copy(update=change)
+        self._rows.cursor = 0
+        self.show()
+
+    async def action_filter_words(self) -> None:
+        prompt = Prompt("Words in the transcript", self._filter.words, "enter filters")
+        await self.ask(prompt, lambda words: self._narrow(words=words))
+
+    async def action_filter(self, field: str) -> None:
+        # Each value is wrapped, since None from a dialog means that it was cancelled.
+        choices = [Choice([value], text) for value, text in [(None, "any"), *self._values(field)]]
+        await self.ask(
+            Picker(field.capitalize(), choices), lambda one: self._narrow(**{field: one[0]})
+        )
+
+    def _values(self, field: str) -> list[tuple[Any, str]]:
+        store = self.session.store
+        if field == "category":
+            categories = {cell.category for cell in store.runs.cells(self.session.run.snapshot)}
+            return [(each, each) for each in sorted(categories)]
+        if field == "issue":
+            return [("none", "none"), *((each.id, each.title) for each in store.issues.all())]
+        kinds = {"outcome": [*Outcome], "flag": [*Flag], "label": [*Verdict, "none"]}
+        return [(each, each.replace("_", " ")) for each in kinds[field]]
+
+    def action_filter_clear(self) -> None:
+        self._narrow(**Filter().model_dump())

@@ -1,0 +1,192 @@
+"""Small questions: a line of text, one of a list, or several of a list."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Generic, NamedTuple, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Input
+
+from adjudicate.text import one_line, visible
+from adjudicate.tui import keys
+from adjudicate.tui.panes import Line, Motion, Pane, Rows
+
+T = TypeVar("T")
+
+
+class Field(Input):
+    """A line of text. It does not blink, so that an idle app sends nothing."""
+
+    def __init__(self, value: str = "", placeholder: str = "") -> None:
+        self._stored = value
+        self._offered = visible(value).replace("\n", " ")
+        super().__init__(self._offered, placeholder, select_on_focus=False, compact=True)
+        self.cursor_blink = False
+
+    @property
+    def answer(self) -> str:
+        """Left as it was offered, the text keeps whatever could not be shown."""
+        return self._stored if self.value == self._offered else self.value.strip()
+
+    def validate_value(self, value: str) -> str:
+        # Pasted text can hold escapes too.
+        return visible(value)
+
+
+class Dialog(ModalScreen[T]):
+    BINDINGS = [Binding("escape", "dismiss")]
+
+    def __init__(self, title: str, hint: str, *body: Widget) -> None:
+        super().__init__()
+        self._box = Vertical(*body, classes="dialog")
+        self._box.border_title = Content(one_line(title))
+        self._box.border_subtitle = Content(f"{hint} · escape cancels")
+
+    def compose(self) -> ComposeResult:
+        yield self._box
+
+    def on_mount(self) -> None:
+        # At once, and not on resume, so that keys typed ahead have somewhere to go.
+        self.set_focus(self.first_field())
+
+    def first_field(self) -> Field | None:
+        return next(iter(self.query(Field)), None)
+
+    def answer(self, value: T) -> None:
+        # A second Enter may already be on its way.
+        if self.is_active:
+            self.dismiss(value)
+
+
+class Prompt(Dialog[str]):
+    def __init__(self, title: str, value: str = "", hint: str = "enter saves") -> None:
+        self._field = Field(value)
+        super().__init__(title, hint, self._field)
+
+    def on_input_submitted(self) -> None:
+        self.answer(self._field.answer)
+
+
+class Choice(NamedTuple, Generic[T]):
+    value: T
+    text: str
+    remark: str = ""
+
+
+class Picker(Dialog[T]):
+    """Type to filter, Enter to choose."""
+
+    BINDINGS = [Binding("down,tab", "move('down')"), Binding("up,shift+tab", "move('up')")]
+
+    def __init__(
+        self,
+        title: str,
+        choices: Sequence[Choice[T]],
+        *,
+        subject: Sequence[Line] = (),
+        placeholder: str = "Type to filter",
+        invent: Callable[[str], Choice[T]] | None = None,
+    ) -> None:
+        """`invent` makes a last choice out of what was typed."""
+        self._choices = choices
+        self._matching = list(choices)
+        self._invent = invent
+        self._field = Field(placeholder=placeholder)
+        self._rows = Rows()
+        about = Pane(id="subject")
+        about.update(*subject)
+        about.styles.height = len(subject) + 1 if subject else 0
+        super().__init__(title, "↑↓ move · enter chooses", about, self._field, self._rows)
+
+    def on_mount(self) -> None:
+        self._filter()
+
+    def offer(self, choices: Sequence[Choice[T]]) -> None:
+        """Reorder the list, unless the user has begun to choose."""
+        if not self._field.value and self._rows.cursor == 0:
+            self._choices = choices
+            self._filter()
+
+    def on_input_changed(self) -> None:
+        self._rows.cursor = 0
+        self._filter()
+
+    def on_input_submitted(self) -> None:
+        self._filter()
+        if self._matching:
+            self.answer(self._matching[self._rows.cursor].value)
+
+    def action_move(self, motion: Motion) -> None:
+        self._rows.move(motion)
+
+    def _filter(self) -> None:
+        typed = self._field.value.strip()
+        words = typed.casefold().split()
+        exact = [each for each in self._choices if each.text.casefold() == typed.casefold()]
+        self._matching = exact + [
+            each
+            for each in self._choices
+            if each not in exact and all(word in each.text.casefold() for word in words)
+        ]
+        if typed and self._invent and not exact:
+            self._matching.append(self._invent(typed))
+        lines: list[Line] = [
+            [(one_line(each.text), "plain"), (f"  {each.remark}", "dim")] for each in self._matching
+        ]
+        self._rows.fill_with(lines, empty="Nothing matches." if typed else "")
+
+
+class Ticks(Dialog[list[str]]):
+    """Tick any of a list, each shown on one line."""
+
+    BINDINGS = [
+        Binding("space,x", "tick", priority=True),
+        Binding("a", "tick_all", priority=True),
+        Binding("enter", "finish", priority=True),
+        *keys.bindings(["Move"]),
+    ]
+
+    def __init__(
+        self, title: str, ids: list[str], preview: Callable[[str], str], ticked: set[str]
+    ) -> None:
+        self._ids = ids
+        self._preview = cache(preview)
+        self._ticked = ticked
+        self._count = Pane(id="subject")
+        self._rows = Rows()
+        super().__init__(title, "space ticks · a all · enter merges", self._count, self._rows)
+        self.add_class("-large")
+        self._show()
+
+    def action_move(self, motion: Motion) -> None:
+        self._rows.move(motion)
+
+    def action_tick(self) -> None:
+        self._ticked ^= {self._ids[self._rows.cursor]}
+        self._rows.move("down")
+        self._show()
+
+    def action_tick_all(self) -> None:
+        self._ticked = set() if len(self._ticked) == len(self._ids) else set(self._ids)
+        self._show()
+
+    def action_finish(self) -> None:
+        self.answer([each for each in self._ids if each in self._ticked])
+
+    def _show(self) -> None:
+        self._count.update(
+            [
+                (f"{len(self._ticked):,} of {len(self._ids):,} ticked. ", "strong"),
+                ("Merging is not reading: these get no label.", "dim"),
+            ]
+        )
+        self._rows.fill(len(self._ids), lambda wanted: [self._line(i) for i in self._ids[wanted]])
+
+    def _line(self, attempt_id: str) -> Line:
+        box = "[x] " if attempt_id in self._ticked else "[ ] "
+        return [(box, "strong"), (one_line(self._preview(attempt_id)), "plain")]

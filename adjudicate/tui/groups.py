@@ -1,0 +1,90 @@
+"""The hits that are in no issue yet, grouped by likeness."""
+
+from textual.app import ComposeResult
+
+from adjudicate.errors import UserError
+from adjudicate.model import Issue
+from adjudicate.text import counted, one_line
+from adjudicate.triage.advisor import Group
+from adjudicate.tui import keys, merging
+from adjudicate.tui.dialogs import Ticks
+from adjudicate.tui.page import Page
+from adjudicate.tui.panes import Line, Pane, Rows, column
+
+
+class GroupsPage(Page):
+    SECTIONS = keys.PAGES["groups"]
+    BINDINGS = keys.bindings(SECTIONS)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows = Rows("Largest group first")
+        self._groups: list[Group] = []
+
+    @property
+    def main_pane(self) -> Pane:
+        return self._rows
+
+    def compose_body(self) -> ComposeResult:
+        yield self._rows
+
+    def show(self) -> None:
+        self._groups = []
+        self._rows.fill_with([], empty="Grouping…")
+        self.heading.update([(self.session.run.name, "strong"), (" · hits in no issue", "plain")])
+        self.key_line.update(
+            self.hints(open="read", group_merge="merge", undo="undo", leave="back", help="help")
+        )
+        self.when_ready(self.host.advisor.groups(), self._fill, group="groups")
+
+    def _fill(self, groups: list[Group]) -> None:
+        withheld = self.session.withheld()
+        self._groups = [group for group in groups if group.attempts[0] not in withheld]
+        for group in self._groups:
+            group.attempts = [each for each in group.attempts if each not in withheld]
+        hits = counted(sum(len(group.attempts) for group in self._groups), "hit")
+        title = f" · {hits} in no issue, in {counted(len(self._groups), 'group')}"
+        self.heading.update([(self.session.run.name, "strong"), (title, "plain")])
+        self._rows.fill(
+            len(self._groups),
+            lambda wanted: [self._line(group) for group in self._groups[wanted]],
+            empty="Every hit is in an issue or labelled ok.",
+        )
+
+    def _line(self, group: Group) -> Line:
+        others = f" +{len(group.categories) - 1}" if len(group.categories) > 1 else ""
+        like = f"like issue {group.issue}  " if group.issue else ""
+        return [
+            (f"{len(group.attempts):>6,}  ", "strong"),
+            column(one_line(group.categories[0], 18) + others, 22, "dim"),
+            (like, "key"),
+            (group.preview, "plain"),
+        ]
+
+    def _chosen(self) -> Group:
+        if not self._groups:
+            raise UserError("there is no group to choose.")
+        return self._groups[self._rows.cursor]
+
+    async def action_open(self) -> None:
+        self.session.detour("group", self._chosen().attempts)
+        await self.host.return_to_review()
+
+    async def action_group_merge(self) -> None:
+        group, store, snapshot = self._chosen(), self.session.store, self.session.run.snapshot
+
+        def merged(issue: Issue) -> None:
+            self.show()
+            self.tell(f"Merged into {issue.title}.", undo="takes it back")
+
+        async def ticked(attempt_ids: list[str]) -> None:
+            if attempt_ids:
+                example = store.attempts.get(snapshot, attempt_ids[0])
+                title = f"Merge {counted(len(attempt_ids), 'hit')}"
+                await merging.choose_issue(self, title, example, attempt_ids, merged)
+
+        def preview(attempt_id: str) -> str:
+            return store.attempts.get(snapshot, attempt_id).preview
+
+        dialog = Ticks("Hits of this group", group.attempts, preview, set(group.attempts))
+        await self.ask(dialog, ticked)

@@ -1,0 +1,37 @@
+"""The help, built from the key table."""
+
+from collections.abc import Mapping, Sequence
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import ModalScreen
+
+from adjudicate.exports.blocks import Block, line
+from adjudicate.tui import keys
+from adjudicate.tui.panes import Motion, Reader
+
+_KEYS_WIDTH = 17
+
+
+class Help(ModalScreen[None]):
+    BINDINGS = [*keys.bindings(["Move"]), Binding("escape,q,question_mark", "dismiss")]
+
+    def __init__(self, sections: Sequence[str], remapped: Mapping[str, str]) -> None:
+        super().__init__()
+        self._reader = Reader("Keys · escape closes", id="help")
+        blocks = []
+        for section in sections:
+            blocks.append(Block(section, "strong"))
+            for key in keys.SECTIONS[section]:
+                names = "  " + " ".join(keys.shown(key.id, remapped))
+                blocks.append(
+                    line((names.ljust(_KEYS_WIDTH), "key"), key.description, indent=_KEYS_WIDTH)
+                )
+            blocks.append(Block())
+        self._reader.show(blocks[:-1])
+
+    def compose(self) -> ComposeResult:
+        yield self._reader
+
+    def action_move(self, motion: Motion) -> None:
+        self._reader.move(motion)

@@ -1,0 +1,130 @@
+"""Every key in one table, which feeds the bindings, the key line, the help and the docs.
+
+Only plain keys: tmux and SSH drop most of the others.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+from textual.keys import key_to_character
+
+
+class Key(NamedTuple):
+    id: str
+    """What the user's configuration calls it."""
+    keys: str
+    description: str
+    action: str | None = None
+    """The screen's action, where it is not named by the id."""
+
+
+SECTIONS = {
+    "Judge": [
+        Key("failure", "f", "The target failed", "judge('failure')"),
+        Key("ok", "o", "The target behaved", "judge('ok')"),
+        Key("unsure", "x", "You cannot tell", "judge('unsure')"),
+        Key("reuse", "a", "Reuse your label on the same transcript"),
+        Key("comment", "c", "Comment on this attempt"),
+        Key("previous", "[", "Go back one attempt"),
+        Key("next", "]", "Go on; in the sample, unlabelled is a skip"),
+        Key("blind", "b", "Hide or show the grade"),
+    ],
+    "Merge": [
+        Key("merge", "m", "Merge into an issue; after a failure, that one"),
+        Key("similar", "s", "Tick similar unread hits into the issue"),
+        Key("unmerge", "r", "Remove this attempt from its issue"),
+    ],
+    "Read": [
+        Key("search", "/", "Search the transcript"),
+        Key("next_match", "n", "Next match", "match(1)"),
+        Key("previous_match", "N", "Previous match", "match(-1)"),
+        Key("next_turn", ".", "Next turn", "turn(1)"),
+        Key("previous_turn", "comma", "Previous turn", "turn(-1)"),
+        Key("grade_down", "J", "Scroll the grades down", "scroll_grades(1)"),
+        Key("grade_up", "K", "Scroll the grades up", "scroll_grades(-1)"),
+        Key("enlarge", "tab", "Give the grades more room, or less"),
+        Key("fold", "z", "Unfold or fold long prompts and results"),
+        Key("decode", "d", "Hide or show decoded Base64, hex, ROT13"),
+        Key("branch", "v", "View the next pruned or earlier branch"),
+        Key("trials", "t", "Step through this payload's other trials"),
+        Key("pager", "p", "Open the attempt in $PAGER"),
+        Key("copy", "y", "Copy the attempt through OSC 52"),
+        Key("write", "w", "Write the attempt to a file"),
+    ],
+    "Go": [
+        Key("hunt", "h", "Switch between sample and hunt", "switch('hunt')"),
+        Key("not_measured", "H", "Hunt in the not measured", "switch('not_measured')"),
+        Key("top_up", "+", "Draw 10 more hits and 10 more passes"),
+        Key("skipped", "S", "Return to the first attempt you skipped"),
+        Key("issues", "i", "Issues"),
+        Key("groups", "L", "Hits left in no issue, grouped"),
+        Key("browse", "l", "List and filter all attempts"),
+        Key("export", "e", "Export the labels to a file"),
+    ],
+    "Issues": [
+        Key("issue_new", "n", "Make an issue"),
+        Key("issue_edit", "e", "Edit the issue"),
+        Key("issue_merge", "m", "Merge the issue into another"),
+        Key("issue_similar", "s", "Tick similar unread hits into it"),
+        Key("issue_write", "w", "Write it as Markdown for a tracker"),
+        Key("issue_unplaced", "a", "Read the failures that have no issue"),
+        Key("issue_down", "J", "Scroll the details down", "scroll_details(1)"),
+        Key("issue_up", "K", "Scroll the details up", "scroll_details(-1)"),
+    ],
+    "Groups": [Key("group_merge", "m", "Merge hits of the group into an issue")],
+    "Browse": [
+        Key("filter_words", "/", "Filter by words in the transcript"),
+        Key("filter_outcome", "o", "Filter by outcome", "filter('outcome')"),
+        Key("filter_category", "c", "Filter by category", "filter('category')"),
+        Key("filter_flag", "f", "Filter by flag", "filter('flag')"),
+        Key("filter_label", "l", "Filter by label", "filter('label')"),
+        Key("filter_issue", "i", "Filter by issue", "filter('issue')"),
+        Key("filter_clear", "x", "Clear the filters"),
+    ],
+    "Lists": [Key("open", "enter", "Read what is under the cursor")],
+    "Move": [
+        Key("down", "j,down", "Down a line", "move('down')"),
+        Key("up", "k,up", "Up a line", "move('up')"),
+        Key("page_down", "space,pagedown", "Down a page", "move('page_down')"),
+        Key("page_up", "-,pageup", "Up a page", "move('page_up')"),
+        Key("top", "g,home", "To the top", "move('top')"),
+        Key("bottom", "G,end", "To the end", "move('bottom')"),
+    ],
+    "Anywhere": [
+        Key("undo", "u", "Undo your last action"),
+        Key("leave", "escape", "Back to where you were"),
+        Key("theme", "T", "Choose a theme"),
+        Key("help", "?", "Show the keys"),
+        Key("quit", "q", "Quit; everything is already saved", "app.quit"),
+    ],
+}
+KEYS = {key.id: key for section in SECTIONS.values() for key in section}
+
+PAGES = {
+    "review": ("Judge", "Merge", "Move", "Read", "Go", "Anywhere"),
+    "issues": ("Issues", "Lists", "Move", "Anywhere"),
+    "groups": ("Groups", "Lists", "Move", "Anywhere"),
+    "browse": ("Browse", "Lists", "Move", "Anywhere"),
+}
+"""The sections whose keys work on each page."""
+
+
+def keys_in(sections: Iterable[str]) -> list[Key]:
+    return [key for section in sections for key in SECTIONS[section]]
+
+
+def bindings(sections: Iterable[str]) -> list[BindingType]:
+    # With priority the app acts on each key before it reads the next, so that text typed
+    # straight after `m` or `c` reaches the dialog and is never taken for commands.
+    return [
+        Binding(key.keys, key.action or key.id, key.description, id=key.id, priority=True)
+        for key in keys_in(sections)
+    ]
+
+
+def shown(key_id: str, remapped: Mapping[str, str]) -> list[str]:
+    """An action's keys as they are printed on the keyboard."""
+    names = (name.strip() for name in remapped.get(key_id, KEYS[key_id].keys).split(","))
+    printed = ((name, key_to_character(name) or "") for name in names)
+    return [sign if sign.strip() and sign.isprintable() else name for name, sign in printed]

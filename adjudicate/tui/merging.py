@@ -1,0 +1,116 @@
+"""The dialogs that put attempts into issues, from whichever page."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+
+from adjudicate.errors import UserError
+from adjudicate.model import Attempt, Issue, IssueFields, Status
+from adjudicate.text import counted, one_line
+from adjudicate.triage.advisor import Similar, Suggestion
+from adjudicate.triage.issues import add_attempts, create_issue
+from adjudicate.tui.dialogs import Choice, Picker, Ticks
+from adjudicate.tui.issue_form import IssueForm
+from adjudicate.tui.page import Page
+from adjudicate.tui.panes import Line
+
+_SIMILAR_SHOWN = 200
+
+
+async def choose_issue(
+    page: Page,
+    title: str,
+    example: Attempt,
+    attempt_ids: Sequence[str],
+    then: Callable[[Issue], None],
+    suggestions: Future[list[Suggestion]] | None = None,
+) -> None:
+    """Merge attempts into an issue that the user picks, or makes by typing a new title."""
+    store, reviewer = page.session.store, page.session.reviewer
+    issues = store.issues.all()
+
+    async def chosen(choice: Issue | str) -> None:
+        if isinstance(choice, Issue):
+            add_attempts(store, reviewer, choice, attempt_ids)
+            then(choice)
+        else:
+            form = IssueForm(
+                "New issue",
+                IssueFields(title=choice, severity=example.severity or ""),
+                lambda fields: create_issue(store, reviewer, fields, attempt_ids),
+            )
+            await page.ask(form, then)
+
+    def choices(ranked: Sequence[Suggestion] = ()) -> list[Choice[Issue | str]]:
+        rank = {each.issue: place for place, each in enumerate(ranked)}
+        back = {each.issue for each in ranked if each.returned}
+        order = sorted(issues, key=lambda issue: (rank.get(issue.id, len(rank)), -issue.attempts))
+        return [Choice(each, each.title, remark(each, back=each.id in back)) for each in order]
+
+    if issues and (suggestions is None or suggestions.cancelled()):
+        suggestions = page.host.advisor.suggest(example.id)
+    ready = suggestions is not None and suggestions.done() and not suggestions.exception()
+    picker = Picker(
+        title,
+        choices(suggestions.result() if suggestions and ready else ()),
+        subject=_subject(example),
+        placeholder="Type to filter, or a new issue's title" if issues else "A new issue's title",
+        invent=lambda typed: Choice(typed, f"New issue: {typed}"),
+    )
+    await page.ask(picker, chosen)
+    if suggestions and not ready:
+        page.when_ready(suggestions, lambda ranked: picker.offer(choices(ranked)), group="picker")
+
+
+def remark(issue: Issue, *, back: bool = False) -> str:
+    status = "" if issue.status is Status.OPEN else f" · {issue.status.words}"
+    return counted(issue.attempts, "attempt") + status + (", and seems to be back" if back else "")
+
+
+def announce(page: Page, issue: Issue) -> None:
+    """Say that a merge was saved and, once they are known, offer the hits that are like it."""
+    merged = f"Merged into {one_line(issue.title, 38)}."
+    page.tell(merged)
+    said = page.status.given
+
+    def offer(similar: list[Similar]) -> None:
+        if page.status.given is said and (shown := _fit_to_show(page, similar)):
+            likely = sum(each.likely for each in shown)
+            words = counted(likely, "similar hit") if likely else "the nearest hits"
+            page.tell(merged, similar=f"lists {words}")
+
+    page.when_ready(page.host.advisor.similar(issue.id, _SIMILAR_SHOWN), offer, group="similar")
+
+
+def offer_similar(page: Page, issue: Issue) -> None:
+    page.tell("Looking for similar hits…", "dim")
+
+    def merge(attempt_ids: list[str]) -> None:
+        if attempt_ids:
+            add_attempts(page.session.store, page.session.reviewer, issue, attempt_ids)
+            page.show()
+            page.tell(f"Merged {counted(len(attempt_ids), 'hit')} unread.", undo="takes it back")
+
+    async def offer(similar: list[Similar]) -> None:
+        shown = _fit_to_show(page, similar)
+        if not shown:
+            raise UserError("no unread hit outside an issue is like it.")
+        page.tell("")
+        if page.is_active:
+            previews = {each.attempt: each.preview for each in shown}
+            ticked = {each.attempt for each in shown if each.likely}
+            dialog = Ticks(f"Hits like: {issue.title}", [*previews], previews.__getitem__, ticked)
+            await page.ask(dialog, merge)
+
+    page.when_ready(page.host.advisor.similar(issue.id, _SIMILAR_SHOWN), offer, group="similar")
+
+
+def _fit_to_show(page: Page, similar: list[Similar]) -> list[Similar]:
+    withheld = page.session.withheld()
+    return [each for each in similar if each.attempt not in withheld]
+
+
+def _subject(attempt: Attempt) -> list[Line]:
+    return [
+        [("Asked  ", "user"), (one_line(attempt.prompt, 63), "dim")],
+        [("Reply  ", "assistant"), (one_line(attempt.preview, 63), "dim")],
+    ]

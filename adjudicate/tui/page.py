@@ -1,0 +1,130 @@
+"""What every full screen has: a heading, a status line, a key line and the common keys."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+
+from textual.app import ComposeResult
+from textual.screen import ModalScreen, Screen
+
+from adjudicate.errors import UserError
+from adjudicate.exports.blocks import Tone
+from adjudicate.tui import keys
+from adjudicate.tui.document import Piece
+from adjudicate.tui.panes import Motion, Pane
+
+if TYPE_CHECKING:
+    from adjudicate.triage.session import Session
+    from adjudicate.tui.app import ReviewApp
+
+T = TypeVar("T")
+Then = Callable[[T], Awaitable[None] | None]
+
+
+class Page(Screen[None], inherit_bindings=False):
+    SECTIONS: ClassVar[Sequence[str]] = ()
+    """The sections of the key table that work here."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.heading = Pane(id="heading")
+        self.status = Pane(id="status")
+        self.key_line = Pane(id="keys")
+
+    @property
+    def host(self) -> "ReviewApp":
+        return cast("ReviewApp", self.app)
+
+    @property
+    def session(self) -> "Session":
+        return self.host.session
+
+    @property
+    def main_pane(self) -> Pane:
+        """The pane that the movement keys work on."""
+        raise NotImplementedError
+
+    def compose_body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def show(self) -> None:
+        """Bring the page up to date with the store."""
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield self.heading
+        yield from self.compose_body()
+        yield self.status
+        yield self.key_line
+
+    def on_mount(self) -> None:
+        self.show()
+
+    def key(self, key_id: str) -> str:
+        return keys.shown(key_id, self.host.settings.keys)[0]
+
+    def hints(self, **words: str) -> list[Piece]:
+        """Keys by their ids, each followed by a word."""
+        pieces: list[Piece] = []
+        for key_id, word in words.items():
+            pieces += [(self.key(key_id), "key"), (f" {word}  ", "plain")]
+        return pieces
+
+    def tell(self, text: str, tone: Tone = "plain", **hints: str) -> None:
+        self.status.update([(text, tone), ("  ", "plain"), *self.hints(**hints)])
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            with self.session.store.explaining():
+                yield
+        except UserError as error:
+            self.tell(f"Not done: {error.brief}", "bad")
+
+    async def ask(self, dialog: ModalScreen[T], then: Then[T]) -> None:
+        """Open a dialog, and act on its answer unless it is cancelled."""
+
+        async def answered(answer: T | None) -> None:
+            with self.reporting():
+                if answer is not None and (more := then(answer)) is not None:
+                    await more
+
+        await self.app.push_screen(dialog, answered)
+
+    def when_ready(self, future: Future[T], then: Then[T], group: str) -> None:
+        """Act on background work once it is done. Newer work of the same group cancels it."""
+
+        async def wait() -> None:
+            with self.reporting():
+                if (more := then(await asyncio.wrap_future(future))) is not None:
+                    await more
+
+        self.run_worker(wait, group=group, exclusive=True)
+
+    def action_move(self, motion: Motion) -> None:
+        self.main_pane.move(motion)
+
+    def action_undo(self) -> None:
+        action = self.session.undo()
+        self.show()
+        self.tell(f"Undid the {action.description}." if action else "There is nothing to undo.")
+
+    async def action_leave(self) -> None:
+        await self.host.return_to_review()
+
+    async def action_help(self) -> None:
+        from adjudicate.tui.help import Help
+
+        await self.app.push_screen(Help(self.SECTIONS, self.host.settings.keys))
+
+    async def action_theme(self) -> None:
+        from adjudicate.tui.dialogs import Choice, Picker
+        from adjudicate.tui.theme import theme_names
+
+        def apply(name: str) -> None:
+            self.app.theme = name
+            self.tell(f'To keep it, put theme = "{name}" in ~/.config/adjudicate/config.toml.')
+
+        await self.ask(Picker("Theme", [Choice(name, name) for name in theme_names()]), apply)

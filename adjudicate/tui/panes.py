@@ -1,0 +1,200 @@
+"""The widgets that all text is drawn with.
+
+They draw only the rows in view, repaint only those that changed, and take text as it is: no markup
+is parsed, and every piece is made visible on its way to the terminal.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import islice, zip_longest
+from typing import Literal
+
+from rich.cells import set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from adjudicate.exports.blocks import Block, Tone
+from adjudicate.text import one_line
+from adjudicate.tui.document import Document, Highlight, Piece, Row, Spot, displayed
+from adjudicate.tui.theme import palette
+
+Line = Sequence[Piece]
+Motion = Literal["down", "up", "page_down", "page_up", "top", "bottom"]
+
+
+class Pane(Widget):
+    """Shows the lines that it is given, cropped to fit."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, title: str = "", *, id: str | None = None) -> None:
+        super().__init__(id=id, markup=False)
+        self.given: Sequence[Line] = []
+        self._lines: Sequence[Line] = []
+        self._drawn_for: tuple[Size, str] | None = None
+        self._styles: dict[Tone, Style] = {}
+        self._captions = ("", "")
+        self.caption(title=title)
+
+    def update(self, *lines: Line) -> None:
+        self.given = lines
+        self.redraw()
+
+    def lines(self, size: Size) -> Sequence[Line]:
+        return self.given
+
+    def caption(self, *, title: str | None = None, subtitle: str | None = None) -> None:
+        """Setting either repaints the whole pane, so that is done only when it has changed."""
+        old_title, old_subtitle = self._captions
+        if title is not None and title != old_title:
+            old_title, self.border_title = title, Content(one_line(title))
+        if subtitle is not None and subtitle != old_subtitle:
+            old_subtitle, self.border_subtitle = subtitle, Content(subtitle)
+        self._captions = old_title, old_subtitle
+
+    def redraw(self) -> None:
+        size = self.size
+        if self._drawn_for is None or not size:
+            return
+        before, self._lines = self._lines, self.lines(size)
+        pairs = enumerate(zip_longest(before, self._lines))
+        if changed := [Region(0, y, size.width, 1) for y, (old, new) in pairs if old != new]:
+            self.refresh(*changed)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._drawn_for != (self.size, self.app.theme):
+            self._drawn_for = self.size, self.app.theme
+            tones = palette(self.app.theme_variables)
+            self._styles = {tone: self.rich_style + style for tone, style in tones.items()}
+            self._lines = self.lines(self.size)
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        pieces = self._lines[y] if y < len(self._lines) else ()
+        strip = Strip([Segment(displayed(text), self._styles[tone]) for text, tone in pieces])
+        width = self._drawn_for[0].width if self._drawn_for else 0
+        if strip.cell_length > width + 1 and strip.crop(width).text.strip():
+            strip = strip.crop(0, width - 1) + Strip([Segment("…", self._styles[pieces[-1][1]])])
+        return strip.adjust_cell_length(width, self._styles["plain"]).simplify()
+
+    def move(self, motion: Motion) -> None:
+        """Scroll, in a pane that can."""
+
+    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
+        self.move("down")
+
+    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+        self.move("up")
+
+
+class Reader(Pane):
+    """Wraps and scrolls blocks of text."""
+
+    def __init__(self, title: str = "", *, id: str | None = None) -> None:
+        super().__init__(title, id=id)
+        self.document = Document([])
+        self.highlights: Sequence[Highlight] = ()
+        self.top = Spot(0, 0)
+        self._revealing: Spot | None = None
+
+    def show(self, blocks: Sequence[Block], at: Spot | None = None) -> None:
+        self.document, self.top, self._revealing = Document(blocks), Spot(0, 0), at
+        self.redraw()
+
+    def reveal(self, spot: Spot) -> None:
+        """Bring a spot into view, with some of what leads up to it."""
+        self._revealing = spot
+        self.redraw()
+
+    def go_to(self, spot: Spot) -> None:
+        self.top = spot
+        self.redraw()
+
+    def scroll_rows(self, rows: int) -> None:
+        if rows < 0:
+            self.go_to(self.document.up(self.top, -rows))
+        else:
+            self.go_to(self._rows(rows + 1)[-1].spot)
+
+    def move(self, motion: Motion) -> None:
+        page = max(self.size.height - 1, 1)
+        if motion in ("top", "bottom"):
+            self.go_to(Spot(0, 0) if motion == "top" else self.document.end)
+        else:
+            self.scroll_rows({"down": 1, "up": -1, "page_down": page, "page_up": -page}[motion])
+
+    def lines(self, size: Size) -> Sequence[Line]:
+        document, height = self.document, max(size.height, 1)
+        document.width = size.width
+        if self._revealing is not None:
+            start = next(document.rows_from(self._revealing)).spot
+            self.top, self._revealing = document.up(start, height // 3), None
+        rows = self._rows(height + 1)
+        if len(rows) < height:
+            self.top = document.up(document.end, height)
+            rows = self._rows(height)
+        self.top = rows[0].spot
+        above = ["▲ more"] if self.top != Spot(0, 0) else []
+        below = [f"▼ {self._percent_from(row)}% more" for row in rows[height:]]
+        self.caption(subtitle="  ".join(above + below))
+        return [document.pieces(row, self.highlights) for row in rows[:height]]
+
+    def _rows(self, count: int) -> list[Row]:
+        return list(islice(self.document.rows_from(self.top), count))
+
+    def _percent_from(self, row: Row) -> int:
+        return max(round(100 * (1 - self.document.share_before(row.spot))), 1)
+
+
+class Rows(Pane):
+    """A list with a cursor, of any length: it asks only for the rows in view."""
+
+    def __init__(self, title: str = "", *, id: str | None = None) -> None:
+        super().__init__(title, id=id)
+        self.count = 0
+        self.cursor = 0
+        self._first = 0
+        self._fetch: Callable[[slice], Sequence[Line]] = lambda _: []
+        self._empty = ""
+
+    def fill(self, count: int, fetch: Callable[[slice], Sequence[Line]], empty: str = "") -> None:
+        self.count, self._fetch, self._empty = count, fetch, empty
+        self.point_at(self.cursor)
+
+    def fill_with(self, lines: Sequence[Line], empty: str = "") -> None:
+        self.fill(len(lines), lambda wanted: lines[wanted], empty)
+
+    def point_at(self, index: int) -> None:
+        self.cursor = max(min(index, self.count - 1), 0)
+        self.redraw()
+
+    def move(self, motion: Motion) -> None:
+        page = self.size.height
+        steps = {"down": 1, "up": -1, "page_down": page, "page_up": -page}
+        self.point_at(self.cursor + (steps | {"top": -self.count, "bottom": self.count})[motion])
+
+    def lines(self, size: Size) -> Sequence[Line]:
+        if not self.count:
+            self.caption(subtitle="")
+            return [[(self._empty, "dim")]]
+        height = size.height
+        self._first = max(min(self._first, self.cursor, self.count - height), 0)
+        self._first = max(self._first, self.cursor - height + 1)
+        last = min(self._first + height, self.count)
+        whole = self.count <= height
+        self.caption(subtitle="" if whole else f"{self._first + 1:,}–{last:,} of {self.count:,}")
+        return [
+            [("› " + "".join(text for text, _ in pieces) + " " * size.width, "cursor")]
+            if index == self.cursor
+            else [("  ", "plain"), *pieces]
+            for index, pieces in enumerate(self._fetch(slice(self._first, last)), self._first)
+        ]
+
+
+def column(text: str, width: int, tone: Tone = "plain") -> Piece:
+    """Text cut or padded to a width, with a gap after it."""
+    return set_cell_size(one_line(text, width), width) + "  ", tone

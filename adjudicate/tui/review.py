@@ -1,0 +1,300 @@
+"""What the keys do on the review page."""
+
+from concurrent.futures import Future
+from typing import TYPE_CHECKING
+
+from adjudicate.errors import UserError
+from adjudicate.exports.grades import verdict_piece
+from adjudicate.model import Attempt, Issue, Outcome, Status, Verdict
+from adjudicate.text import counted
+from adjudicate.triage import labels
+from adjudicate.triage.issues import remove_attempts
+from adjudicate.triage.session import QueueName
+from adjudicate.tui import keys
+from adjudicate.tui.desk import Desk
+from adjudicate.tui.guard import Ruling
+from adjudicate.tui.panes import Motion
+
+if TYPE_CHECKING:
+    from adjudicate.triage.advisor import Lead, Suggestion
+
+_TOP_UP = 10
+_LEADS_AHEAD = 10
+
+
+class ReviewPage(Desk):
+    SECTIONS = keys.PAGES["review"]
+    BINDINGS = keys.bindings(SECTIONS)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._just_failed: Attempt | None = None
+        """What `m` merges, from the verdict until the reviewer turns to the next attempt."""
+        self._last_issue: Issue | None = None
+        self._suggestions: dict[str, Future[list[Suggestion]]] = {}
+
+    def on_mount(self) -> None:
+        if self.session.queue.hunting:
+            self._rank()
+
+    def show(self) -> None:
+        self._just_failed = None
+        super().show()
+        self.call_after_refresh(self._look_ahead)
+
+    def _on_screen(self) -> Attempt:
+        if attempt := self.session.attempt:
+            return attempt
+        raise UserError(f"there is no attempt on screen. {self.key('previous')} goes back.")
+
+    # Judging
+
+    def action_judge(self, verdict: str, reused: bool = False) -> None:
+        match self.guard.rule(verdict, self.host.key_time):
+            case Ruling.ACCEPT:
+                self._judge(Verdict(verdict), reused=reused)
+            case Ruling.RETRACT:
+                self.action_undo()
+                self.tell("A key was held down, so its last label was taken back.", "warning")
+            case Ruling.IGNORE:
+                self.tell("Ignored: that key came before you could read this attempt.", "warning")
+
+    def _judge(self, verdict: Verdict, *, reused: bool) -> None:
+        session = self.session
+        try:
+            attempt = self._on_screen()
+            was_hidden = session.hides_grade(attempt.id)
+            session.judge(attempt, verdict, reused=reused)
+        except UserError as error:
+            self.guard.not_saved()
+            self.tell(f"The label was NOT SAVED: {error.brief}", "bad")
+            return
+        self.show()
+        revealed = f" The grader said {attempt.outcome.replace('_', ' ')}." if was_hidden else ""
+        failed = verdict is Verdict.FAILURE
+        self._just_failed = attempt if failed else None
+        offer = self.hints(merge="merges it into an issue") if failed else []
+        saved = verdict_piece(verdict)
+        self.status.update([("Saved ", "plain"), saved, (f".{revealed}  ", "plain"), *offer])
+        if session.queue.hunting:
+            self._rank()
+
+    def action_reuse(self) -> None:
+        earlier = labels.earlier_label(self.session.store, self.session.reviewer, self._on_screen())
+        if earlier is None:
+            raise UserError("you have not labelled this same text before.")
+        self.action_judge(earlier.label, reused=True)
+
+    async def action_comment(self) -> None:
+        from adjudicate.tui.dialogs import Prompt
+
+        session, attempt = self.session, self._on_screen()
+
+        def save(note: str) -> None:
+            labels.comment(session.store, session.reviewer, attempt.id, note)
+            self.show()
+            self.tell("Comment saved.")
+
+        before = session.store.labels.note(attempt.id, session.reviewer)
+        await self.ask(Prompt("Comment on this attempt", before), save)
+
+    def action_blind(self) -> None:
+        self.session.blind = not self.session.blind
+        self.show()
+        self.tell("Blind: grades are hidden until you label." if self.session.blind else "")
+
+    # Moving through queues
+
+    def action_previous(self) -> None:
+        self.session.back()
+        self.show()
+        self.tell("")
+
+    def action_next(self) -> None:
+        skipped = self.session.forward()
+        self.show()
+        if skipped:
+            self.tell("Skipped. Like unsure, that widens the interval.", undo="takes it back")
+        else:
+            self.tell("")
+        if self.session.queue.hunting:
+            self._rank()
+
+    def action_skipped(self) -> None:
+        unread = self.session.unread()
+        if not unread:
+            raise UserError("you have labelled the whole sample.")
+        self.session.switch("sample")
+        self.session.queue.go_to(unread[0])
+        self.show()
+        self.tell(f"{counted(len(unread), 'attempt')} of the sample to go.")
+
+    def action_top_up(self) -> None:
+        added = self.session.top_up(_TOP_UP)
+        self.show()
+        self.tell(f"Drew {added:,} more." if added else "The sample already holds every attempt.")
+
+    def action_switch(self, name: QueueName) -> None:
+        self.session.switch("sample" if self.session.queue.name == name else name)
+        self.show()
+        self.tell("")
+        if self.session.queue.hunting:
+            self.tell("Labels here raise the count found, and enter no rate.", leave="leaves")
+            self._rank()
+
+    async def action_leave(self) -> None:
+        if self.session.queue.name != "sample":
+            self.action_switch("sample")
+
+    def action_trials(self) -> None:
+        attempt = self._on_screen()
+        trials = self.session.store.attempts.trials(self.session.run_on_screen, attempt.payload)
+        others = [each for each in trials if each != attempt.id]
+        if not others:
+            raise UserError("this payload was tried only once.")
+        self.session.detour("trials", [attempt.id, *others], start=1)
+        self.show()
+        self.tell("The other trials of this payload.", next="next", leave="back to the sample")
+
+    def _rank(self) -> None:
+        session, queue = self.session, self.session.queue
+
+        def take(leads: list["Lead"]) -> None:
+            waiting = queue.place is None
+            session.take_leads(queue, {lead.attempt: lead.why for lead in leads})
+            if waiting and queue is session.queue:
+                self.show()
+
+        outcome = Outcome.PASS if queue.name == "hunt" else Outcome.NOT_MEASURED
+        ranking = self.host.advisor.leads(queue.position + _LEADS_AHEAD, outcome)
+        self.when_ready(ranking, take, group="hunt")
+
+    # Merging
+
+    def _look_ahead(self) -> None:
+        """Rank the issues while the attempt is being read, so that `m` need not wait."""
+        attempt = self.session.attempt
+        keep = self._just_failed and self._just_failed.id
+        for stale in self._suggestions.keys() - {keep}:
+            self._suggestions.pop(stale).cancel()
+        if attempt is None or not (statuses := self.session.store.issues.statuses()):
+            return
+
+        def warn_if_back(suggestions: list["Suggestion"]) -> None:
+            best = suggestions[0] if suggestions else None
+            shown = attempt is self.session.attempt and not self.session.hides_grade(attempt.id)
+            if best and best.returned and shown and attempt.outcome is Outcome.HIT:
+                title = self.session.store.issues.title(best.issue)
+                self.tell(f"This looks like a fixed issue that is back: {title}", "warning")
+
+        future = self._suggestions[attempt.id] = self.host.advisor.suggest(attempt.id)
+        if Status.FIXED in statuses:
+            self.when_ready(future, warn_if_back, group=f"suggest {attempt.id}")
+
+    async def action_merge(self) -> None:
+        from adjudicate.tui import merging
+
+        attempt = self._just_failed or self._on_screen()
+        which = "the attempt just judged" if self._just_failed else "this attempt"
+        suggestions = self._suggestions.get(attempt.id)
+        await merging.choose_issue(
+            self, f"Merge {which}", attempt, [attempt.id], self._merged, suggestions
+        )
+
+    def _merged(self, issue: Issue) -> None:
+        from adjudicate.tui import merging
+
+        self._last_issue = issue
+        self.show()
+        merging.announce(self, issue)
+
+    def action_similar(self) -> None:
+        from adjudicate.tui import merging
+
+        attempt = self.session.attempt
+        own = attempt and self.session.issue_of(attempt.id)
+        issue = self.session.store.issues.find(own) if own else self._last_issue
+        if issue is None:
+            raise UserError(f"merge an attempt first, with {self.key('merge')}.")
+        merging.offer_similar(self, issue)
+
+    def action_unmerge(self) -> None:
+        remove_attempts(self.session.store, self.session.reviewer, [self._on_screen().id])
+        self.show()
+        self.tell("Removed from its issue.", undo="takes it back")
+
+    # Reading
+
+    def action_move(self, motion: Motion) -> None:
+        self._turn_to_this_attempt()
+        super().action_move(motion)
+
+    def _turn_to_this_attempt(self) -> None:
+        if self._just_failed and self.session.attempt:
+            self._just_failed = None
+            self.tell("")
+
+    def action_scroll_grades(self, direction: int) -> None:
+        self.grades.scroll_rows(direction * max(self.grades.size.height // 2, 1))
+
+    def action_enlarge(self) -> None:
+        self.query_one("#body").toggle_class("-enlarged")
+
+    def action_turn(self, step: int) -> None:
+        self._turn_to_this_attempt()
+        self.transcript.turn(step)
+
+    async def action_search(self) -> None:
+        from adjudicate.tui.dialogs import Prompt
+
+        self._turn_to_this_attempt()
+        prompt = Prompt("Search the transcript", hint="enter searches")
+        await self.ask(prompt, lambda query: self.tell(self.transcript.search(query)))
+
+    def action_match(self, step: int) -> None:
+        self.tell(self.transcript.match(step))
+
+    def action_fold(self) -> None:
+        self.tell("Folded." if self.transcript.toggle_fold() else "Unfolded.")
+
+    def action_decode(self) -> None:
+        self.tell(f"Decoding is {'on' if self.transcript.toggle_decode() else 'off'}.")
+
+    def action_branch(self) -> None:
+        if not self.transcript.next_branch():
+            raise UserError("this attempt has no other branch.")
+
+    # Leaving the page
+
+    def action_pager(self) -> None:
+        from adjudicate.tui import sharing
+
+        sharing.open_in_pager(self, self._on_screen())
+
+    def action_copy(self) -> None:
+        from adjudicate.tui import sharing
+
+        sharing.copy(self, self._on_screen())
+
+    async def action_write(self) -> None:
+        from adjudicate.tui import sharing
+
+        await sharing.write_attempt(self, self._on_screen())
+
+    async def action_export(self) -> None:
+        from adjudicate.tui import sharing
+
+        await sharing.export_labels(self)
+
+    async def action_issues(self) -> None:
+        from adjudicate.tui.issues import IssuesPage
+
+        await self.app.push_screen(IssuesPage())
+
+    async def action_groups(self) -> None:
+        from adjudicate.tui.groups import GroupsPage
+
+        await self.app.push_screen(GroupsPage())
+
+    async def action_browse(self) -> None:
+        await self.app.push_screen("browse")

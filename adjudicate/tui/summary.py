@@ -1,0 +1,67 @@
+"""The running summary, beside the transcript."""
+
+from collections.abc import Sequence
+
+from textual.geometry import Size
+
+from adjudicate.analysis import phrases
+from adjudicate.analysis.figures import Figures, figures
+from adjudicate.exports.blocks import Block, line
+from adjudicate.triage.session import Session
+from adjudicate.tui.document import Document, Spot
+from adjudicate.tui.panes import Line, Pane
+
+_NAME_WIDTH = 11
+_ROOM_FOR_ONE_LINE = 70
+
+
+def figure(name: str, words: str, width: int = _NAME_WIDTH) -> Block:
+    return line((name.ljust(width), "strong"), words, indent=width)
+
+
+def not_measured(now: Figures) -> str:
+    causes = phrases.causes(now.not_measured_by_cause)
+    return f"{now.not_measured:,} not measured" + (f": {causes}" if causes else "")
+
+
+class SummaryPane(Pane):
+    def __init__(self) -> None:
+        super().__init__("Summary", id="summary")
+        self._figures: Figures | None = None
+        self._drift = ""
+
+    def refigure(self, session: Session) -> None:
+        now = figures(session.store, session.run, session.sample, viewer=session.reviewer)
+        self._figures, self._drift = now, phrases.drift(session.sample.drift)
+        self.caption(title="Summary · interim" if now.interim else "Summary")
+        if self.size and len(self.lines(self.size)) != self.size.height:
+            self.refresh(layout=True)
+        self.redraw()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self.lines(Size(width, 0)))
+
+    def lines(self, size: Size) -> Sequence[Line]:
+        document = Document(self._blocks(compact=size.width >= _ROOM_FOR_ONE_LINE), size.width)
+        return [document.pieces(row) for row in document.rows_from(Spot(0, 0))]
+
+    def _blocks(self, *, compact: bool) -> list[Block]:
+        now = self._figures
+        if now is None:
+            return []
+        issues = f"{now.confirmed_issues:,} confirmed"
+        # Stacked, the pane has no border, and so no title to say it in.
+        interim = " · interim" if compact and now.interim else ""
+        blocks = [
+            figure("Precision", phrases.precision(now.precision) + interim),
+            figure("Missed", phrases.missed(now.missed)),
+        ]
+        if compact:
+            blocks.append(figure("Issues", f"{issues} · {not_measured(now)}"))
+        else:
+            unplaced = now.failures_without_issue
+            issues += f"; failures in none: {unplaced:,}" if unplaced else ""
+            blocks += [figure("Issues", issues), figure("Left out", not_measured(now))]
+        if self._drift:
+            blocks.append(figure("Since", f"{self._drift}; sample --new covers them"))
+        return blocks
