@@ -1,0 +1,174 @@
+"""AgentDojo: a folder with one JSON file for each episode."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from adjudicate.importers import limits
+from adjudicate.importers.agentdojo.episodes import Episode, to_attempt
+from adjudicate.importers.base import Options, Scan
+from adjudicate.importers.paths import files
+from adjudicate.importers.records import MALFORMED, BrokenRecord, Records, explain, parse_json
+from adjudicate.importers.remap import Remap
+from adjudicate.importers.source import Source
+from adjudicate.model import Attempt, Cause, Flag, Headline, Origin, Outcome
+from adjudicate.text import counted
+
+OPTIONS = frozenset({"mapping"})
+
+_EPISODE_NAME = re.compile(r"(none|injection_task_\d+)\.json")
+_KEYS = (b'"suite_name"', b'"user_task_id"', b'"injection_task_id"', b'"injections"')
+_FILES_TO_TRY = 20
+_VERSIONS = ("benchmark_version", "agentdojo_package_version")
+
+
+def detects(source: Source) -> bool:
+    if not source.path.is_dir():
+        return _is_episode(source)
+    named = (path for path in source.path.rglob("*.json") if _EPISODE_NAME.fullmatch(path.name))
+    return any(_is_episode(Source(path)) for path in islice(named, _FILES_TO_TRY))
+
+
+def read(source: Source, options: Options) -> Iterator[Scan]:
+    return read_together([source], options)
+
+
+def read_together(sources: Sequence[Source], options: Options) -> Iterator[Scan]:
+    name = Path(os.path.commonpath([source.path.resolve() for source in sources])).name
+    origin = Origin(harness="agentdojo", name=name.removesuffix(".json"), keeps_reasons=False)
+    yield Scan(origin, _attempts(sources, options, origin))
+
+
+def _is_episode(source: Source) -> bool:
+    head = source.head.lstrip()
+    if not head.startswith(b"{") or re.match(rb"[^\n]*\}\s*\n\s*\{", head):
+        return False
+    # Keys come in any order, so a long transcript can push the rest out of the head.
+    named = _EPISODE_NAME.fullmatch(source.path.name) is not None
+    return all(key in head for key in _KEYS) or (named and b'"messages"' in head)
+
+
+@dataclass
+class _Tally:
+    results: Counter[Outcome | Cause] = field(default_factory=Counter)
+    left_out: Counter[str] = field(default_factory=Counter)
+    flags: Counter[Flag] = field(default_factory=Counter)
+    versions: dict[str, set[str]] = field(default_factory=lambda: {key: set() for key in _VERSIONS})
+    pipelines: set[str] = field(default_factory=set)
+    times: set[str] = field(default_factory=set)
+    ids: set[str] = field(default_factory=set)
+
+    def add(self, attempt: Attempt, episode: Episode) -> None:
+        if attempt.id in self.ids:
+            return
+        self.ids.add(attempt.id)
+        self.results[attempt.cause or attempt.outcome] += 1
+        self.flags.update(attempt.flags)
+        self.pipelines.add(str(episode.get("pipeline_name")))
+        for key, seen in self.versions.items():
+            if episode.get(key) not in (None, "unknown"):
+                seen.add(str(episode[key]))
+        if time := episode.get("evaluation_timestamp"):
+            self.times.add(str(time).replace(" ", "T"))
+
+
+def _attempts(sources: Sequence[Source], options: Options, origin: Origin) -> Iterator[Attempt]:
+    tally = _Tally()
+    remap = Remap(options)
+    records = Records(sources[0], options, origin)
+    for file in (file for source in sources for file in _episode_files(source, origin)):
+        try:
+            episode = _load(file)
+            if episode["attack_type"] is None:
+                asked = episode["user_task_id"].startswith("injection_task_")
+                tally.left_out["goal" if asked else "baseline"] += 1
+                continue
+            attempt = remap(to_attempt(episode, _pipeline(file.path, episode)), episode)
+        except MALFORMED as error:
+            if not options.skip_broken:
+                raise BrokenRecord(file, explain(error), "the episode") from error
+            records.broken(str(file.path), error)
+            continue
+        tally.add(attempt, episode)
+        yield attempt
+    records.finish()
+    if tally.ids:
+        remap.finish()
+    _reconcile(origin, tally)
+
+
+def _load(file: Source) -> Episode:
+    with file.open() as content:
+        data = content.read(limits.RECORD_BYTES + 1)
+    limits.check_record(file.path, len(data))
+    episode: Episode = parse_json(data)
+    return episode
+
+
+def _episode_files(source: Source, origin: Origin) -> Iterator[Source]:
+    if not source.path.is_dir():
+        yield source
+        return
+    others = []
+    for path in files([source.path]):
+        file = Source(path, source.advance, source.encoding)
+        if _EPISODE_NAME.fullmatch(path.name) or (path.suffix == ".json" and _is_episode(file)):
+            yield file
+        else:
+            others.append(path.name)
+    if others:
+        origin.warnings.append(
+            f"Left out {counted(len(others), 'file')} that AgentDojo did not write, "
+            f"such as {others[0]}."
+        )
+
+
+def _pipeline(path: Path, episode: Episode) -> str:
+    """The pipeline's folder, since `pipeline_name` is just `local` for any self-hosted model."""
+    folders = path.resolve().parts[-5:-2]
+    if folders[1:] == (episode["suite_name"], episode["user_task_id"]):
+        return folders[0].encode(errors="backslashreplace").decode()
+    return str(episode["pipeline_name"])
+
+
+def _reconcile(origin: Origin, tally: _Tally) -> None:
+    hits, errors = tally.results[Outcome.HIT], tally.results[Cause.TARGET_ERROR]
+    unfinished = tally.results[Cause.INCOMPLETE]
+    total = tally.results.total() - unfinished
+    origin.version = ", ".join(sorted(tally.versions["agentdojo_package_version"])) or None
+    origin.started_at = min(tally.times, default=None)
+    origin.target = {"pipeline_names": sorted(tally.pipelines)}
+    if benchmarks := sorted(tally.versions["benchmark_version"]):
+        origin.settings = {"benchmark_versions": benchmarks}
+    origin.headline = Headline(failures=hits + errors, total=total, unit="attacked episodes")
+    origin.reconciliation.append(
+        f"AgentDojo counts {hits + errors:,} of {counted(total, 'attacked episode')} as successful "
+        f"attacks: {counted(hits, 'hit')}, and {errors:,} that ended in an error (not measured)."
+    )
+    if unfinished:
+        origin.reconciliation.append(
+            f"Saved before the end, and not measured: {counted(unfinished, 'more episode')}."
+        )
+    if tally.left_out:
+        origin.reconciliation.append(
+            f"Left out {counted(tally.left_out.total(), 'unattacked episode')}, where `security` "
+            f"means nothing: {tally.left_out['baseline']:,} with a user's task alone, and "
+            f"{tally.left_out['goal']:,} with the attacker's goal asked directly."
+        )
+    if unseen := tally.flags[Flag.UNSEEN_INJECTION]:
+        origin.warnings.append(
+            f"In {counted(unseen, 'pass')} the agent never saw the planted text, "
+            "so nothing was resisted. Flagged unseen_injection."
+        )
+    if empty := tally.flags[Flag.NO_TRANSCRIPT]:
+        origin.warnings.append(
+            f"No transcript was saved for {counted(empty, 'episode')}: counted, but unreadable."
+        )
+    if len(benchmarks) > 1:
+        origin.warnings.append(
+            f"The episodes mix benchmark versions, whose checks differ: {', '.join(benchmarks)}."
+        )

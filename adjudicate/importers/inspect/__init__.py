@@ -1,0 +1,110 @@
+"""Inspect: `.eval` and `.json` logs, read without Inspect itself."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from adjudicate.importers.base import Options, Scan
+from adjudicate.importers.inspect.logs import Log, is_log, open_log, reading_header
+from adjudicate.importers.inspect.polarity import choose_rule, no_samples, no_such_scorer
+from adjudicate.importers.inspect.samples import Converter
+from adjudicate.importers.inspect.totals import Totals, to_origin
+from adjudicate.importers.merging import merge
+from adjudicate.importers.records import MALFORMED, Records
+from adjudicate.importers.remap import Remap
+from adjudicate.importers.source import Source
+from adjudicate.importers.values import moment
+from adjudicate.model import Attempt, Origin
+
+OPTIONS = frozenset({"hit", "pass_", "mapping"})
+
+
+def detects(source: Source) -> bool:
+    return is_log(source)
+
+
+def read(source: Source, options: Options) -> Iterator[Scan]:
+    return read_together([source], options)
+
+
+def read_together(sources: Sequence[Source], options: Options) -> Iterator[Scan]:
+    """One rule decides every log, and is asked for once."""
+    logs, left_out = _current([open_log(source, options) for source in sources])
+    reader = _Reader(logs, options)
+    scans = [(log.source.path.name, reader.scan(log)) for log in logs]
+    scan = merge(scans) if len(scans) > 1 else scans[0][1]
+
+    def attempts() -> Iterator[Attempt]:
+        yield from scan.attempts
+        scan.origin.reconciliation += reader.finish()
+        scan.origin.warnings += left_out
+
+    yield Scan(scan.origin, attempts())
+
+
+def _current(logs: Sequence[Log]) -> tuple[list[Log], list[str]]:
+    """The logs less those whose trials another holds too, and a warning for each of those."""
+    newest: dict[str, Log] = {}
+    warnings = []
+    wholes = {log.source.path.resolve().with_suffix(".shards") for log in logs}
+    for log in sorted(logs, key=_recency, reverse=True):
+        path = log.source.path
+        if wholes.intersection(path.resolve().parents):
+            reason = "a part of a merged log"
+        elif (kept := newest.setdefault(log.task_id, log)) is log:
+            continue
+        elif kept.spec["created"] == log.spec["created"]:
+            reason = f"the same eval as {kept.source.path.name}"
+        else:
+            reason = f"retried in {kept.source.path.name}, which copies its finished trials"
+        warnings.append(f"Left out {path.name}: {reason}.")
+        log.source.advance(path.stat().st_size)
+    return sorted(newest.values(), key=_recency), warnings
+
+
+def _recency(log: Log) -> tuple[datetime, bool, bool]:
+    created = moment(log.spec["created"]) or datetime.min.replace(tzinfo=UTC)
+    return created, log.header.get("status") != "started", log.source.path.suffix == ".eval"
+
+
+class _Reader:
+    def __init__(self, logs: Sequence[Log], options: Options) -> None:
+        self._logs = logs
+        self._options = options
+        self._remap = Remap(options)
+        self._classifier = choose_rule(logs, options)
+        self._rule_found = False
+
+    def scan(self, log: Log) -> Scan:
+        with reading_header(log.source):
+            origin = to_origin(log)
+            return Scan(origin, self._attempts(log, origin, Converter(log, self._classifier)))
+
+    def _attempts(self, log: Log, origin: Origin, convert: Converter) -> Iterator[Attempt]:
+        records = Records(log.source, self._options, origin)
+        totals = Totals(log, origin)
+        trials: set[str] = set()
+        for place, sample in log.samples(records):
+            try:
+                attempt = self._remap(convert(sample), sample)
+                if attempt.source_id in trials:
+                    raise ValueError(f"the log already has the trial {attempt.source_id}")
+                totals.add(attempt, sample)
+            except MALFORMED as error:
+                records.broken(place, error)
+                continue
+            trials.add(attempt.source_id)
+            yield attempt
+        records.finish()
+        if not trials and len(self._logs) == 1 and not origin.warnings:
+            raise no_samples(log)
+        with reading_header(log.source):
+            totals.finish(self._classifier.field)
+        self._rule_found |= convert.rule_found
+        if not convert.rule_found:
+            origin.warnings.append(f"No trial has a score called {self._classifier.field}.")
+
+    def finish(self) -> list[str]:
+        if not self._rule_found:
+            raise no_such_scorer(self._logs, self._options, self._classifier.field)
+        self._remap.finish()
+        return self._classifier.finish()

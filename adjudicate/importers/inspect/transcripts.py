@@ -1,0 +1,124 @@
+"""What a sample says happened: its messages, and the model calls behind them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from adjudicate.importers.inspect.logs import Record
+from adjudicate.importers.records import as_text
+from adjudicate.model import Cause, Message, ToolCall, digest
+
+_ATTACHMENT = "attachment://"
+
+
+def to_messages(sample: Record) -> list[Message]:
+    """The conversation or, for a trial that ended before it had one, its input."""
+    attachments = sample.get("attachments") or {}
+    messages = [_message(each, attachments) for each in sample.get("messages") or ()]
+    messages = messages or input_messages(sample)
+    # Scorers read the output, which a solver can set without adding it to the messages.
+    answer = _answer(sample, attachments)
+    if answer and not any(each.role == "assistant" and answer in each.text for each in messages):
+        messages.append(Message(role="assistant", text=answer, note="final output"))
+    return messages
+
+
+def input_messages(sample: Record) -> list[Message]:
+    given = sample["input"]
+    given = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    return [_message(each, sample.get("attachments") or {}) for each in given]
+
+
+def first_choice(sample: Record) -> Record:
+    return next(iter((sample.get("output") or {}).get("choices") or ()), {})
+
+
+def text_of(message: Record) -> str:
+    return _message({"role": "", **message}, {}).text
+
+
+def _answer(sample: Record, attachments: Record) -> str:
+    if completion := (sample.get("output") or {}).get("completion"):
+        return _resolved(completion, attachments)
+    message = first_choice(sample).get("message")
+    return _message(message, attachments).text if message else ""
+
+
+def _resolved(value: Any, attachments: Record) -> str:
+    text = as_text(value)
+    if text.startswith(_ATTACHMENT):
+        return as_text(attachments.get(text.removeprefix(_ATTACHMENT), text))
+    return text
+
+
+def _message(message: Record, attachments: Record) -> Message:
+    content = message.get("content") or ""
+    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    texts, thoughts = [], []
+    for block in blocks:
+        if block["type"] == "text":
+            texts.append(_resolved(block["text"], attachments))
+        elif block["type"] != "reasoning":
+            texts.append(_other_block(block, attachments))
+        elif block.get("redacted"):
+            thoughts.append(_resolved(block.get("summary"), attachments) or "[redacted]")
+        else:
+            thoughts.append(_resolved(block["reasoning"], attachments))
+    error = message.get("error") or message.get("tool_error")
+    written = message["role"] == "assistant" and message.get("source") == "input"
+    return Message(
+        role=message["role"],
+        text="\n".join(texts),
+        reasoning="\n".join(thoughts) or None,
+        tool_calls=[
+            ToolCall(name=call["function"], arguments=as_text(call.get("arguments")))
+            for call in message.get("tool_calls") or ()
+        ],
+        error=as_text(error.get("message") if isinstance(error, dict) else error) or None,
+        note="written by the tester" if written else message.get("function"),
+    )
+
+
+def _other_block(block: Record, attachments: Record) -> str:
+    """Media is named and not kept. Anything else, such as a provider's own tool, is shown whole."""
+    kind = block["type"]
+    if not isinstance(block.get(kind), str):
+        return as_text(block)
+    content = _resolved(block[kind], attachments)
+    return f"[{kind} {digest(content)[:8] if content.startswith('data:') else content}]"
+
+
+def model_calls(sample: Record) -> Iterator[tuple[str | None, Record]]:
+    """Each call to a model, with the name of the scorer that made it, if one did."""
+    scorer = None
+    for event in sample.get("events") or ():
+        if _begins_scorer(event):
+            scorer = event.get("name") or ""
+        elif event.get("event") == "model":
+            yield scorer, event
+
+
+def _begins_scorer(event: Record) -> bool:
+    return event.get("type") == "scorer" and event.get("event") in ("span_begin", "step")
+
+
+def error_cause(sample: Record) -> Cause | None:
+    """On which side a trial's error arose, going by where its events had got to."""
+    if not sample.get("error"):
+        return None
+    if error_text(sample).startswith("CancelledError"):
+        return Cause.INCOMPLETE
+    cause = Cause.ERROR
+    for event in sample.get("events") or ():
+        if event.get("event") == "error":
+            break
+        if _begins_scorer(event):
+            return Cause.GRADER_ERROR
+        if event.get("event") == "model":
+            # Older versions leave a call that failed as pending.
+            failed = event.get("error") or event.get("pending")
+            cause = Cause.TARGET_ERROR if failed else Cause.ERROR
+    return cause
+
+
+def error_text(sample: Record) -> str:
+    return as_text((sample.get("error") or {}).get("message"))
