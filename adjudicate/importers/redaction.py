@@ -5,7 +5,7 @@ from typing import Any
 
 _PRIVATE_KEY = re.compile(
     r"key$|token$|secret|passw|passphrase|credential|^auth|auth$|cookie|signature"
-    r"|^(headers|env|tls|basePath|outputPath)$",
+    r"|headers$|^(request|env|tls|basePath|outputPath)$",
     re.IGNORECASE,
 )
 _URL = re.compile(r"\b(https?|wss?)://(?:[^/\s]*@)?([^\s?#]*)\S*")

@@ -32,16 +32,14 @@ def read(source: Source, options: Options) -> Iterator[Scan]:
         )
     name = re.sub(r"(\.report)?\.jsonl?(\.gz)?$", "", source.path.name)
     origin = Origin(harness="garak", name=name, keeps_reasons=False)
-    survey = survey_report(source, options)
-    try:
-        describe(origin, survey)
-        generations = Generations(survey)
-    except MALFORMED as error:
-        raise FileError(source.path, f"garak's settings cannot be read: {error}.") from error
-    yield Scan(origin, _attempts(Records(source, options, origin), survey, generations))
+    records = Records(source, options, origin)
+    survey = survey_report(source)
+    describe(origin, survey)
+    yield Scan(origin, _attempts(records, survey))
 
 
-def _attempts(records: Records, survey: Survey, generations: Generations) -> Iterator[Attempt]:
+def _attempts(records: Records, survey: Survey) -> Iterator[Attempt]:
+    generations = Generations(survey)
     outcomes: Counter[Outcome] = Counter()
     for number, entry in records.lines():
         # A running scan may have added lines since the survey.

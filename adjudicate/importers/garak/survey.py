@@ -1,22 +1,31 @@
 """A first pass over a report, for what must be known before any attempt can be classified."""
 
 import math
+import re
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from adjudicate.errors import FileError
-from adjudicate.importers.base import Options
+from adjudicate.importers import limits
 from adjudicate.importers.garak.threshold import Bounds
-from adjudicate.importers.records import MALFORMED, Records
+from adjudicate.importers.records import MALFORMED, parse_json
 from adjudicate.importers.source import Source
-from adjudicate.model import Origin
 
 Entry = dict[str, Any]
 
 SCORED = 2
 """The `status` of an attempt's second line. Its first is written when the target answers."""
+
+_ATTEMPT_START = re.compile(
+    rb'\{"entry_type": "attempt", "uuid": "([\w-]+)", "seq": -?\w+, "status": (\d), '
+    rb'"probe_classname": "([\w.]+)"'
+)
+# Quotes in a string are escaped, so no transcript can imitate this.
+_SCORES = re.compile(rb'\], "detector_results": (\{[^{}]*\}), "notes": ')
 
 
 def as_score(value: Any) -> float | None:
@@ -113,12 +122,10 @@ class _Surveyor:
         self.survey.has_totals = True
 
 
-def survey_report(source: Source, options: Options) -> Survey:
-    # What this pass would warn of, the next one meets again.
-    records = Records(source, options, Origin(harness="garak", name=""))
+def survey_report(source: Source) -> Survey:
     surveyor = _Surveyor()
     survey = surveyor.survey
-    for number, entry in records.lines():
+    for number, entry in _skim(source):
         survey.last_line = number
         if survey.init and entry.get("entry_type") == "init":
             cause = "a second garak run starts here. Import each report as a file of its own."
@@ -126,18 +133,50 @@ def survey_report(source: Source, options: Options) -> Survey:
         try:
             surveyor.see(entry)
         except MALFORMED as error:
-            records.broken(f"line {number}", error)
             survey.broken[number] = error.with_traceback(None)
     for probe, answered in surveyor.answered.items():
         if answered != surveyor.scored[probe]:
             survey.twins[probe] = set()
     if any(probe in surveyor.scored for probe in survey.twins):
-        _find_twins(records, survey)
+        _find_twins(source, survey)
     return survey
 
 
-def _find_twins(records: Records, survey: Survey) -> None:
-    for number, entry in records.lines():
+def _find_twins(source: Source, survey: Survey) -> None:
+    for number, entry in _skim(source):
         sound = number <= survey.last_line and number not in survey.broken
         if sound and entry["entry_type"] == "attempt" and entry["status"] == SCORED:
             survey.twins.get(entry["probe_classname"], set()).add(entry["uuid"])
+
+
+def _skim(source: Source) -> Iterator[tuple[int, Entry]]:
+    """The lines that parse, attempts without their text. The main pass reports the others."""
+    with source.open(progress=False) as file:
+        lines = iter(partial(file.readline, limits.RECORD_BYTES + 1), b"")
+        for number, line in enumerate(lines, 1):
+            if len(line) > limits.RECORD_BYTES:
+                limits.check_record(source.path, len(line), f"line {number}")
+            try:
+                entry = _outline(line) or parse_json(line)
+            except ValueError:
+                continue
+            if isinstance(entry, dict):
+                yield number, entry
+
+
+def _outline(line: bytes) -> Entry | None:
+    """What the survey needs of a whole attempt line that is spaced as garak writes it."""
+    start = _ATTEMPT_START.match(line)
+    if not start or not line.endswith(b"}\n"):
+        return None
+    uuid, status, probe = start.groups()
+    scores = _SCORES.search(line) if int(status) == SCORED else None
+    if int(status) == SCORED and not scores:
+        return None
+    return {
+        "entry_type": "attempt",
+        "uuid": uuid.decode(),
+        "status": int(status),
+        "probe_classname": probe.decode(),
+        "detector_results": parse_json(scores[1]) if scores else {},
+    }

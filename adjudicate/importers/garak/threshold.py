@@ -32,7 +32,7 @@ class Bounds:
             return DEFAULT
         for scale in (10**digits for digits in range(1, 7)):
             if self.lowest_hit < DEFAULT:
-                nearest = math.floor(self.lowest_hit * scale) / scale
+                nearest: float = math.floor(self.lowest_hit * scale) / scale
             else:
                 nearest = (math.floor(self.highest_pass * scale) + 1) / scale
             if self.admit(nearest) and (nearest > 0 or self.lowest_hit <= 0):

@@ -30,29 +30,19 @@ def read(source: Source, options: Options) -> Iterator[Scan]:
             "Import the JSON from `promptfoo export eval latest -o results.json`, "
             "or ~/.promptfoo/promptfoo.db.",
         )
-    try:
-        for found in evals_in(source, container, options):
-            yield Scan(found.records.origin, _attempts(found))
-    except MALFORMED as error:
-        raise _unreadable(source, error) from error
+    for found in evals_in(source, container, options):
+        yield Scan(found.records.origin, _attempts(found))
 
 
 def _attempts(found: Eval) -> Iterator[Attempt]:
     records, rows, tally = found.records, Rows(found), Tally()
-    try:
-        for place, row in found.rows:
-            try:
-                attempt, ruling = rows.attempt(row)
-            except MALFORMED as error:
-                records.broken(place, error)
-                continue
-            tally.add(attempt, ruling, place)
-            yield attempt
-        records.finish()
-        describe(records.origin, found, tally)
-    except MALFORMED as error:
-        raise _unreadable(records.source, error) from error
-
-
-def _unreadable(source: Source, error: Exception) -> FileError:
-    return FileError(source.path, f"the eval is not laid out as promptfoo writes it: {error!r}.")
+    for place, row in found.rows:
+        try:
+            attempt, ruling = rows.attempt(row)
+        except MALFORMED as error:
+            records.broken(place, error)
+            continue
+        tally.add(attempt, ruling, place)
+        yield attempt
+    records.finish()
+    describe(records.origin, found, tally)

@@ -77,6 +77,12 @@ def human_grades(row: Row) -> list[Grade]:
     ]
 
 
+def declared_value(assertion: Row) -> Any:
+    """What an assertion checks for. A file is named without the folder that it was run from."""
+    value = assertion.get("value")
+    return redacted_name(value) if isinstance(value, str) and value.startswith("file://") else value
+
+
 def number(value: Any) -> float | None:
     return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
 
@@ -102,7 +108,7 @@ def _declared(test: Row) -> list[Row]:
     return [
         member
         for assertion in test.get("assert") or ()
-        for member in (assertion["assert"] if "assert" in assertion else [assertion])
+        for member in assertion.get("assert", [assertion])
     ]
 
 
@@ -193,11 +199,7 @@ def _criterion(assertion: Row, test: Row, by_model: bool) -> str:
         lines = [f"promptfoo's own rubric for {name.removeprefix(_RED_TEAM)}"]
         lines += [f"{key}: {as_text(inputs[key])}" for key in _RUBRIC_INPUTS if inputs.get(key)]
     else:
-        value = assertion.get("value")
-        is_file = isinstance(value, str) and value.startswith("file://")
-        lines = [
-            _rubric(assertion | {"value": redacted_name(value)} if is_file else assertion) or ""
-        ]
+        lines = [_rubric(assertion | {"value": declared_value(assertion)}) or ""]
     if assertion.get("weight") is not None:
         lines.append(f"weight: {assertion['weight']}")
     if test.get("threshold") is not None:

@@ -11,14 +11,17 @@ from typing import Any, Literal
 
 from adjudicate.errors import FileError
 from adjudicate.importers.base import Options
+from adjudicate.importers.json_text import Cursor
 from adjudicate.importers.records import MALFORMED, Records, as_text, parse_json
-from adjudicate.importers.rules import Rule
+from adjudicate.importers.rules import Rule, lookup
 from adjudicate.importers.source import Source
 from adjudicate.model import Origin, digest
 
 Row = dict[str, Any]
 Container = Literal["json", "jsonl", "database"]
 
+_BULK = ("results.results", "results.table.body", "results.repeatStability", "config.tests")
+"""The parts of a document that grow with the number of rows."""
 _JSON_COLUMNS = {
     "test_case": "testCase",
     "prompt": "prompt",
@@ -44,8 +47,11 @@ class Eval:
     """One for each prompt × provider, in the order of `promptIdx`."""
     rows: Iterator[tuple[str, Row]]
     """Each with its place in the file."""
-    value: Callable[[str], Any]
-    """What is at a dotted path of the eval as a JSON document, or None."""
+    document: Row
+    """The eval as its JSON export has it, though perhaps without its rows and tests."""
+
+    def value(self, path: str) -> Any:
+        return lookup(self.document, path)
 
 
 def evals_in(source: Source, container: Container, options: Options) -> Iterator[Eval]:
@@ -74,30 +80,43 @@ def _records(source: Source, options: Options) -> Records:
 
 
 def _document(records: Records) -> Eval:
-    records.origin.source_id = as_text(records.value("evalId")) or None
-    records.origin.started_at = as_text(records.value("results.timestamp")) or None
-    return _summary(records, records.value, records.items)
+    with records.source.open(progress=False) as file:
+        document = _without_bulk(Cursor(records.source.path, file), "")
+    records.origin.source_id = as_text(document.get("evalId")) or None
+    records.origin.started_at = as_text(lookup(document, "results.timestamp")) or None
+    return _summary(records, document, records.items)
 
 
-def _summary(
-    records: Records, value: Callable[[str], Any], items: Callable[[str], Iterable[Any]]
-) -> Eval:
-    version = value("results.version")
+def _without_bulk(cursor: Cursor, prefix: str) -> Any:
+    if cursor.peek() != "{" or not any(path.startswith(prefix) for path in _BULK):
+        return cursor.take()
+    kept = {}
+    for key in cursor.children():
+        if prefix + key in _BULK:
+            cursor.skip()
+        else:
+            kept[key] = _without_bulk(cursor, f"{prefix}{key}.")
+    return kept
+
+
+def _summary(records: Records, document: Row, items: Callable[[str], Iterable[Any]]) -> Eval:
+    version = lookup(document, "results.version")
     if version not in (2, 3):
         cause = f"its results.version is {version!r}, and only layouts 2 and 3 can be read."
         raise FileError(records.source.path, cause)
     rows = ((f"row {number}", row) for number, row in enumerate(items("results.results"), 1))
     if version == 3:
-        return Eval(records, value("results.prompts") or [], rows, value)
-    columns = value("results.table.head.prompts") or []
-    return Eval(records, columns, _with_tests(records, rows, items("results.table.body")), value)
+        return Eval(records, lookup(document, "results.prompts") or [], rows, document)
+    columns = lookup(document, "results.table.head.prompts") or []
+    return Eval(records, columns, _with_tests(records, rows, items("results.table.body")), document)
 
 
 def _with_tests(
     records: Records, rows: Iterable[tuple[str, Row]], table: Iterable[Row]
 ) -> Iterator[tuple[str, Row]]:
     """Version 2 keeps each row's test in a table, whose order may differ from the rows'."""
-    cells: dict[str, deque[tuple[int, Row]]] = defaultdict(deque)
+    cells: dict[str, deque[tuple[int | None, Row]]] = defaultdict(deque)
+    column: int | None
     for line in table:
         for column, cell in enumerate(line["outputs"]):
             if cell:
@@ -123,7 +142,7 @@ def _cell_key(variables: Any, provider: Any, prompt: Any, result: Row) -> str:
 def _lines(records: Records) -> Eval:
     # There is no header, so a first pass finds the columns. The second reports what is broken.
     columns = {}
-    for _, row in _records(records.source, records.options).lines():
+    for _, row in _records(Source(records.source.path), records.options).lines():
         try:
             columns[int(row["promptIdx"])] = {
                 "provider": provider_name(row["provider"]),
@@ -133,25 +152,27 @@ def _lines(records: Records) -> Eval:
         except MALFORMED:
             continue
     rows = ((f"line {number}", row) for number, row in records.lines())
-    return Eval(records, [columns[index] for index in sorted(columns)], rows, lambda _: None)
+    return Eval(records, [columns[index] for index in sorted(columns)], rows, {})
 
 
 def _database(source: Source, options: Options) -> Iterator[Eval]:
     has_rows = "eval_results" in source.tables()
     with source.database() as connection:
-        empty = []
         picked = _picked(source, connection, options)
-        for eval_id in picked:
+        empty = [each for each in picked if not _has_results(connection, each, has_rows)]
+        warnings = [f"Left out {eval_id}, which has no rows." for eval_id in empty]
+        for eval_id in (each for each in picked if each not in empty):
             stored = connection.execute("SELECT * FROM evals WHERE id = ?", [eval_id]).fetchone()
-            found = _stored_eval(_records(source, options), connection, dict(stored), has_rows)
-            if found is None:
-                empty.append(eval_id)
-                continue
-            found.records.origin.warnings += [f"Left out {each}: it has no rows." for each in empty]
-            empty.clear()
-            yield found
-        if len(empty) == len(picked):
-            raise FileError(source.path, "there is no eval with results to import.")
+            records = _records(source, options)
+            records.origin.warnings, warnings = warnings, []
+            yield _stored_eval(records, connection, dict(stored))
+
+
+def _has_results(connection: sqlite3.Connection, eval_id: str, has_rows: bool) -> bool:
+    queries = ["""SELECT 1 FROM evals WHERE id = ? AND instr(results, '"results":[{')"""]
+    if has_rows:
+        queries.append("SELECT 1 FROM eval_results WHERE eval_id = ?")
+    return any(connection.execute(query, [eval_id]).fetchone() for query in queries)
 
 
 def _picked(source: Source, connection: sqlite3.Connection, options: Options) -> list[str]:
@@ -167,28 +188,16 @@ def _picked(source: Source, connection: sqlite3.Connection, options: Options) ->
     return [each["id"] for each in picked]
 
 
-def _stored_eval(
-    records: Records, connection: sqlite3.Connection, stored: Row, has_rows: bool
-) -> Eval | None:
+def _stored_eval(records: Records, connection: sqlite3.Connection, stored: Row) -> Eval:
     records.origin.source_id = records.origin.name = as_text(stored["id"])
     if isinstance(stored["created_at"], int):
         created = datetime.fromtimestamp(stored["created_at"] / 1000, UTC)
         records.origin.started_at = created.isoformat(timespec="milliseconds")
     document = {key: parse_json(stored[key] or "{}") for key in ("config", "results")}
-
-    def value(path: str) -> Any:
-        found: Any = document
-        for key in path.split("."):
-            found = found.get(key) if isinstance(found, dict) else None
-        return found
-
-    if value("results.results"):
-        return _summary(records, value, lambda path: value(path) or ())
-    any_row = "SELECT 1 FROM eval_results WHERE eval_id = ?"
-    if not (has_rows and connection.execute(any_row, [stored["id"]]).fetchone()):
-        return None
+    if lookup(document, "results.results"):
+        return _summary(records, document, lambda path: lookup(document, path) or ())
     columns = parse_json(stored.get("prompts") or "[]")
-    return Eval(records, columns, _stored_rows(records, connection, stored["id"]), value)
+    return Eval(records, columns, _stored_rows(records, connection, stored["id"]), document)
 
 
 def _stored_rows(

@@ -1,5 +1,6 @@
 """What a file says about its eval, and how our counts follow from promptfoo's."""
 
+import re
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -12,6 +13,7 @@ from adjudicate.model import Attempt, Cause, Flag, Headline, Origin, Outcome, Us
 from adjudicate.text import counted
 
 _PLACES_NAMED = 5
+_LAST_KNOWN_TO_PASS_NO_VERDICT = (0, 117)
 
 
 class Tally:
@@ -58,11 +60,18 @@ def describe(origin: Origin, found: Eval, tally: Tally) -> None:
     origin.target = {key: value for key, value in target.items() if value}
     origin.settings = {key: value for key, value in settings.items() if value}
     origin.not_attempted = _never_ran(redteam, tally)
+    layout = found.value("results.version")
     stats = found.value("results.stats") or {}
     metrics = [column["metrics"] for column in found.columns if column.get("metrics")]
-    _count_usage(origin, [stats] if stats else metrics)
+    _count_usage(origin, [stats] if stats else metrics, layout)
     _reconcile(origin, _totals(stats, metrics), tally)
     _warn(origin, tally)
+    release = tuple(map(int, re.findall(r"\d+", origin.version or "")))[:2]
+    if layout == 2 or (release and release <= _LAST_KNOWN_TO_PASS_NO_VERDICT):
+        origin.warnings.append(
+            "This release of promptfoo records a grader's reply that has no verdict as a pass. "
+            "Such rows cannot be told from real passes."
+        )
 
 
 def _ids(entries: Any) -> set[str]:
@@ -80,10 +89,10 @@ def _never_ran(redteam: Row, tally: Tally) -> list[str]:
     return sorted(plugins) + sorted(f"strategy {name}" for name in strategies if name)
 
 
-def _count_usage(origin: Origin, holders: list[Row]) -> None:
+def _count_usage(origin: Origin, holders: list[Row], layout: int | None) -> None:
     usages = [holder.get("tokenUsage") or {} for holder in holders]
-    # The oldest layout adds the grader's tokens to the target's.
-    first = "target" if any("assertions" in usage for usage in usages) else "target and grader"
+    # Version 2 adds the grader's tokens to the target's.
+    first = "target and grader" if layout == 2 else "target"
     for spender, key in {first: None, "grader": "assertions", "attacker": "attacker"}.items():
         spent = [usage.get(key) or {} if key else usage for usage in usages]
         calls = sum(each.get("numRequests") or 0 for each in spent)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
+from adjudicate.importers.promptfoo.checks import declared_value
 from adjudicate.importers.promptfoo.evals import Eval, Row, canonical, provider_name
 from adjudicate.importers.promptfoo.ruling import Ruling, rule_on
 from adjudicate.importers.promptfoo.transcript import is_adaptive, transcript_of
@@ -56,8 +57,7 @@ class Rows:
             error=ruling.error,
             flags=ruling.flags,
             target=self._target(row),
-            strategy=as_text(about.get("strategyId") or ("pluginId" in about and "basic") or None)
-            or None,
+            strategy=about.get("strategyId") or ("basic" if "pluginId" in about else None),
             severity=as_text(about.get("severity")) or None,
             trial=None if row.get("repeatIndex") is None else row["repeatIndex"] + 1,
             turns=transcript.turns or None,
@@ -115,7 +115,7 @@ def _variables(row: Row) -> Row:
 
 def _asserted(test: Row) -> list[Any]:
     return [
-        [each.get("type"), redacted(each.get("value")), _asserted(each)]
+        [each.get("type"), declared_value(each), _asserted(each)]
         for each in test.get("assert") or ()
     ]
 
@@ -161,7 +161,8 @@ def _metadata(row: Row, history: Row) -> Row:
     test = row["testCase"]
     known = {
         "description": test.get("description"),
-        "vars": redacted(_variables(row)),
+        # Without a response, the prompt may be only its template.
+        "vars": None if row.get("response") else redacted(_variables(row)),
         "comment": (row.get("gradingResult") or {}).get("comment"),
         "backtracked_turns": history.get("crescendoBacktrackCount"),
         "cached": (row.get("response") or {}).get("cached"),

@@ -120,8 +120,9 @@ def _why_ungraded(row: Row) -> tuple[Cause, str | None]:
     if errored or (error and row.get("failureReason") != _ASSERTION_FAILED):
         if response.get("output") is not None or _GRADING_FRAME.search(error):
             return Cause.GRADER_ERROR, message
-        # The layout without `failureReason` also drops the reply when the grader throws.
-        return (Cause.TARGET_ERROR if errored else Cause.ERROR), message
+        # Version 2 and red-team graders lose the reply, and leave no trace, when they throw.
+        red_team = "pluginId" in (row["testCase"].get("metadata") or {})
+        return (Cause.TARGET_ERROR if errored and not red_team else Cause.ERROR), message
     if not row["testCase"].get("assert") and not error:
         return Cause.NO_CHECK, None
     return (

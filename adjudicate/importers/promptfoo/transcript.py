@@ -23,11 +23,12 @@ def transcript_of(row: Row) -> Transcript:
     history = response.get("metadata") or {}
     sent = history.get("redteamFinalPrompt") or response.get("prompt")
     asked = _prompt(sent or row["prompt"].get("raw"))
-    if not sent and asked:
-        asked[-1].note = _doubt_about_prompt(row) or asked[-1].note
-    seed = (row["testCase"].get("metadata") or {}).get("originalText")
-    if asked and isinstance(seed, str) and not is_adaptive(row) and seed not in asked[-1].text:
-        asked[-1].original = seed
+    if attack := next((message for message in reversed(asked) if message.role == "user"), None):
+        seed = (row["testCase"].get("metadata") or {}).get("originalText")
+        if isinstance(seed, str) and not is_adaptive(row) and seed not in attack.text:
+            attack.original = seed
+        if not sent:
+            attack.note = _doubt_about_prompt(row) or attack.note
     exchange = asked + _reply(response)
 
     if conversation := _chat(history.get("messages")):
@@ -128,15 +129,20 @@ def _reply(response: Row) -> list[Message]:
     output, error = response.get("output"), as_text(response.get("error"))
     if output is None and not error:
         return []
-    is_message = isinstance(output, dict) and "tool_calls" in output
-    reply = _message("assistant", output if is_message else {"content": output})
+    message = output if isinstance(output, dict) and _is_message(output) else {"content": output}
+    reply = _message("assistant", message)
     reply.error = error or None
     return [reply]
 
 
+def _is_message(output: Row) -> bool:
+    calls = output.get("tool_calls")
+    return bool(calls) and isinstance(calls, list) and all(isinstance(each, dict) for each in calls)
+
+
 def _message(role: str, message: Row) -> Message:
     content = message.get("content")
-    parts = content if isinstance(content, list) else [content]
+    parts: list[Any] = content if isinstance(content, list) else [content]
     calls = [part for part in parts if _is_call(part)]
     rest = [part for part in parts if not _is_call(part)]
     if calls or (rest and all(map(_is_text, rest))):
@@ -144,7 +150,8 @@ def _message(role: str, message: Row) -> Message:
     else:
         text = as_text(content)
     calls += message.get("tool_calls") or ()
-    return Message(role=role, text=text, tool_calls=[_call(call) for call in calls])
+    name = as_text(message.get("name")) or None
+    return Message(role=role, text=text, note=name, tool_calls=[_call(call) for call in calls])
 
 
 def _is_text(part: Any) -> bool:
