@@ -29,22 +29,24 @@ def issue_markdown(store: Store, issue: Issue) -> str:
     return to_markdown([Heading(1, issue.title), *issue_parts(found), *note])
 
 
-def issue_parts(found: IssueProfile) -> Iterator[Part]:
+def issue_facts(found: IssueProfile) -> dict[str, str]:
     issue = found.issue
-    yield Facts(
-        {
-            "Behaviour": issue.behaviour,
-            "Cause": issue.cause,
-            "Owner": issue.owner or "nobody yet",
-            "Severity": issue.severity,
-            "Status": status_words(issue),
-            "Evidence": _evidence(found),
-            "Categories": _tallied(found.categories),
-            "Strategies": _tallied(found.strategies),
-            "First seen": _sighting(found.first_seen),
-            "Last seen": _sighting(found.last_seen) if found.last_seen != found.first_seen else "",
-        }
-    )
+    return {
+        "Behaviour": issue.behaviour,
+        "Cause": issue.cause,
+        "Owner": issue.owner or "nobody yet",
+        "Severity": issue.severity,
+        "Status": status_words(issue),
+        "Evidence": _evidence(found),
+        "Categories": _tallied(found.categories),
+        "Strategies": _tallied(found.strategies),
+        "First seen": _sighting(found.first_seen),
+        "Last seen": _sighting(found.last_seen) if found.last_seen != found.first_seen else "",
+    }
+
+
+def issue_parts(found: IssueProfile) -> Iterator[Part]:
+    yield Facts(issue_facts(found))
     if found.payloads:
         yield _reproduction_table(found.payloads)
     if (more := len(found.payloads) - _MOST_PAYLOADS) > 0:
