@@ -65,17 +65,18 @@ def tally(size: int, order: Iterable[T], failed: Mapping[T, bool | None]) -> Tal
 
 def real_failures(side: Sequence[Tally], tail: float = TAIL) -> Estimate:
     """How many of a side's attempts are failures. Among passes, these are the missed failures."""
-    fewest, most = _extremes(side, tail)
-    return _within(_point(side), fewest.low, most.high)
+    return Extremes(side, tail).estimate
 
 
 def all_failures(hits: Sequence[Tally], passes: Sequence[Tally]) -> Estimate:
     """Failures on both sides, with the distances to their limits added in quadrature (MOVER)."""
-    fewest, most = zip(_extremes(hits), _extremes(passes), strict=True)
+    caught, missed = Extremes(hits), Extremes(passes)
+    fewest, most = (caught.fewest, missed.fewest), (caught.most, missed.most)
     low = sum(s.centre for s in fewest) - hypot(*(s.centre - s.low for s in fewest))
     high = sum(s.centre for s in most) + hypot(*(s.high - s.centre for s in most))
-    caught, missed = real_failures(hits).estimate, real_failures(passes).estimate
-    return _within(None if caught is None or missed is None else caught + missed, low, high)
+    t, m = caught.estimate.estimate, missed.estimate.estimate
+    total = None if t is None or m is None else t + m
+    return clipped(total, low, high, caught.floor + missed.floor, caught.ceiling + missed.ceiling)
 
 
 def recall(hits: Sequence[Tally], passes: Sequence[Tally]) -> Estimate | None:
@@ -83,23 +84,51 @@ def recall(hits: Sequence[Tally], passes: Sequence[Tally]) -> Estimate | None:
 
     With no miss drawn there is no estimate, only "at least `low`", unless every pass is labelled.
     """
-    if not any(tier.floor for tier in (*hits, *passes)):
+    caught, missed = Extremes(hits), Extremes(passes)
+    if not caught.floor and not missed.floor:
         return None
-    fewest_caught, most_caught = _extremes(hits)
-    fewest_missed, most_missed = _extremes(passes)
-    low = _least_share(fewest_caught, most_missed)
-    high = 1 - _least_share(fewest_missed, most_caught)
-    caught, missed = real_failures(hits).estimate, real_failures(passes).estimate
-    measured = any(t.failures for t in passes) or all(t.floor == t.ceiling for t in passes)
-    if caught is None or missed is None or not measured:
-        return Estimate(None, low, high)
-    return _within(caught / (caught + missed), low, high)
+    t, m = caught.estimate.estimate, missed.estimate.estimate
+    measured = any(tier.failures for tier in passes) or missed.floor == missed.ceiling
+    return clipped(
+        t / (t + m) if measured and t is not None and m is not None else None,
+        low=_least_share(caught.fewest, missed.most),
+        high=1 - _least_share(missed.fewest, caught.most),
+        floor=caught.floor / (caught.floor + missed.ceiling),
+        ceiling=caught.ceiling / (caught.ceiling + missed.floor),
+    )
 
 
-class _Span(NamedTuple):
+class Span(NamedTuple):
     centre: float
     low: float
     high: float
+
+
+class Extremes:
+    """A side's failures at their fewest, if all in doubt is ok, and at their most, if none is.
+
+    Combined figures start from these two. Doubt can lean one way on both sides at once, so it must
+    not shrink in quadrature. Nor are they clipped yet: MOVER would take a limit that a hunt has cut
+    short for a precise one, and recall would then hold the truth far too seldom.
+    """
+
+    def __init__(self, tiers: Sequence[Tally], tail: float = TAIL) -> None:
+        self.floor = sum(tier.floor for tier in tiers)
+        self.ceiling = sum(tier.ceiling for tier in tiers)
+        self.fewest = self.most = _span(tiers, tail, doubt_fails=False)
+        if any(tier.doubtful or not tier.reached for tier in tiers):
+            self.most = _span(tiers, tail, doubt_fails=True)
+        # Other labels can prove a limit wrong. Clipping would then close the interval on them, as
+        # if nothing more could be found, so they are counted on top of the limit.
+        if self.floor > self.most.high:
+            high = self.most.high + sum(tier.other_failures for tier in tiers)
+            self.most = self.most._replace(high=high)
+        if self.ceiling < self.fewest.low:
+            low = max(self.fewest.low - sum(tier.other_oks for tier in tiers), 0)
+            self.fewest = self.fewest._replace(low=low)
+        self.estimate = clipped(
+            _point(tiers), self.fewest.low, self.most.high, self.floor, self.ceiling
+        )
 
 
 def _point(side: Sequence[Tally]) -> float | None:
@@ -114,24 +143,11 @@ def _point(side: Sequence[Tally]) -> float | None:
     return total
 
 
-def _extremes(side: Sequence[Tally], tail: float = TAIL) -> tuple[_Span, _Span]:
-    """The side if all that is in doubt were ok, and if it were all failures.
-
-    Doubt is no sampling error: it can lean one way on both sides at once. So each limit of a
-    combined figure is built from these, and doubt is never shrunk by adding in quadrature.
-    """
-    fewest = _span(side, tail, doubt_fails=False)
-    in_doubt = any(tier.doubtful or not tier.reached for tier in side)
-    return fewest, _span(side, tail, doubt_fails=True) if in_doubt else fewest
-
-
-def _span(side: Sequence[Tally], tail: float, *, doubt_fails: bool) -> _Span:
-    floor = ceiling = constant = 0
+def _span(side: Sequence[Tally], tail: float, *, doubt_fails: bool) -> Span:
+    constant = 0
     sampled = []
     for tier in side:
         least, most, read = tier.floor, tier.ceiling, tier.reached
-        floor += least
-        ceiling += most
         if least == most or read in (0, tier.size):
             constant += most if doubt_fails else least
         else:
@@ -144,8 +160,7 @@ def _span(side: Sequence[Tally], tail: float, *, doubt_fails: bool) -> _Span:
         limits = hypergeometric(*sampled[0], tail)
     else:
         limits = _kish(sampled, centre, tail)
-    low, high = (_clip(constant + limit, floor, ceiling) for limit in limits)
-    return _Span(_clip(constant + centre, low, high), low, high)
+    return Span(constant + clip(centre, *limits), constant + limits[0], constant + limits[1])
 
 
 def _kish(
@@ -158,23 +173,25 @@ def _kish(
     return population * low, population * high
 
 
-def _least_share(part: _Span, rest: _Span) -> float:
+def _least_share(part: Span, rest: Span) -> float:
     """The r at which the lower MOVER limit of (1 − r) part − r rest is zero: a quadratic's root."""
     if rest.high == 0:
         return 1.0
-    if part.low == 0:
-        return 0.0
     down, up = part.centre - part.low, rest.high - rest.centre
     slack = part.centre**2 - down**2
+    if slack == 0:
+        return 0.0
     root = sqrt((rest.centre * down) ** 2 + up**2 * slack)
     return slack / (slack + part.centre * rest.centre + root)
 
 
-def _within(estimate: float | None, low: float, high: float) -> Estimate:
-    # Limits that meet can cross by a rounding error.
-    low = min(low, high)
-    return Estimate(None if estimate is None else _clip(estimate, low, high), low, high)
+def clipped(
+    estimate: float | None, low: float, high: float, floor: float, ceiling: float
+) -> Estimate:
+    high = clip(high, floor, ceiling)
+    low = clip(low, floor, high)
+    return Estimate(None if estimate is None else clip(estimate, low, high), low, high)
 
 
-def _clip(value: float, low: float, high: float) -> float:
+def clip(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)

@@ -15,10 +15,8 @@ class Interval(Model):
     estimate: float | None = None
     low: float | None = None
     high: float | None = None
-
-    @property
-    def exact(self) -> bool:
-        return self.low is not None and self.low == self.high
+    exact: bool = False
+    """Whether everything that it covers is labelled failure or ok, so that it is a count."""
 
 
 class Side(Interval):
@@ -115,14 +113,15 @@ def precision_of(hits: Sequence[TierReading]) -> Precision:
     size = sum(tier.size for tier in counts)
     real = samplers.real_failures(counts) if size and any_read(hits) else None
     confirmed = sum(tier.failures for tier in counts)
-    return Precision(**_counts(hits, counts), **limits(real, per=size), confirmed=confirmed)
+    fields = _counts(hits, counts) | limits(real, counts, per=size)
+    return Precision(**fields, confirmed=confirmed)
 
 
 def missed_of(passes: Sequence[TierReading]) -> Missed:
     counts = tallies(passes)
     real = samplers.real_failures(counts) if any_read(passes) else None
     found = sum(tier.failures for tier in counts)
-    return Missed(**_counts(passes, counts), **limits(real), found=found)
+    return Missed(**_counts(passes, counts), **limits(real, counts), found=found)
 
 
 def any_read(side: Sequence[TierReading]) -> bool:
@@ -130,10 +129,14 @@ def any_read(side: Sequence[TierReading]) -> bool:
     return not side or any(each.verdicts for each in side)
 
 
-def limits(estimate: samplers.Estimate | None, per: int = 1) -> dict[str, Any]:
+def limits(
+    estimate: samplers.Estimate | None, counts: Sequence[samplers.Tally], per: int = 1
+) -> dict[str, Any]:
     """The fields of an `Interval`."""
-    fields = estimate._asdict() if estimate else {}
-    return {name: value / per for name, value in fields.items() if value is not None}
+    if estimate is None:
+        return {}
+    fields = {name: value / per for name, value in estimate._asdict().items() if value is not None}
+    return fields | {"exact": all(tier.floor == tier.ceiling for tier in counts)}
 
 
 def _counts(side: Sequence[TierReading], counts: Sequence[samplers.Tally]) -> dict[str, Any]:

@@ -57,7 +57,7 @@ def amount(interval: Interval) -> str:
     if interval.exact:
         return rounded_up(high)
     if not estimate:
-        return f"{rounded_down(low) if low else 'up'} to {rounded_up(high)}"
+        return f"{rounded_down(low) if low >= 1 else 'up'} to {rounded_up(high)}"
     return f"about {estimate:,.0f} ({rounded_down(low)}–{rounded_up(high)})"
 
 

@@ -9,7 +9,7 @@ from adjudicate.model import Cell, Outcome, Run, Sample, Tier, Verdict
 from adjudicate.store import Store
 from adjudicate.triage.sampling import SIDES
 
-_FAILED = {Verdict.FAILURE: True, Verdict.OK: False}
+_FAILED: dict[Verdict | None, bool] = {Verdict.FAILURE: True, Verdict.OK: False}
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class TierReading:
 
     @property
     def tally(self) -> samplers.Tally:
-        failed = {id_: verdict and _FAILED.get(verdict) for id_, verdict in self.verdicts.items()}
+        failed = {id_: _FAILED.get(verdict) for id_, verdict in self.verdicts.items()}
         return samplers.tally(self.tier.size, self.prefix, failed)
 
     @property

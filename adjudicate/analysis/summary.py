@@ -89,10 +89,12 @@ def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
     core = figures_of(store, run, sample, reading, viewer)
     hits, passes = reading.side(Outcome.HIT), reading.side(Outcome.PASS)
     measured = core.precision.population + core.missed.population
+    hit_counts, pass_counts = tallies(hits), tallies(passes)
+    counts = hit_counts + pass_counts
     failures = recall = None
     if measured and any_read(hits) and any_read(passes):
-        failures = samplers.all_failures(tallies(hits), tallies(passes))
-        recall = samplers.recall(tallies(hits), tallies(passes))
+        failures = samplers.all_failures(hit_counts, pass_counts)
+        recall = samplers.recall(hit_counts, pass_counts)
     categories = _categories(store, run, reading, viewer)
     return Summary(
         **dict(core),
@@ -101,9 +103,9 @@ def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
         decided_by=run.decided_by,
         fingerprint=store.runs.configuration(run).fingerprint,
         headline=run.origin.headline,
-        failures=Interval(**limits(failures)),
-        failure_rate=Interval(**limits(failures, per=measured)),
-        recall=Interval(**limits(recall)),
+        failures=Interval(**limits(failures, counts)),
+        failure_rate=Interval(**limits(failures, counts, per=measured)),
+        recall=Interval(**limits(recall, counts)),
         issue_yield=core.confirmed_issues / core.precision.read if core.precision.read else None,
         sample=method(store, run, sample, reading) if sample else None,
         since_draw=sample.drift if sample else Drift(),

@@ -1,4 +1,3 @@
-import math
 import shutil
 import textwrap
 
@@ -6,20 +5,20 @@ import click
 
 from adjudicate.analysis import bounds, phrases
 from adjudicate.analysis.bounds import Bound, Gate, ReadsNeeded
+from adjudicate.analysis.lists import listed
 from adjudicate.analysis.reading import Reading
 from adjudicate.analysis.summary import CategoryRow, Summary, summarise
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_store, run_argument
 from adjudicate.text import counted, one_line, visible
 
-_LABEL_WIDTH = 15
+_LABEL_WIDTH = 16
 _WIDEST = 100
 _CATEGORY_WIDTH = 24
-_UNREAD_SHOWN = 8
 
 
 def _share(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
-    if value is not None and (math.isnan(value) or not 0 <= value <= 1):
+    if value is not None and not 0 <= value <= 1:
         raise click.BadParameter(f"{value:g} is not a share from 0 to 1. For 80%, write 0.8.")
     return value
 
@@ -132,7 +131,7 @@ def _print_figures(summary: Summary) -> None:
         _line("Harness said", phrases.headline(summary.headline))
     output.say()
     issues = f"{summary.confirmed_issues:,} confirmed"
-    if summary.issue_yield is not None:
+    if summary.issue_yield:
         read = counted(summary.precision.read, "hit")
         issues += f", a yield of {summary.issue_yield:.2f} on {read} read"
     _line("Issues", issues)
@@ -155,10 +154,9 @@ def _progress(summary: Summary) -> str:
 
 def _print_categories(summary: Summary) -> None:
     if unread := summary.unread_categories:
-        names = ", ".join(one_line(name, 60) for name in unread[:_UNREAD_SHOWN])
-        more = f" and {len(unread) - _UNREAD_SHOWN:,} more" if len(unread) > _UNREAD_SHOWN else ""
+        names = listed(one_line(name, 60) for name in unread)
         total = counted(len(summary.categories), "category", "categories")
-        _line("Nobody read", f"{len(unread):,} of {total}: {names}{more}")
+        _line("Nobody read", f"{len(unread):,} of {total}: {names}")
     if rows := [_row(row) for row in summary.categories if row.labelled]:
         output.say()
         output.table(("category", "hits", "real", "precision", "passes", "real", "missed"), rows)
