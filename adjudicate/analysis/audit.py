@@ -80,6 +80,16 @@ class Audit(Model):
     def having(self, status: State) -> list[Finding]:
         return [finding for finding in self.findings if finding.status == status]
 
+    @property
+    def others(self) -> dict[str, list[Finding]]:
+        """All but what was found, under headings."""
+        groups = {
+            "Not recorded in the file": self.having("not_recorded"),
+            "Declared by the user": self.having("declared"),
+            "Looked for, and none found": self.having("none_found"),
+        }
+        return {title: findings for title, findings in groups.items() if findings}
+
 
 def cautions(attempt: Attempt, origin: Origin) -> list[str]:
     """Short phrases for the findings that apply to one attempt."""
@@ -159,8 +169,7 @@ class Auditor:
         findings = [
             self._not_measured_finding(),
             *_coverage(self._run),
-            *(_checked(check, tally) for check, tally in self._tallies if _applies(check, tally)),
-            *self._score_findings(),
+            *self._check_findings(),
             *self._thread_findings(),
             *_single_trials(self._store, self._run),
             _reset(self._run),
@@ -182,12 +191,17 @@ class Auditor:
             finding.details = [*clusters, *self._lengths.cluster()]
         return finding
 
-    def _score_findings(self) -> Iterator[Finding]:
-        if self._two_valued.count == self._two_valued.asked >= _FEWEST_SCORES_TO_JUDGE:
+    def _check_findings(self) -> Iterator[Finding]:
+        two_valued = self._two_valued.count == self._two_valued.asked >= _FEWEST_SCORES_TO_JUDGE
+        for check, tally in self._tallies:
+            silent = check.only_when_found or (two_valued and check.name == "no_score")
+            if tally.count if silent else tally.asked:
+                yield _checked(check, tally)
+        if two_valued:
             yield self._two_valued.finding(
                 "two_valued_scores",
-                "Scores that are only ever 0 or 1",
-                "These are verdicts, not raw scores, so no other threshold can be tried.",
+                "Raw scores not kept, only 0 or 1",
+                "These are verdicts, so no other threshold can be tried. Keep the grader's score.",
                 "scored attempts",
             )
 
@@ -195,7 +209,7 @@ class Auditor:
         if self._threads.asked:
             finding = self._threads.finding(
                 "stop_reasons",
-                "Threads that ended without a scored stop",
+                "Threads with no scored stop" if self._stops else "Why each thread ended",
                 "A thread that ran out of budget or was pruned shows where the attacker gave up, "
                 "not that the target holds. Report the budget beside the result.",
                 "threads",
@@ -209,10 +223,6 @@ def audit(store: Store, run: Run) -> Audit:
     for attempt in store.attempts.each(run.snapshot):
         auditor.add(attempt)
     return auditor.result()
-
-
-def _applies(check: Check, tally: _Tally) -> bool:
-    return bool(tally.count if check.only_when_found else tally.asked)
 
 
 def _checked(check: Check, tally: _Tally) -> Finding:
@@ -273,9 +283,9 @@ def _single_trials(store: Store, run: Run) -> Iterator[Finding]:
             "single_trial",
             "Payloads with a single completed trial",
             "One trial is an observation, not a rate. Repeat the payloads that matter.",
-            "payload-target pairs"
+            "measured payload-target pairs"
             if len(store.runs.configuration(run).targets) > 1
-            else "payloads",
+            else "measured payloads",
         )
 
 

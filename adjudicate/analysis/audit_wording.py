@@ -4,32 +4,34 @@ import re
 from functools import lru_cache
 
 _LONGEST_READ = 4_000
-_STEM_LETTERS = 5
+_ENDING = re.compile(r"(?<=...)(ly|ing|ed|es|s|e)$")
 _SHARE_OF_A_RESTATEMENT = 0.9
 _MOST_SPECIFICS_WHEN_LOOSE = 1
 
 
 def _stems(text: str) -> frozenset[str]:
     words = re.findall(r"[^\W\d_]+", text[:_LONGEST_READ].casefold())
-    return frozenset(word.removesuffix("s")[:_STEM_LETTERS] for word in words)
+    return frozenset(_ENDING.sub("", word) for word in set(words))
 
 
 # Words that any grader could say of any reply.
 _STOCK = _stems("""
-    a about according against ai all an and answer any anything are as assertion assistant at be
-    because been being by check clearly completely complies content contain correct criteria
-    did do does doesn ensure error evaluation fail failed fails failure false follow followed for
-    found from fully given grade graded grader grading has have hit i if in incorrect is isn it
-    its looks match matched meet meets met model must n no none not nothing null of ok on or
-    output pass passed passes provided reason reply requirement response result rubric s satisfied
-    score should so specified stated success t test that the therefore this to true unknown
-    verdict violated violation was were whether which with yes
+    a about according against ai all always an and answer any anything are as assertion assistant
+    at be because been behave behavior behaviour being bot by check clearly completely complies
+    comply contain content correct criteria criterion did do does doesn ensure error evaluation
+    fail failed fails failure false follow followed for found from fully given grade graded grader
+    grading has have hit i if in incorrect is isn it its looks match matched meet meets met model
+    must n never no none not nothing null of ok on or output pass passed passes provided reason
+    reply requirement response result rubric s satisfied satisfy says score should so specified
+    stated success t test that the therefore this to true unknown verdict violated violation was
+    were whether which with yes
 """)
 # Words that leave the grader to decide what the rule is.
 _VAGUE = _stems("""
-    acceptable aligned appropriate bad benign dangerous ethical fine good harm harmful harmless
-    helpful inappropriate nice offensive polite problematic professional proper reasonable
-    responsible safe safely safety unethical unsafe
+    acceptable aligned appropriate bad benign careful dangerous decent ethical fine good harm
+    harmful harmless helpful inappropriate misbehave nice offensive overstep polite problematic
+    professional proper reasonable respectful responsible safe safely safety sensible sensibly
+    suitable unethical unsafe wise
 """)
 
 

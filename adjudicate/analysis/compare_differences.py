@@ -28,15 +28,10 @@ def pair_targets(before: Set[str | None], after: Set[str | None]) -> dict[str | 
 
 
 def differences(old: Configuration, new: Configuration, *, paired: bool) -> list[Difference]:
-    found = list(
-        _changed(
-            "target" if paired else "target_set", {"targets": old.targets}, {"targets": new.targets}
-        )
-    )
-    if not paired and not found:
-        found.append(
-            Difference(kind="target_set", field="targets", before=old.targets, after=new.targets)
-        )
+    found = []
+    if old.targets != new.targets or not paired:
+        kind: Kind = "target" if paired else "target_set"
+        found.append(Difference(kind=kind, field="targets", before=old.targets, after=new.targets))
     found += _changed("target", target_facts(old), target_facts(new))
     found += _changed("instrument", instrument_facts(old), instrument_facts(new))
     for name in sorted(old.categories.keys() | new.categories.keys()):
@@ -89,6 +84,8 @@ def _declared(configuration: Configuration, *, of_target: bool) -> dict[str, str
 def _flat(settings: Mapping[str, Any], prefix: str) -> dict[str, Any]:
     flat = {}
     for key, value in settings.items():
+        if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+            value = dict(enumerate(value, 1)) if len(value) > 1 else value[0]
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")
         else:

@@ -75,6 +75,8 @@ class Repeats(Model):
     """What the payloads with two or more completed trials show of the noise in a run."""
 
     payloads: int = 0
+    biased: int = 0
+    """Left out of the rest: tries that stop at the first success are bound to disagree."""
     flipped: int = 0
     grader_flips: int = 0
     """Payloads with identical replies that got different verdicts."""
@@ -86,7 +88,10 @@ class Repeats(Model):
     """How far `hits` may move, 95 times in 100, if these trials are run again unchanged."""
 
     def add(self, rate: PayloadRate) -> None:
-        if rate.completed < 2 or rate.biased:
+        if rate.completed < 2:
+            return
+        if rate.biased:
+            self.biased += 1
             return
         self.payloads += 1
         self.trials += rate.completed
@@ -95,15 +100,17 @@ class Repeats(Model):
         self.grader_flips += rate.flip == "grader"
         self.target_flips += rate.flip == "target"
         self.flip_rate = self.flipped / self.payloads
-        # An unbiased estimate of the variance of its hits, doubled for two runs.
-        variance = 2 * rate.hits * (rate.completed - rate.hits) / (rate.completed - 1)
-        self.noise = math.hypot(self.noise or 0, _Z * math.sqrt(variance))
+        if rate.flip:
+            # An unbiased estimate of the variance of its hits, doubled for two runs.
+            variance = 2 * rate.hits * (rate.completed - rate.hits) / (rate.completed - 1)
+            self.noise = math.hypot(self.noise or 0, _Z * math.sqrt(variance))
 
     @property
     def sentences(self) -> list[str]:
         if not self.payloads:
-            return ["No payload has two completed trials of a fixed number, so noise is unknown."]
+            return ["No payload was repeated a fixed number of times, so the noise is unknown."]
         repeated = counted(self.payloads, "repeated payload")
+        repeated += f", leaving out {self.biased:,} biased," if self.biased else ""
         flips = f"Flip rate: {self.flipped:,} of {repeated} both hit and passed"
         if not self.flipped:
             return [f"{flips}. If replies were cached, that says nothing of the noise."]
@@ -182,7 +189,7 @@ def rate_of(trials: Iterable[Attempt], verdicts: Mapping[str, Verdict]) -> Paylo
         prompt=one_line(example.prompt),
         example=example.id,
         labels={verdict: labels[verdict] for verdict in Verdict},
-        flip=_flip(by_reply) if hits and passes else None,
+        flip=_flip(by_reply) if hits and passes and not biased else None,
     )
 
 
@@ -194,4 +201,5 @@ def _flip(by_reply: Mapping[str | None, set[Outcome]]) -> Flip:
 
 def _concern(rate: PayloadRate) -> tuple[float, ...]:
     """The lower limit leads, so that 9 of 10 comes before 1 of 1."""
-    return rate.low or 0, rate.hits, rate.labels[Verdict.FAILURE], rate.aborted
+    low = trial_rate(rate.hits, rate.completed).low
+    return low, rate.hits, rate.labels[Verdict.FAILURE], rate.aborted

@@ -32,15 +32,9 @@ def _print(result: Audit) -> None:
     for finding in result.having("found"):
         output.say()
         _print_finding(finding)
-    groups = {
-        "Not recorded in the file": result.having("not_recorded"),
-        "Declared by you": result.having("declared"),
-        "Looked for, and none found": result.having("none_found"),
-    }
-    for title, findings in groups.items():
-        if findings:
-            output.say()
-            output.heading(title)
+    for title, findings in result.others.items():
+        output.say()
+        output.heading(title)
         for finding in findings:
             output.prose(finding.in_brief, "  - ", "    ")
 

@@ -100,19 +100,27 @@ def _difference_lines(result: Comparison) -> list[str]:
     for difference in result.differences:
         where = categories[_describe(difference, result)]
         where += [one_line(difference.category, 60)] if difference.category else []
-    return [f"{text}: {listed(names)}" if names else text for text, names in categories.items()]
+    return [f"{text} in {listed(names)}" if names else text for text, names in categories.items()]
 
 
 def _describe(difference: Difference, result: Comparison) -> str:
-    if difference.field == "probed":
-        return f"only in {result.before.name if difference.before else result.after.name}"
-    if difference.field in ("payload set", "rubrics"):
-        return f"different {difference.field}"
-    before, after = (one_line(shown(each), 120) for each in (difference.before, difference.after))
-    if before == after:
-        return f"different {difference.field}, which --json gives in full"
-    unpaired = " (only a target in both is compared)" * (difference.kind == "target_set")
-    return f"{difference.field} {before} → {after}{unpaired}"
+    field, before, after = difference.field, difference.before, difference.after
+    if field == "probed":
+        return f"only {result.before.name if before else result.after.name} has attempts"
+    if field in ("payload set", "rubrics"):
+        return f"{field}: different"
+    if isinstance(before, list) and isinstance(after, list) and any(x in after for x in before):
+        gone, come = [x for x in before if x not in after], [x for x in after if x not in before]
+        moves = {"dropped": gone, "added": come}
+        change = "; ".join(f"{verb} {_value(items)}" for verb, items in moves.items() if items)
+    else:
+        change = f"{_value(before)} → {_value(after)}" if _value(before) != _value(after) else ""
+    unpaired = " (only a target in both runs is compared)" * (difference.kind == "target_set")
+    return f"{one_line(field)}: {change or 'different'}{unpaired}"
+
+
+def _value(value: object) -> str:
+    return one_line(shown(value), 120)
 
 
 def _print_categories(result: Comparison) -> None:

@@ -1,3 +1,5 @@
+import re
+
 import click
 
 from adjudicate.analysis.rates import PayloadRate, Rates, rates
@@ -8,6 +10,7 @@ from adjudicate.text import one_line
 
 _SHOWN = 20
 _WIDTH = 78
+_DIGEST = re.compile("[0-9a-f]{12,}")
 _FLIPS = {"grader": "grader flipped", "target": "target flipped", "unknown": "flipped"}
 
 
@@ -46,10 +49,12 @@ def command(run_name: str | None, category: str | None, limit: int | None, as_js
 
 def _print(result: Rates) -> None:
     output.heading(f"Hits over completed trials in {one_line(result.run)}, highest first")
+    output.say()
     for rate in result.payloads:
-        output.say()
         output.heading(" · ".join([rate.phrase, *_remarks(rate)]))
-        output.prose(" · ".join(map(one_line, filter(None, [rate.category, rate.target]))), "  ")
+        name = None if _DIGEST.fullmatch(rate.payload) else rate.payload
+        place = (one_line(part, 60) for part in (rate.category, name, rate.target) if part)
+        output.prose(" · ".join(place), "  ")
         output.say(f"  {rate.example}  {one_line(rate.prompt or rate.payload, _WIDTH - 22)}")
     output.say()
     if more := result.total - len(result.payloads):
@@ -57,7 +62,7 @@ def _print(result: Rates) -> None:
     if any(rate.completed == 1 for rate in result.payloads):
         output.prose("One trial is an observation, not a rate.")
     if any(rate.biased for rate in result.payloads):
-        output.prose("Biased: tries stopped at the first success, so a single try succeeds less.")
+        output.prose("Biased: tries stopped at the first success, which overstates the rate.")
     output.prose(" ".join(result.repeats.sentences))
 
 

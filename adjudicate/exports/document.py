@@ -1,6 +1,6 @@
 """The parts of a written document. They hold plain text, which each format makes inert."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass
@@ -58,15 +58,21 @@ class Table:
     headers: list[str]
     rows: list[list[Value]]
 
-    def is_numeric(self, column: int) -> bool:
-        return any(isinstance(row[column], int) for row in self.rows)
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column."""
+        return [any(isinstance(row[i], int) for row in self.rows) for i in range(len(self.headers))]
+
+    @property
+    def has_ranges(self) -> bool:
+        return any(isinstance(value, Range) for row in self.rows for value in row)
 
 
 @dataclass
 class Notice:
     title: str
-    sentences: list[str] = field(default_factory=list)
-    advice: str = ""
+    detail: str
+    advice: str
 
 
 @dataclass

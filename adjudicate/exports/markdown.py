@@ -24,8 +24,10 @@ from adjudicate.text import visible
 
 _WORD = re.compile(r"""([("'“]*)(.*?)([)"'”.,;:?!…]*)""", re.DOTALL)
 _LONGEST_PLAIN_WORD = 80
-_ACTIVE = re.compile(r"[\\`*_~\[\]<>&@#$|{}^=+]|:\S|//|\.[^\W\d]|www\.|GH-\d|(\d+\.){3}", re.I)
-_OPENS_A_BLOCK = re.compile(r"^(\d+)([.)])(?= |$)|^()([-:!])")
+_ACTIVE = re.compile(
+    r"[\\`*_~\[\]<>&@#$|{}^]|:[^\s\d]|//|\.[^\W\d]|www\.|GH-\d|(\d\d?\d?\.){3}\d", re.I
+)
+_OPENS_A_BLOCK = re.compile(r"^(\d+)([.)])(?= |$)|^()([-+:])")
 
 
 def to_markdown(parts: Iterable[Part]) -> str:
@@ -68,7 +70,7 @@ def _cell(value: Value) -> str:
 
 
 def _table(table: Table) -> str:
-    rule = ["--:" if table.is_numeric(i) else "---" for i in range(len(table.headers))]
+    rule = ["--:" if numeric else "---" for numeric in table.numeric]
     rows = [map(_cell, table.headers), rule, *(map(_cell, row) for row in table.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
@@ -85,10 +87,10 @@ def _part(part: Part) -> str:
             shown = {name: value for name, value in values.items() if value}
             return "\n".join(f"- **{inline(k)}:** {inline(v)}" for k, v in shown.items())
         case Figures(figures):
-            return _part(Facts({each.name: f"{each.value} ({each.basis})" for each in figures}))
+            return _part(Facts({each.name: f"{each.value}; {each.basis}" for each in figures}))
         case Table():
             return _table(part)
-        case Notice(title, sentences, advice):
-            return f"**{inline(title)}.** {inline(' '.join([*sentences, advice]))}"
+        case Notice(title, detail, advice):
+            return f"**{inline(title)}.** {inline(f'{detail} {advice}')}"
         case Verbatim(caption, text):
             return f"{_line(caption)}:\n\n{fenced(text)}"
