@@ -38,6 +38,7 @@ class ReadsNeeded(Model):
 
     figure: Figure
     bound: float
+    drawn: int
     reached: int
     """How far the side's order has been read."""
     at_best: int | None
@@ -76,6 +77,7 @@ def reads_needed(reading: Reading, bound: Bound, top_ups: int = 0) -> ReadsNeede
     return ReadsNeeded(
         figure=bound.figure,
         bound=bound.value,
+        drawn=sum(each.drawn for each in side),
         reached=reached,
         at_best=more(0 if bound.figure == "missed" else 1),
         at_this_rate=more(None) if any(t.failures + t.oks for t in counts) else None,

@@ -225,10 +225,9 @@ def _advice(need: ReadsNeeded) -> str:
         "missed": ("more pass", "--passes", "none is a failure"),
         "precision": ("more hit", "--hits", "all are failures"),
     }[need.figure]
-    advice = (
-        f"read {counted(need.at_best, noun)} (`adjudicate sample {option} "
-        f"{need.reached + need.at_best}`), if {luck}."
-    )
+    total = need.reached + need.at_best
+    how = f"`adjudicate sample {option} {total}`" if total > need.drawn else "already drawn"
+    advice = f"read {counted(need.at_best, noun)} ({how}), if {luck}."
     if need.reached and need.at_this_rate is None:
         return f"{advice} At the rate so far, no number would do."
     if need.at_this_rate and need.at_this_rate > need.at_best:
