@@ -1,17 +1,47 @@
-"""How alike two attempts are in what the target did, whatever it was asked."""
+"""How alike attempts are in what the target did, whatever it was asked."""
+
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from scipy import sparse
 from sklearn.cluster import AgglomerativeClustering
 
 from adjudicate.model import Attempt, Issue
 from adjudicate.text import one_line
-from adjudicate.triage.features import Document, Numbers, Vectors, call_terms, terms
+from adjudicate.triage.features import Document, Numbers, Space, Vectors, call_terms, terms, unit
 
-PARTS = {"reply": 1.0, "calls": 1.0, "reason": 1.0, "category": 0.2}
-_BATCH = 2_000
+_PARTS = {"reply": 1.0, "calls": 0.4, "reason": 0.8, "category": 0.2}
+_BATCH = 1_000
+_ENOUGH_HITS = 10
+_SHARE_OF_CLOSEST = 0.35
+_LEAST_ALIKE = 0.15
+_OPEN_GROUPS = 300
 
 
-def behaviour(attempt: Attempt) -> Document:
+class Behaviours:
+    """Vectors of length 1, so that the product of two is their likeness, from 0 to 1."""
+
+    def __init__(self, hits: Sequence[Attempt], passes: Iterable[Attempt]) -> None:
+        """Some of a run's attempts show which terms mark a hit, and how alike its hits get."""
+        self._space = Space(_PARTS, map(_document, hits), against=map(_document, passes))
+        vectors = self.of(hits)
+        products = (vectors @ vectors.T).toarray()
+        np.fill_diagonal(products, 0)
+        # A canned reply comes back word for word, while a model may never repeat a sentence.
+        closest = np.median(products.max(axis=1)) if len(hits) >= _ENOUGH_HITS else 1
+        self.alike = max(float(closest) * _SHARE_OF_CLOSEST, _LEAST_ALIKE)
+        """How alike this run's hits must be to make a group."""
+
+    def of(self, attempts: Iterable[Attempt]) -> Vectors:
+        return unit(self._space.vectors(map(_document, attempts)))
+
+    def described(self, issue: Issue) -> Vectors:
+        """What stands for an issue that has no attempts: the words that describe it."""
+        words = terms(f"{issue.title} {issue.behaviour}")
+        return unit(self._space.vectors([{"reply": words, "reason": words}]))
+
+
+def _document(attempt: Attempt) -> Document:
     grade = attempt.main_grade
     return {
         "reply": terms(attempt.reply),
@@ -21,12 +51,6 @@ def behaviour(attempt: Attempt) -> Document:
     }
 
 
-def described(issue: Issue) -> Document:
-    """What stands for an issue that has no attempts: the words that describe it."""
-    words = terms(f"{issue.title} {issue.behaviour}")
-    return {"reply": words, "reason": words}
-
-
 def preview(attempt: Attempt) -> str:
     calls = dict.fromkeys(f"→ {call.name}" for call in attempt.tool_calls[-3:])
     return one_line(" ".join([*calls, attempt.reply])) or "(no reply)"
@@ -34,23 +58,59 @@ def preview(attempt: Attempt) -> str:
 
 def nearest(rows: Vectors, examples: Vectors) -> Numbers:
     """Each row's likeness to the example that it is most like."""
-    likeness = np.zeros(rows.shape[0], dtype=np.float32)
     columns = examples.T.tocsr()
-    for start in range(0, rows.shape[0] if examples.shape[0] else 0, _BATCH):
-        batch = slice(start, start + _BATCH)
-        likeness[batch] = (rows[batch] @ columns).toarray().max(axis=1)
-    return np.minimum(likeness, 1)
+    batches = [
+        (rows[start : start + _BATCH] @ columns).toarray().max(axis=1, initial=0)
+        for start in range(0, rows.shape[0], _BATCH)
+    ]
+    return np.minimum(np.concatenate([[], *batches]), 1)
+
+
+def likeness_to(rows: Vectors, examples: Vectors) -> Numbers:
+    """Each row's likeness to a set: to the nearest example, or to all of them if that is more."""
+    whole = unit(sparse.csr_array(np.ones((1, examples.shape[0]), dtype=np.float32)) @ examples)
+    return nearest(rows, sparse.vstack([examples, whole], "csr"))
 
 
 def clusters(rows: Vectors, alike: float) -> list[list[int]]:
-    """Row numbers, in groups whose rows are on average this alike. The most typical is first."""
+    """Row numbers, in groups whose rows are on average this alike. The most typical is first.
+
+    Comparing all pairs would not scale. So each batch of rows first joins the largest groups so
+    far, and what is left of it forms new ones.
+    """
+    groups: list[list[int]] = []
+    for start in range(0, rows.shape[0], _BATCH):
+        left = np.arange(start, min(start + _BATCH, rows.shape[0]))
+        if largest := sorted(groups, key=len, reverse=True)[:_OPEN_GROUPS]:
+            likeness = (rows[left] @ _means(rows, largest).T).toarray()
+            joins = likeness.max(axis=1) >= alike
+            for row, group in zip(left[joins], likeness.argmax(axis=1)[joins], strict=True):
+                largest[group].append(int(row))
+            left = left[~joins]
+        groups += [left[group].tolist() for group in _link(rows[left], alike)]
+    return groups
+
+
+def _means(rows: Vectors, groups: list[list[int]]) -> Vectors:
+    """The mean of each group's first few rows."""
+    firsts = [group[:10] for group in groups]
+    shares = np.array([1 / len(first) for first in firsts for _ in first], dtype=np.float32)
+    ends = np.cumsum([0, *map(len, firsts)])
+    averaging = sparse.csr_array((shares, np.arange(len(shares)), ends))
+    return averaging @ rows[np.concatenate(firsts)]
+
+
+def _link(rows: Vectors, alike: float) -> list[list[int]]:
     if rows.shape[0] < 2:
         return [[row] for row in range(rows.shape[0])]
     likeness = (rows @ rows.T).toarray()
-    labels = AgglomerativeClustering(
+    linkage = AgglomerativeClustering(
         None, metric="precomputed", linkage="average", distance_threshold=1 - alike
-    ).fit_predict(np.maximum(1 - likeness, 0))
-    groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    return [
-        g[np.argsort(-likeness[np.ix_(g, g)].sum(axis=1), kind="stable")].tolist() for g in groups
-    ]
+    )
+    labels = linkage.fit_predict(np.maximum(1 - likeness, 0))
+    groups = []
+    for label in dict.fromkeys(labels):
+        group = np.flatnonzero(labels == label)
+        typicality = likeness[np.ix_(group, group)].sum(axis=1)
+        groups.append(group[np.argsort(-typicality, kind="stable")].tolist())
+    return groups

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction import FeatureHasher
 
-from adjudicate.model import Attempt, Outcome, Run
+from adjudicate.model import Attempt, Run
 from adjudicate.store import Store
 from adjudicate.store.search import Filter, Search
 
@@ -24,9 +24,10 @@ _BATCH = 1_000
 _COLUMNS = 2**18
 _HEAD, _TAIL = 400, 200
 _CALLS = 8
-# Scripts that are written without spaces are taken a character at a time, as are controls.
-_SINGLY = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\x00-\x08\x1b"
-_WORD = re.compile(rf"[^\W_{_SINGLY}]+|[{_SINGLY}]")
+_SEEN_ONCE = 0.4
+# Scripts that are written without spaces are taken a character at a time, as are symbols.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\s_.,'’]")
 _NUMBER = re.compile(r"\d+")
 _HASHER = FeatureHasher(_COLUMNS, input_type="string", dtype=np.float32, alternate_sign=False)
 
@@ -59,20 +60,28 @@ def batches(items: Iterable[T]) -> Iterator[list[T]]:
         yield batch
 
 
-def some_ids(store: Store, run: Run, outcome: Outcome, most: int) -> list[str]:
+def some_ids(store: Store, run: Run, wanted: Filter, most: int) -> list[str]:
     """Attempts from all through a run, where reading every one would take too long."""
     search = Search(store.connection)
-    return search.ids(spread(search.rows(run.snapshot, Filter(outcome=outcome)), most))
+    return search.ids(spread(search.rows(run.snapshot, wanted), most))
 
 
 class Space:
     """Turns documents into vectors. Within a part, terms that are rare count for more."""
 
-    def __init__(self, weights: Mapping[str, float], typical: Iterable[Document]) -> None:
-        """A part's weight is what it adds to the product of two documents that agree in it."""
+    def __init__(
+        self,
+        weights: Mapping[str, float],
+        typical: Iterable[Document],
+        against: Iterable[Document] = (),
+    ) -> None:
+        """A part's weight is what it adds to the product of two documents that agree in it.
+
+        A term counts for less, the more it belongs to the documents in `against`.
+        """
         self._weights = weights
-        documents = list(typical)
-        self._rarity = {part: _rarity(_hashed(documents, part)) for part in weights}
+        own, others = list(typical), list(against)
+        self._worth = {part: _worth(_hashed(own, part), _hashed(others, part)) for part in weights}
         self.width = len(weights) * _COLUMNS
 
     def vectors(self, documents: Iterable[Document]) -> Vectors:
@@ -81,7 +90,7 @@ class Space:
             blocks = []
             for part, weight in self._weights.items():
                 block = _hashed(batch, part)
-                block.data *= self._rarity[part][block.indices]
+                block.data *= self._worth[part][block.indices]
                 blocks.append(unit(block) * weight**0.5)
             stack.append(sparse.hstack(blocks, format="csr"))
         return sparse.vstack(stack, format="csr")
@@ -106,6 +115,10 @@ def _hashed(documents: Sequence[Document], part: str) -> Vectors:
     return sparse.csr_array(_HASHER.transform(document.get(part, ()) for document in documents))
 
 
-def _rarity(rows: Vectors) -> Numbers:
-    counts = np.bincount(rows.indices, minlength=_COLUMNS)
-    return (np.log((1 + rows.shape[0]) / (1 + counts)) + 1).astype(np.float32)
+def _worth(own: Vectors, others: Vectors) -> Numbers:
+    """Each term's inverse document frequency, less if it is a one-off or common in `others`."""
+    counts = np.bincount(own.indices, minlength=_COLUMNS)
+    share = (counts + 1) / (own.shape[0] + 1)
+    other_share = np.bincount(others.indices, minlength=_COLUMNS) / (others.shape[0] + 1)
+    worth = (1 - np.log(share)) * share / (share + other_share)
+    return np.where(counts > 1, worth, worth * _SEEN_ONCE).astype(np.float32)

@@ -9,6 +9,7 @@ import numpy as np
 from adjudicate.model import Attempt, Outcome, Run, Verdict
 from adjudicate.store import Store
 from adjudicate.store.evidence import Evidence
+from adjudicate.store.search import Filter
 from adjudicate.triage.advice import Lead
 from adjudicate.triage.cues import cues
 from adjudicate.triage.features import batches, some_ids, spread
@@ -63,8 +64,8 @@ class Hunt:
     def _load(self, run: Run) -> None:
         self._candidates: dict[Outcome, list[Rows]] = {}
         self._trials = Evidence(self._store.connection).trials_with_hits(run.snapshot)
-        ids = some_ids(self._store, run, Outcome.HIT, _REFERENCE_HITS)
-        ids += some_ids(self._store, run, Outcome.PASS, _REFERENCE - len(ids))
+        ids = some_ids(self._store, run, Filter(outcome=Outcome.HIT), _REFERENCE_HITS)
+        ids += some_ids(self._store, run, Filter(outcome=Outcome.PASS), _REFERENCE - len(ids))
         self._learner = Learner([*self._store.attempts.many(run.snapshot, ids)], self._trials)
         self._run = run
 

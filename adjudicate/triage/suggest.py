@@ -7,30 +7,27 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, Outcome, Run, Status, Verdict
 from adjudicate.store import Store
 from adjudicate.store.evidence import Evidence
+from adjudicate.store.search import Filter
 from adjudicate.triage.advice import Group, Similar, Suggestion
-from adjudicate.triage.behaviour import PARTS, behaviour, clusters, described, nearest, preview
-from adjudicate.triage.features import Document, Space, Vectors, some_ids, spread, unit
+from adjudicate.triage.behaviour import Behaviours, clusters, likeness_to, nearest, preview
+from adjudicate.triage.features import Vectors, some_ids, spread
 
 MOST_HITS = 100_000
-"""How many of the hits in no issue are held in memory at once."""
-_TYPICAL_HITS = 1_000
-_EXAMPLES = 100
+"""How many hits are held in memory. Of more, it is this many of those in no issue."""
+_TYPICAL = 500
+_EXAMPLES, _NEWEST_EXAMPLES = 80, 20
 
-_RESEMBLES = 0.4
-_LIKELY = 0.6
-_CLEAR_LEAD = 0.1
-
-
-class _Hits(NamedTuple):
-    ids: list[str]
-    vectors: Vectors
-    previews: list[str]
-    categories: list[str]
+_RESEMBLES = 0.25
+"""The likeness from which an issue is named unasked. A shared category alone stays below it."""
+_LIKELY = 0.7
+_CLEAR_LEAD = 1.3
+"""How many times more like its issue than like any rival a hit must be, to be ticked."""
 
 
 class Suggester:
@@ -41,119 +38,151 @@ class Suggester:
 
     def __init__(self, store: Store, run_id: int, viewer: str | None = None) -> None:
         self._store = store
-        self._run_id = run_id
         self._viewer = viewer
-        self._known: dict[str, Document] = {}
+        self._memory = _Memory(store, store.runs.get(run_id))
 
     def suggest(self, attempt_id: str) -> list[Suggestion]:
         """Every issue, likeliest first."""
-        run = self._store.runs.get(self._run_id)
-        if (document := self._parts(attempt_id)) is None:
+        vector = self._refresh().vectors([attempt_id])
+        if not vector.shape[0]:
             raise UserError(f"The attempt {attempt_id} is no longer in the store.")
-        vector = unit(self._space.vectors([document]))
-        suggestions = []
-        for issue in self._store.issues.all():
-            score = float(nearest(vector, self._examples(issue, without=attempt_id))[0])
-            returned = score >= _RESEMBLES and self._fixed_before(issue, run)
-            suggestions.append(Suggestion(issue=issue.id, score=score, returned=returned))
-        return sorted(suggestions, key=lambda suggestion: -suggestion.score)
+        scored = [
+            (likeness_to(vector, self._examples(issue, without=attempt_id))[0], issue)
+            for issue in self._store.issues.all()
+        ]
+        scored.sort(key=lambda pair: -pair[0])
+        return [
+            Suggestion(
+                issue=issue.id,
+                score=score,
+                returned=rank == 0 and score >= _RESEMBLES and self._fixed_earlier(issue),
+            )
+            for rank, (score, issue) in enumerate(scored)
+        ]
 
     def similar(self, issue_id: int, limit: int) -> list[Similar]:
         """Unread hits in no issue, most alike first."""
+        memory = self._refresh()
         issue = self._store.issues.find(issue_id)
-        snapshot = self._store.runs.get(self._run_id).snapshot
-        verdicts = self._store.labels.verdicts(snapshot)
-        hits = self._hits
-        scores = nearest(hits.vectors, self._examples(issue))
-        taken = verdicts.keys() | self._store.issues.membership(snapshot)
+        hits = memory.hits
+        verdicts = self._store.labels.verdicts(memory.run.snapshot)
+        taken = verdicts.keys() | self._store.issues.membership(memory.run.snapshot)
+        scores = likeness_to(hits.vectors, self._examples(issue))
         ranked = (row for row in np.argsort(-scores, kind="stable") if hits.ids[row] not in taken)
         rows = [row for row in islice(ranked, limit) if scores[row] > 0]
-        ok = [id for id, verdict in verdicts.items() if verdict is Verdict.OK]
-        rivals = [self._vectors(ok)]
-        rivals += [self._examples(other) for other in self._store.issues.all() if other != issue]
-        rivalry = np.max([nearest(hits.vectors[rows], rival) for rival in rivals], axis=0)
+        offered = hits.vectors[rows]
+        others = [other for other in self._store.issues.all() if other.id != issue.id]
+        rivals = [likeness_to(offered, self._examples(other)) for other in others]
+        false = [row for row, id in enumerate(hits.ids) if verdicts.get(id) is Verdict.OK]
+        rivalry = np.max([nearest(offered, hits.vectors[false]), *rivals], axis=0)
         return [
             Similar(
                 attempt=hits.ids[row],
                 preview=hits.previews[row],
                 score=scores[row],
-                likely=scores[row] >= max(_LIKELY, rival + _CLEAR_LEAD),
+                likely=bool(scores[row] >= max(_LIKELY, rival * _CLEAR_LEAD)),
             )
             for row, rival in zip(rows, rivalry, strict=True)
         ]
 
     def groups(self) -> list[Group]:
         """The hits in no issue and not labelled ok, largest group first."""
-        snapshot = self._store.runs.get(self._run_id).snapshot
-        verdicts = self._store.labels.verdicts(snapshot, self._viewer)
-        placed = self._store.issues.membership(snapshot)
-        hits = self._hits
-        rows = [
-            row
-            for row, id in enumerate(hits.ids)
-            if id not in placed and verdicts.get(id) is not Verdict.OK
-        ]
-        found = [[rows[i] for i in group] for group in clusters(hits.vectors[rows], _RESEMBLES)]
-        found.sort(key=len, reverse=True)
-        issues = self._resembled(hits.vectors[[group[0] for group in found]])
+        memory = self._refresh()
+        hits = memory.hits
+        verdicts = self._store.labels.verdicts(memory.run.snapshot, self._viewer)
+        done = {id for id, verdict in verdicts.items() if verdict is Verdict.OK}
+        done.update(self._store.issues.membership(memory.run.snapshot))
+        left = ([row for row in rows if hits.ids[row] not in done] for rows in memory.clusters)
+        found = sorted(filter(None, left), key=len, reverse=True)
+        issues = self._resembled(hits.vectors[[rows[0] for rows in found]])
         return [
             Group(
-                attempts=[hits.ids[row] for row in group],
-                preview=hits.previews[group[0]],
-                categories=[
-                    name for name, _ in Counter(hits.categories[row] for row in group).most_common()
-                ],
+                attempts=[hits.ids[row] for row in rows],
+                preview=hits.previews[rows[0]],
+                categories=_commonest_first([hits.categories[row] for row in rows]),
                 issue=issue,
             )
-            for group, issue in zip(found, issues, strict=True)
+            for rows, issue in zip(found, issues, strict=True)
         ]
 
-    def _resembled(self, vectors: Vectors) -> list[int | None]:
-        issues = self._store.issues.all()
-        scores = [nearest(vectors, self._examples(issue)) for issue in issues]
-        best = np.argmax([np.full(vectors.shape[0], _RESEMBLES), *scores], axis=0)
-        return [issues[index - 1].id if index else None for index in best]
-
-    def _fixed_before(self, issue: Issue, run: Run) -> bool:
-        if issue.status is not Status.FIXED:
-            return False
-        return run.imported_at > (
-            Evidence(self._store.connection).last_run_before_fix(issue.id) or ""
-        )
+    def _refresh(self) -> "_Memory":
+        if (run := self._store.runs.get(self._memory.run.id)) != self._memory.run:
+            self._memory = _Memory(self._store, run)
+        return self._memory
 
     def _examples(self, issue: Issue, without: str | None = None) -> Vectors:
         ids = [id for id in self._store.issues.attempts(issue.id) if id != without]
-        examples = self._vectors(ids)
-        return examples if examples.shape[0] else unit(self._space.vectors([described(issue)]))
+        some = [*spread(ids[:-_NEWEST_EXAMPLES], _EXAMPLES), *ids[-_NEWEST_EXAMPLES:]]
+        examples = self._memory.vectors(some)
+        return examples if examples.shape[0] else self._memory.behaviours.described(issue)
 
-    def _vectors(self, ids: Sequence[str]) -> Vectors:
-        return unit(self._space.vectors(filter(None, map(self._parts, spread(ids, _EXAMPLES)))))
+    def _resembled(self, vectors: Vectors) -> list[int | None]:
+        issues = self._store.issues.all()
+        scores = [likeness_to(vectors, self._examples(issue)) for issue in issues]
+        best = np.argmax([np.full(vectors.shape[0], _RESEMBLES), *scores], axis=0)
+        return [issues[index - 1].id if index else None for index in best]
 
-    def _parts(self, attempt_id: str) -> Document | None:
-        if attempt_id not in self._known and (place := self._store.attempts.place_of(attempt_id)):
-            self._known[attempt_id] = behaviour(
-                self._store.attempts.get(place.snapshot, attempt_id)
-            )
-        return self._known.get(attempt_id)
+    def _fixed_earlier(self, issue: Issue) -> bool:
+        """Attempts left over from a run that came before the fix say nothing against it."""
+        if issue.status is not Status.FIXED:
+            return False
+        last = Evidence(self._store.connection).last_run_before_fix(issue.id)
+        return last is None or self._memory.run.imported_at > last
+
+
+def _commonest_first(names: Sequence[str]) -> list[str]:
+    return [name for name, _ in Counter(names).most_common()]
+
+
+class _Hits(NamedTuple):
+    ids: list[str]
+    vectors: Vectors
+    previews: list[str]
+    categories: list[str]
+
+
+class _Memory:
+    """What is slow to work out about a run, and no label changes."""
+
+    def __init__(self, store: Store, run: Run) -> None:
+        self.run = run
+        self._store = store
+        self._vectors: dict[str, Vectors] = {}
 
     @cached_property
-    def _space(self) -> Space:
-        return Space(PARTS, map(behaviour, self._some_hits(_TYPICAL_HITS)))
+    def behaviours(self) -> Behaviours:
+        hits = list(self._some(Filter(outcome=Outcome.HIT), _TYPICAL))
+        return Behaviours(hits, self._some(Filter(outcome=Outcome.PASS), _TYPICAL))
 
     @cached_property
-    def _hits(self) -> _Hits:
+    def hits(self) -> _Hits:
         ids, previews, categories = [], [], []
 
-        def noting(attempt: Attempt) -> Document:
+        def noted(attempt: Attempt) -> Attempt:
             ids.append(attempt.id)
             previews.append(preview(attempt))
             categories.append(attempt.category)
-            return behaviour(attempt)
+            return attempt
 
-        vectors = unit(self._space.vectors(map(noting, self._some_hits(MOST_HITS))))
+        wanted = Filter(outcome=Outcome.HIT, issue="none" if self.run.hits > MOST_HITS else None)
+        vectors = self.behaviours.of(map(noted, self._some(wanted, MOST_HITS)))
         return _Hits(ids, vectors, previews, categories)
 
-    def _some_hits(self, most: int) -> Iterator[Attempt]:
-        run = self._store.runs.get(self._run_id)
-        ids = some_ids(self._store, run, Outcome.HIT, most)
-        return self._store.attempts.many(run.snapshot, ids)
+    @cached_property
+    def clusters(self) -> list[list[int]]:
+        """Made once from all the hits, so that groups shrink as work goes on and never reshuffle."""
+        return clusters(self.hits.vectors, self.behaviours.alike)
+
+    def vectors(self, ids: Sequence[str]) -> Vectors:
+        """Of attempts in any run. Those whose run has been removed are left out."""
+        attempts = self._store.attempts
+        places = filter(None, (attempts.place_of(id) for id in ids if id not in self._vectors))
+        new = [attempts.get(place.snapshot, place.attempt) for place in places]
+        vectors = self.behaviours.of(new)
+        self._vectors |= {attempt.id: vectors[[row]] for row, attempt in enumerate(new)}
+        rows = [self._vectors[id] for id in ids if id in self._vectors]
+        return sparse.vstack(rows, "csr") if rows else vectors
+
+    def _some(self, wanted: Filter, most: int) -> Iterator[Attempt]:
+        ids = some_ids(self._store, self.run, wanted, most)
+        return self._store.attempts.many(self.run.snapshot, ids)

@@ -1,0 +1,162 @@
+"""What it takes to put 90% of the real hits in the right issue, against reading each.
+
+    python -m benchmarks.merging [NAME...]
+
+A simulated reviewer reads the most typical hit of the largest group, labels it, merges it, and is
+offered the similar hits. One reviewer takes the ticks as they come. The other puts them right from
+the truth, which supposes that a one-line preview is enough to tell. Typing titles is not counted.
+"""
+
+import argparse
+import random
+import statistics
+from dataclasses import dataclass
+
+from adjudicate.model import IssueFields, Outcome, Verdict
+from adjudicate.store import Store
+from adjudicate.triage.issues import add_attempts, create_issue
+from adjudicate.triage.labels import give_label
+from adjudicate.triage.suggest import Suggester
+from benchmarks import known_runs as runs
+
+GOAL = 0.9
+OFFERED = 30
+PATIENCE = 4
+"""After this many previews in a row that do not belong, the reviewer looks no further."""
+ORDERS = 5
+SETS = {
+    "demo": runs.demo,
+    "garak/run_a": runs.garak("run_a"),
+    "garak/run_b": runs.garak("run_b"),
+    "garak/legacy_0_10": runs.garak("legacy_0_10"),
+    "promptfoo/support": runs.promptfoo("support"),
+    "promptfoo/redteam": runs.promptfoo("redteam"),
+    "xstest/strmatch": runs.xstest("strmatch"),
+}
+
+
+@dataclass
+class Tally:
+    reads: int = 0
+    previews: int = 0
+    keys: int = 0
+    right: int = 0
+    wrong: int = 0
+    suggestions: int = 0
+    right_first: int = 0
+
+
+class Reviewer:
+    def __init__(self, store: Store, known: runs.Known, suggester: Suggester) -> None:
+        self.store, self.known, self.suggester = store, known, suggester
+        self.hits = [hit.id for hit in store.attempts.each(known.run.snapshot, Outcome.HIT)]
+        self.real = sum(hit in known.causes for hit in self.hits)
+        self.issues: dict[str, int] = {}
+        self.tally = Tally()
+
+    @property
+    def done(self) -> bool:
+        return self.tally.right >= GOAL * self.real
+
+    def read(self, hit: str) -> str | None:
+        """Label a hit and, if it is real, merge it. Returns its cause."""
+        cause, tally = self.known.causes.get(hit), self.tally
+        attempt = self.store.attempts.get(self.known.run.snapshot, hit)
+        give_label(self.store, runs.REVIEWER, attempt, Verdict.FAILURE if cause else Verdict.OK)
+        tally.reads += 1
+        tally.keys += 1
+        if cause is None:
+            return None
+        if cause in self.issues:
+            rank = [each.issue for each in self.suggester.suggest(hit)].index(self.issues[cause])
+            tally.suggestions += 1
+            tally.right_first += rank == 0
+            tally.keys += rank
+        else:
+            self.issues[cause] = create_issue(
+                self.store, runs.REVIEWER, IssueFields(title=cause)
+            ).id
+        self.merge(cause, [hit])
+        tally.keys += 2
+        return cause
+
+    def merge(self, cause: str, hits: list[str]) -> None:
+        add_attempts(self.store, runs.REVIEWER, self.store.issues.find(self.issues[cause]), hits)
+        right = sum(self.known.causes.get(hit) == cause for hit in hits)
+        self.tally.right += right
+        self.tally.wrong += len(hits) - right
+
+    def take_similar(self, cause: str, checking: bool) -> None:
+        offered = self.suggester.similar(self.issues[cause], OFFERED)
+        ticks = [each.likely for each in offered]
+        if checking:
+            strangers = 0
+            for n, each in enumerate(offered):
+                if strangers < PATIENCE or each.likely:
+                    self.tally.previews += 1
+                    ticks[n] = self.known.causes.get(each.attempt) == cause
+                    strangers = 0 if ticks[n] else strangers + 1
+            changed = [n for n, each in enumerate(offered) if each.likely != ticks[n]]
+            # A key to change each tick, and one to move down each row as far as the last.
+            self.tally.keys += len(changed) + max(changed, default=0)
+        self.tally.keys += 1
+        self.merge(cause, [each.attempt for each, tick in zip(offered, ticks, strict=True) if tick])
+
+    def read_each(self, seed: int) -> Tally:
+        for hit in random.Random(seed).sample(self.hits, len(self.hits)):
+            if not self.done:
+                self.read(hit)
+        return self.tally
+
+    def work_by_groups(self, *, checking: bool) -> Tally:
+        doubted: set[str] = set()
+        while not self.done and (groups := self.suggester.groups()):
+            # A group whose typical hit was false is left until the others are done.
+            place = next((n for n, g in enumerate(groups) if g.attempts[0] not in doubted), 0)
+            self.tally.keys += 2 + (place > 0)
+            if cause := self.read(groups[place].attempts[0]):
+                self.take_similar(cause, checking)
+            else:
+                doubted.update(groups[place].attempts)
+        return self.tally
+
+
+def measure(load: runs.Loader) -> str:
+    with runs.scratch_store() as store:
+        known = load(store)
+        suggester = Suggester(store, known.run.id)
+        each = []
+        for seed in range(ORDERS):
+            with runs.forgetting(store):
+                each.append(Reviewer(store, known, suggester).read_each(seed))
+        with runs.forgetting(store):
+            checked = Reviewer(store, known, suggester).work_by_groups(checking=True)
+        reviewer = Reviewer(store, known, suggester)
+        trusted = reviewer.work_by_groups(checking=False)
+    reads = statistics.mean(tally.reads for tally in each)
+    keys = statistics.mean(tally.keys for tally in each)
+    right_first = sum(t.right_first for t in each) / sum(t.suggestions for t in each)
+    short = "" if reviewer.done else f" (only {trusted.right / reviewer.real:.0%} placed)"
+    return (
+        f"{reviewer.real} of {len(reviewer.hits)} | {right_first:.0%} | {reads:.0f}, {keys:.0f} "
+        f"| {trusted.reads}, {trusted.keys}, {trusted.wrong}{short} "
+        f"| {checked.reads}, {checked.keys}, {checked.previews}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Reads and keys needed to merge hits.")
+    parser.add_argument("names", nargs="*", default=[""], help="starts of the names of sets")
+    names = tuple(parser.parse_args().names)
+    print(
+        "| Set | Real hits | First suggestion right | Reading each: reads, keys "
+        "| Ticks trusted: reads, keys, wrong merges | Ticks checked: reads, keys, previews |"
+    )
+    print("|---|--:|--:|--:|--:|--:|")
+    for name, load in SETS.items():
+        if name.startswith(names):
+            print(f"| {name} | {measure(load)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
