@@ -104,7 +104,6 @@ class Source:
                 connection.row_factory = sqlite3.Row
                 connection.text_factory = lambda text: text.decode(errors="backslashreplace")
                 connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.RECORD_BYTES)
-                connection.execute("PRAGMA trusted_schema = OFF")
                 connection.execute("BEGIN")
                 yield connection
         except sqlite3.Error as error:
