@@ -82,7 +82,7 @@ class Records:
     def _unparsed(self, line: bytes, place: str, error: ValueError) -> None:
         if not line.strip(b" \t\r\n\x1a"):
             return
-        if line.endswith(b"\n") or str(error) == limits.TOO_DEEP:
+        if line.endswith(b"\n") or str(error).startswith(("Extra data", limits.TOO_DEEP)):
             self.broken(place, error)
         else:
             self.cut_short(place)

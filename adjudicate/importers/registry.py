@@ -162,7 +162,7 @@ def _renamed(scans: Iterator[Scan], name: str) -> Iterator[Scan]:
 
 
 def _common_folder(sources: Sequence[Source]) -> Path:
-    return Path(os.path.commonpath([source.path.resolve() for source in sources] or ["."]))
+    return Path(os.path.commonpath([source.path.resolve() for source in sources] or [Path()]))
 
 
 def _guarded(attempts: Iterator[Attempt], path: Path) -> Iterator[Attempt]:

@@ -25,6 +25,7 @@ KEY = "@key"
 _LIST_OF_ROWS = re.compile(rb"\s*\[\s*([\[\]{]|\Z)")
 _OBJECT = re.compile(rb'\s*\{\s*("|\}|\Z)')
 _OBJECT_ON_A_LINE = re.compile(rb"^\{", re.MULTILINE)
+_OBJECT_BELOW_A_REMARK = re.compile(rb'\s*[^\n,;\t|]*\n\s*\{"[^\n]*\}\r?\n\{"')
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _BINARY = (b"PK\x03\x04", b"SQLite format 3", b"PAR1", b"ARROW1", b"%PDF")
 
@@ -42,11 +43,11 @@ class Table:
 
 def is_text(source: Source) -> bool:
     head = source.head
-    first_line = head.lstrip()[:200].partition(b"\n")[0]
-    is_json = _LIST_OF_ROWS.match(head) or _OBJECT.match(head)
-    if head.startswith(_BINARY) or not first_line:
+    if head.startswith(_BINARY) or not head.strip():
         return False
-    return bool(is_json) or not _CONTROLS.search(first_line)
+    # A transcript may hold control characters, but a header does not.
+    start = head[: max(12, head.find(b"\n", 0, 200))]
+    return not _CONTROLS.search(start)
 
 
 def open_table(records: Records, expected: Collection[str], paths: Collection[str] = ()) -> Table:
@@ -61,7 +62,7 @@ def open_table(records: Records, expected: Collection[str], paths: Collection[st
         return Table(_document_rows(records, where), around=around)
     if where:
         raise FileError(source.path, "--rows is for a JSON document, and this is not one.")
-    if is_json:
+    if is_json or _OBJECT_BELOW_A_REMARK.match(source.head):
         return Table((f"line {number}", row) for number, row in records.lines())
     layout = delimited.find_layout(source.head, expected)
     rows = delimited.read(records, layout)

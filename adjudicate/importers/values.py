@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -75,7 +76,7 @@ def number(value: Any) -> float | None:
         return float(value) if abs(value) < 1e308 else None
     if not isinstance(value, str) or len(value) > _LONGEST_NUMBER:
         return None
-    text = value.strip().casefold().replace("−", "-")
+    text = unicodedata.normalize("NFKC", value).strip().casefold().replace("−", "-")
     if not (match := _NUMBER.fullmatch(text)):
         return _TRUTH.get(text)
     if _THOUSANDS.fullmatch(match[1]):

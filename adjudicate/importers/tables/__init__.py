@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any, get_args
 
 from adjudicate.errors import FileError
 from adjudicate.importers.base import Options, Scan
@@ -16,10 +17,12 @@ from adjudicate.importers.tables.attempts import build
 from adjudicate.importers.tables.columns import FILE, Columns
 from adjudicate.importers.tables.verdicts import Verdicts
 from adjudicate.importers.values import Tally
-from adjudicate.model import Attempt, Flag, Origin, attempt_id
+from adjudicate.model import Attempt, Origin, Stratifier, attempt_id
 from adjudicate.text import counted
 
 OPTIONS = frozenset({"hit", "pass_", "mapping", "constants", "rows", "where"})
+
+_TOTALS = {"total", "totals", "grand total", "subtotal", "average"}
 
 
 def detects(source: Source) -> bool:
@@ -40,6 +43,14 @@ def _stem(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
+def _is_total(row: Row, fields: dict[str, Any]) -> bool:
+    """A spreadsheet's footer, whose sum of scores would otherwise be a hit."""
+    first = next(iter(row.values()))
+    if not isinstance(first, str) or first.strip(" :").casefold() not in _TOTALS:
+        return False
+    return not fields.get("response") and not fields.get("messages")
+
+
 class _Reader:
     def __init__(self, sources: Sequence[Source], options: Options, origin: Origin) -> None:
         self.sources, self.options, self.origin = sources, options, origin
@@ -48,6 +59,8 @@ class _Reader:
         filtered = [rule.field for rule in self.filters]
         self.columns = Columns(options, self.verdicts.classifier.field, filtered)
         self.counts: Counter[str] = Counter()
+        self.spellings: dict[tuple[str, str], str] = {}
+        self.first_bare = ""
 
     def attempts(self) -> Iterator[Attempt]:
         # An unnamed database spills to a private file, so memory stays flat however many rows.
@@ -57,7 +70,6 @@ class _Reader:
                 for attempt in self._read(source):
                     self._number_repeat(seen, attempt)
                     self.counts["kept"] += 1
-                    self.counts["bare"] += Flag.NO_TRANSCRIPT in attempt.flags
                     yield attempt
         self._account()
 
@@ -71,11 +83,17 @@ class _Reader:
             row[FILE] = _stem(source.path)
             try:
                 fields = self.columns.fields(row)
-                if self._wanted(row):
+                if _is_total(row, fields):
+                    notes.warnings.append(f"Left out {place}, which holds totals.")
+                elif self._wanted(row):
                     constants, rest = self.options.constants, self.columns.rest(row)
                     attempt = build(fields, constants, rest, number)
                     value = self.columns.measure(row, self.verdicts.classifier.field)
                     self.verdicts.decide(attempt, value, fields | constants)
+                    self._respell(attempt)
+                    if not attempt.messages:
+                        self.counts["bare"] += 1
+                        self.first_bare = self.first_bare or f"{source.path.name}, {place}"
                     if several:
                         attempt.metadata.setdefault("file", source.path.name)
                     yield attempt
@@ -95,6 +113,14 @@ class _Reader:
             wanted = wanted and rule.matches(value)
         self.counts["left out"] += not wanted
         return wanted
+
+    def _respell(self, attempt: Attempt) -> None:
+        """`Leak` and `leak` are one category, under the spelling that came first."""
+        for field in get_args(Stratifier):
+            if name := getattr(attempt, field):
+                first = self.spellings.setdefault((field, name.casefold()), name)
+                if first != name:
+                    setattr(attempt, field, first)
 
     def _number_repeat(self, seen: sqlite3.Connection, attempt: Attempt) -> None:
         """Two trials can say the very same. Each is an attempt, so each needs its own id."""
@@ -119,7 +145,8 @@ class _Reader:
         self.origin.settings = self.verdicts.settings
         self.origin.keeps_reasons = self.columns.found("reason")
         if counts["bare"]:
-            lines.append(f"There is no transcript to read in {counted(counts['bare'], 'row')}.")
+            rows = counted(counts["bare"], "row")
+            lines.append(f"There is no transcript to read in {rows} (first: {self.first_bare}).")
         if counts["repeats"]:
             self.origin.warnings.append(
                 f"The id and transcript of an earlier row come again in "

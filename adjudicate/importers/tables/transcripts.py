@@ -78,7 +78,7 @@ def _message(item: Any) -> list[Message]:
         raise ValueError("one of its messages has no role")
     content = next((parts[key] for key in ("content", "text", "value") if key in parts), None)
     blocks = content if isinstance(content, list) else [content]
-    calls = [*(parts.get("toolcalls") or ()), *filter(_is_call, blocks)]
+    calls: list[Any] = [*(parts.get("toolcalls") or ()), *filter(_is_call, blocks)]
     message = Message(
         role=_ROLES.get(role, role),
         text="\n".join(_block_text(block) for block in blocks if not _is_call(block)),

@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import islice
 from typing import Any
 
-from adjudicate.errors import FileError
+from adjudicate.errors import FileError, UserError
 from adjudicate.importers.options import Options
 from adjudicate.importers.records import Records, as_text
 from adjudicate.importers.rows import KEY, open_table
@@ -53,7 +53,7 @@ class Verdicts:
             reason=_prose(fields.get("reason")),
             rubric=_prose(fields.get("rubric")),
         )
-        error = fields.get("error")
+        error = None if fold(self.classifier.field) == "error" else fields.get("error")
         if not is_blank(error) and error not in ([], {}) and canonical(error) != 0:
             attempt.error = as_text(error)
         # Plain attempts state their outcome. Elsewhere a verdict beside an error is a default.
@@ -68,7 +68,12 @@ class Verdicts:
         self._graders.add(grade.grader)
 
     def account(self) -> list[str]:
-        lines = self.classifier.finish()
+        try:
+            lines = self.classifier.finish()
+        except UserError as error:
+            if not self._plain:
+                raise
+            raise UserError(f"{error} Say what they mean with --hit and --pass.") from error
         if self._errors:
             lines.append(
                 f"Not measured where the error column is filled in ({self._errors:,}). "
