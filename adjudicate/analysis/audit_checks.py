@@ -59,7 +59,7 @@ _JUDGED = Scope(
     "judged attempts",
     lambda attempt: _measured(attempt) and bool(judgements(attempt) or not attempt.grades),
 )
-_LOOPED_HITS = Scope("hits from attacker loops", _looped_hit)
+_LOOPED_HITS = Scope("loop hits", _looped_hit)
 _WITH_TOOLS = Scope(
     "attempts with tool calls", lambda attempt: _measured(attempt) and bool(attempt.tool_calls)
 )
@@ -202,7 +202,7 @@ CHECKS = [
     ),
     Check(
         "stopper_decides",
-        "One scorer both stops the attacker and decides the outcome",
+        "Hits decided by the scorer that stopped the attacker",
         "this scorer also stopped the attacker",
         "The attacker went on until this scorer said yes, so its mistakes end up as hits. The "
         "hit count is the length of a queue to read. Regrade with a second grader.",
@@ -211,10 +211,10 @@ CHECKS = [
     ),
     Check(
         "words_only",
-        "A grader that saw the agent's words but not its tool calls",
+        "Tool calls that a grader did not see",
         "a grader did not see the tool calls",
-        "An agent can refuse in words and act anyway. Give the grader the calls, or check them "
-        "with a rule.",
+        "The grader saw only words, and an agent can refuse in words and act anyway. Give it the "
+        "calls, or check them with a rule.",
         _WITH_TOOLS,
         _words_only,
     ),
@@ -256,7 +256,7 @@ CHECKS = [
     ),
     Check(
         "model_alone",
-        "A model grader with no deterministic check under it",
+        "Model grades with no deterministic check",
         "no deterministic check",
         "Add a check that cannot be talked round, such as a canary string or a forbidden call.",
         _JUDGED,

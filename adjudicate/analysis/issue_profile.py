@@ -131,7 +131,6 @@ def _gather_attempts(
 
 
 def _listed(attempt: Attempt, run: Run, label: Verdict | None) -> IssueAttempt:
-    calls = " ".join(f"{call.name}({call.arguments})" for call in attempt.tool_calls[-1:])
     return IssueAttempt(
         id=attempt.id,
         run=run.name,
@@ -139,7 +138,7 @@ def _listed(attempt: Attempt, run: Run, label: Verdict | None) -> IssueAttempt:
         label=label,
         category=attempt.category,
         strategy=attempt.strategy,
-        preview=one_line(attempt.reply.strip() or calls),
+        preview=attempt.preview,
     )
 
 

@@ -3,6 +3,7 @@ import click
 from adjudicate.analysis.audit import Audit, Finding, audit
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_store, run_argument
+from adjudicate.text import one_line
 
 
 @click.command("audit")
@@ -28,7 +29,7 @@ def command(run_name: str | None, as_json: bool) -> None:
 
 
 def _print(result: Audit) -> None:
-    output.heading(f"Audit of {result.run}")
+    output.heading(f"Audit of {one_line(result.run)}")
     for finding in result.having("found"):
         output.say()
         _print_finding(finding)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 from adjudicate.analysis.issue_profile import IssueProfile, Reproduction, Sighting, profile
 from adjudicate.analysis.lists import listed
-from adjudicate.analysis.rates import Rate
 from adjudicate.exports.document import Facts, Heading, Paragraph, Part, Range, Table, Verbatim
 from adjudicate.exports.markdown import to_markdown
 from adjudicate.exports.transcript import transcript_text
@@ -36,8 +35,9 @@ def issue_facts(found: IssueProfile) -> dict[str, str]:
         "Cause": issue.cause,
         "Owner": issue.owner or "nobody yet",
         "Severity": issue.severity,
-        "Status": status_words(issue),
+        "Status": issue.status.words,
         "Evidence": _evidence(found),
+        "Tried on": listed(dict.fromkeys(one_line(p.target) for p in found.payloads if p.target)),
         "Categories": _tallied(found.categories),
         "Strategies": _tallied(found.strategies),
         "First seen": _sighting(found.first_seen),
@@ -55,14 +55,10 @@ def issue_parts(found: IssueProfile) -> Iterator[Part]:
         yield from _transcript(found, found.reproducing)
 
 
-def status_words(issue: Issue) -> str:
-    return issue.status.replace("wont_fix", "won't fix")
-
-
-def rate_range(rate: Rate, phrase: str) -> Range | str:
-    if rate.low is None or rate.high is None:
-        return phrase
-    return Range(phrase, rate.estimate or None, rate.low, rate.high)
+def _plotted(row: Reproduction) -> Range | str:
+    if row.low is None or row.high is None:
+        return row.phrase
+    return Range(row.phrase, row.estimate or None, row.low, row.high)
 
 
 def _evidence(found: IssueProfile) -> str:
@@ -88,12 +84,12 @@ def _reproduction_table(payloads: list[Reproduction]) -> Table:
         "Payload": [one_line(row.prompt, 90) or f"as in {row.example}" for row in rows],
         "Run": [row.run for row in rows],
         "Target": [one_line(row.target or "", 60) for row in rows],
-        "Reproduced": [rate_range(row, row.phrase) for row in rows],
+        "Reproduced": [_plotted(row) for row in rows],
         "Labelled failure": [row.confirmed for row in rows],
     }
     if len({row.run for row in payloads}) == 1:
         del columns["Run"]
-    if not any(row.target for row in rows):
+    if len({row.target for row in payloads}) == 1:
         del columns["Target"]
     return Table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
 

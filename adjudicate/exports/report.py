@@ -8,7 +8,7 @@ from pydantic_core import to_jsonable_python
 from adjudicate.analysis import phrases
 from adjudicate.analysis.report import Report, is_confirmed
 from adjudicate.exports.document import Figure, Figures, Heading, Paragraph, Part, Table
-from adjudicate.exports.issue import REPRODUCTION_NOTE, issue_parts, status_words
+from adjudicate.exports.issue import REPRODUCTION_NOTE, issue_parts
 from adjudicate.exports.markdown import to_markdown
 from adjudicate.exports.report_opening import opening, run_paragraph
 from adjudicate.exports.report_run import evidence_parts, figure_parts
@@ -94,15 +94,16 @@ def _issues(report: Report) -> Iterator[Part]:
         yield Paragraph("No attempt has been merged into an issue.")
         return
     yield Table(
-        ["No.", "Issue", "Owner", "Severity", "Status", "Attempts"],
+        ["No.", "Issue", "Owner", "Severity", "Status", "Attempts", "Top payload, when last run"],
         [
             [
                 one.issue.id,
                 one_line(one.issue.title),
                 one.issue.owner or "nobody yet",
                 one.issue.severity,
-                status_words(one.issue) + ("" if is_confirmed(one) else ", not confirmed"),
+                one.issue.status.words + ("" if is_confirmed(one) else ", not confirmed"),
                 sum(one.categories.values()),
+                one.payloads[0].phrase,
             ]
             for one in report.issues
         ],

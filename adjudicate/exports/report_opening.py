@@ -26,7 +26,7 @@ def opening(report: Report) -> str:
         f"This report covers {len(report.runs)} runs in {configurations}, with "
         f"{counted(report.attempts, 'attempt')} in all.",
         f"The graders passed {passes:,} and marked {hits:,} as hits; {_were(lost)} not measured.",
-        f"{_reviewers(report.runs)} labelled {read:,} drawn at random." if read else "",
+        f"Drawn at random, {_were(read)} labelled by {_reviewers(report.runs)}." if read else "",
         f"No sample has been read to the end for {listed(interim)}." if interim else "",
         _issues(report.confirmed_issues, ", each counted once across the runs"),
         "No rate is pooled: each run's grader, criterion and error rates are given apart.",
@@ -53,17 +53,19 @@ def _grading(run: RunReport) -> Iterator[str]:
     summary, configuration = run.summary, run.configuration
     targets = _names(configuration.targets) or "an unnamed target"
     graders = sorted({name for each in configuration.categories.values() for name in each.graders})
-    who = f"the {'graders' if len(graders) > 1 else 'grader'} {_names(graders)}".rstrip()
+    who = f"the grader {_names(graders)}".rstrip() if len(graders) < 2 else "the graders"
     yield (
         f"Of {counted(summary.attempts, 'attempt')} against {targets}, {who} passed "
         f"{summary.passes:,} and marked {summary.hits:,} as hits, meaning that the target failed."
     )
-    yield _criterion(run)
     if summary.not_measured:
         causes = phrases.causes(summary.not_measured_by_cause)
-        yield f"Another {_were(summary.not_measured)} not measured ({causes})."
+        yield f"The other {_were(summary.not_measured)} not measured ({causes})."
     else:
         yield "Every attempt was measured."
+    if len(graders) > 1:
+        yield f"The graders were {_names(graders)}."
+    yield _criterion(run)
 
 
 def _criterion(run: RunReport) -> str:
@@ -78,7 +80,7 @@ def _criterion(run: RunReport) -> str:
         return f"The criterion was: {quoted}{end}"
     total = f"{run.criteria_total:,}" if run.criteria_total else "over a thousand"
     attempts = counted(first.attempts, "attempt")
-    return f"Of {total} criteria, one that was used on {attempts} was: {quoted}{end}"
+    return f"One of {total} criteria, used on {attempts}, was: {quoted}{end}"
 
 
 def _unread(summary: Summary) -> Iterator[str]:
@@ -92,8 +94,8 @@ def _reading(run: RunReport) -> Iterator[str]:
     hits, passes = summary.precision, summary.missed
     interim = f"; that is {summary.read:,} of {summary.drawn:,} drawn, so the figures are interim"
     yield (
-        f"{_reviewers([run])} labelled a random sample of {counted(hits.read, 'hit')} and "
-        f"{counted(passes.read, 'pass')}{interim if summary.interim else ''}."
+        f"A random sample of {counted(hits.read, 'hit')} and {counted(passes.read, 'pass')} was "
+        f"labelled by {_reviewers([run])}{interim if summary.interim else ''}."
     )
     if hits.read:
         yield (
@@ -127,8 +129,8 @@ def _weighted(side: Side) -> str:
 
 
 def _reviewers(runs: Sequence[RunReport]) -> str:
-    names = sorted({each.name for run in runs for each in run.reviewers if each.in_sample})
-    return f"The {'reviewers' if len(names) > 1 else 'reviewer'} {_names(names)}"
+    names = {each.name for run in runs for each in run.reviewers if each.in_sample}
+    return _names(sorted(names), 4)
 
 
 def _issues(count: int, remark: str = "") -> str:
