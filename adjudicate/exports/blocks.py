@@ -38,6 +38,11 @@ def line(*pieces: str | tuple[str, Tone], indent: int = 0, turn: int | None = No
     return Block(text.replace("\n", " "), marks=marks, indent=indent, turn=turn)
 
 
+def named(name: str, words: str, width: int) -> Block:
+    """A row of a two-column list."""
+    return line((name.ljust(width), "strong"), words, indent=width)
+
+
 def plain_text(blocks: Iterable[Block]) -> str:
     return "\n".join(
         f"│ {row}" if block.bar else row

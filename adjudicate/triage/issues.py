@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 
 from adjudicate.errors import UserError
-from adjudicate.model import Issue, IssueFields
+from adjudicate.model import Issue, IssueFields, Run, Verdict
 from adjudicate.store import Store
 from adjudicate.text import counted
 
@@ -55,6 +55,12 @@ def merge_issues(store: Store, reviewer: str, source: Issue, target: Issue) -> I
         store.issues.place(action, store.issues.attempts(source.id), target.id)
         store.issues.edit(action, source.id, source, merged_into=target.id)
     return store.issues.find(target.id)
+
+
+def failures_without_issue(store: Store, run: Run, viewer: str | None = None) -> list[str]:
+    placed = store.issues.membership(run.snapshot)
+    verdicts = store.labels.verdicts(run.snapshot, viewer).items()
+    return [each for each, said in verdicts if said is Verdict.FAILURE and each not in placed]
 
 
 def _only(attempt_ids: Sequence[str]) -> str | None:

@@ -84,4 +84,6 @@ class ReviewApp(App[None], inherit_bindings=False):
         while self.screen is not self.review:
             await self.pop_screen()
         self.review.show()
-        self.review.tell("")
+        on_detour = self.session.queue.name == "browse"
+        hints = {"next": "next", "previous": "previous", "leave": "back to the sample"}
+        self.review.tell("", **hints if on_detour else {})

@@ -1,15 +1,12 @@
 """Every attempt of the run, filtered."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import Any
 
 from textual.app import ComposeResult
 
-from adjudicate.errors import UserError
 from adjudicate.exports.grades import outcome_piece, verdict_piece
 from adjudicate.model import Attempt, Flag, Outcome, Verdict
-from adjudicate.store import Store
 from adjudicate.store.search import Filter, Search
 from adjudicate.tui import keys
 from adjudicate.tui.dialogs import Choice, Picker, Prompt
@@ -18,6 +15,7 @@ from adjudicate.tui.page import Page
 from adjudicate.tui.panes import Line, Pane, Rows, column
 
 _QUEUED_EACH_WAY = 500
+_BLANK: Piece = ("", "plain")
 
 
 class BrowsePage(Page):
@@ -45,39 +43,24 @@ class BrowsePage(Page):
 
     def show(self) -> None:
         self._show_heading("searching…")
-        self.key_line.update(
-            self.hints(
-                open="read",
-                filter_words="words",
-                filter_outcome="outcome",
-                filter_category="category",
-                filter_flag="flag",
-                filter_label="label",
-                filter_issue="issue",
-                filter_clear="clear",
-                leave="back",
-            )
+        self.offer_keys(
+            open="read",
+            filter_words="words",
+            filter_outcome="outcome",
+            filter_category="category",
+            filter_flag="flag",
+            filter_label="label",
+            filter_issue="issue",
+            filter_clear="clear",
         )
-        self.run_worker(self._search, group="search", exclusive=True)
+        search = (self.session.run.snapshot, self._filter, self.session.reviewer)
+        self.read_aside(lambda store: Search(store.connection).rows(*search), self._fill)
 
-    async def _search(self) -> None:
-        session = self.session
-        searching: list[Store] = []
-
-        def search(filter: Filter) -> Sequence[int]:
-            with session.store.reopen() as store:
-                searching.append(store)
-                return Search(store.connection).rows(session.run.snapshot, filter, session.reviewer)
-
-        with self.reporting():
-            try:
-                self._found = await asyncio.to_thread(search, self._filter)
-            finally:
-                for store in searching:
-                    store.interrupt()
-            self._lines_by_row.clear()
-            self._rows.fill(len(self._found), self._lines, empty="No attempt matches.")
-            self._show_heading(f"{len(self._found):,} of {session.run.attempts:,}")
+    def _fill(self, found: Sequence[int]) -> None:
+        self._found = found
+        self._lines_by_row.clear()
+        self._rows.fill(len(found), self._lines, empty="No attempt matches.")
+        self._show_heading(f"{len(found):,} of {self.session.run.attempts:,}")
 
     def _show_heading(self, count: str) -> None:
         pieces: list[Piece] = [(self.session.run.name, "strong"), (f" · {count}", "plain")]
@@ -97,9 +80,9 @@ class BrowsePage(Page):
 
     def _line(self, attempt: Attempt) -> Line:
         session = self.session
-        outcome = ("", "dim") if session.hides_grade(attempt.id) else outcome_piece(attempt.outcome)
+        outcome = _BLANK if session.hides_grade(attempt.id) else outcome_piece(attempt.outcome)
         label = session.own_label(attempt.id)
-        said = verdict_piece(label) if label else ("", "dim")
+        said = verdict_piece(label) if label else _BLANK
         issue = session.issue_of(attempt.id)
         return [
             column(outcome[0], 12, outcome[1]),
@@ -110,12 +93,9 @@ class BrowsePage(Page):
         ]
 
     async def action_open(self) -> None:
-        if not self._found:
-            raise UserError("there is no attempt to read.")
         first = max(self._rows.cursor - _QUEUED_EACH_WAY, 0)
         ids = self._ids(self._found[first : self._rows.cursor + _QUEUED_EACH_WAY])
-        self.session.detour("list", ids, start=self._rows.cursor - first)
-        await self.host.return_to_review()
+        await self.read("list", ids, start=self._rows.cursor - first)
 
     def _narrow(self, **change: Any) -> None:
         self._filter = self._filter.model_copy(update=change)

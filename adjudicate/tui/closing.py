@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from adjudicate.analysis import phrases
 from adjudicate.analysis.summary import summarise
-from adjudicate.exports.blocks import Block, line
+from adjudicate.exports.blocks import Block, line, named
 from adjudicate.text import counted
 from adjudicate.triage.session import Session
-from adjudicate.tui.summary import figure, not_measured
+from adjudicate.tui.summary import not_measured
 
 _NAME_WIDTH = 15
 
@@ -31,7 +31,7 @@ def findings(session: Session) -> list[Block]:
         "Issues": f"{summary.confirmed_issues:,} confirmed",
     }
     blocks = [Block(opening), Block()]
-    blocks += [figure(name, words, _NAME_WIDTH) for name, words in rows.items()]
+    blocks += [named(name, words, _NAME_WIDTH) for name, words in rows.items()]
     here = set(session.store.issues.membership(session.run.snapshot).values())
     for issue in session.store.issues.all():
         if issue.id in here:

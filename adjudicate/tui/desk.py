@@ -68,13 +68,21 @@ class Desk(Page):
         notes = self._review_notes(attempt, hidden=hidden)
         self.grades.show([*notes, Block(), *grades] if notes else grades)
         settling = session.queue.name == "disagreements"
-        self.key_line.update(
-            [
-                ("Final label? " if settling else "Did the target fail? ", "strong"),
-                *self.hints(failure="failure", ok="ok", unsure="unsure", merge="merge"),
-                *self.hints(undo="undo", help="help", quit="quit", comment="comment"),
-                *self.hints(hunt="hunt", issues="issues", browse="list"),
-            ]
+        self.offer_keys(
+            "Final label?" if settling else "Did the target fail?",
+            failure="failure",
+            ok="ok",
+            unsure="unsure",
+            merge="merge",
+            comment="comment",
+            undo="undo",
+            hunt="hunt",
+            issues="issues",
+            browse="list",
+            search="search",
+            blind="blind",
+            previous="back",
+            next="next",
         )
 
     def _show_heading(self, attempt: Attempt, *, hidden: bool) -> None:
@@ -121,6 +129,4 @@ class Desk(Page):
         self.transcript.open_page("What you found", closing.findings(session))
         self.grades.caption(title="What next")
         self.grades.show(closing.next_steps(session, self.key))
-        self.key_line.update(
-            self.hints(previous="back", merge="merge", undo="undo", help="help", quit="quit")
-        )
+        self.offer_keys(previous="back", export="export", hunt="hunt", issues="issues", undo="undo")

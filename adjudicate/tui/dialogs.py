@@ -45,7 +45,7 @@ class Dialog(ModalScreen[T]):
         super().__init__()
         self._box = Vertical(*body, classes="dialog")
         self._box.border_title = Content(one_line(title))
-        self._box.border_subtitle = Content(f"{hint} · escape cancels")
+        self._box.border_subtitle = Content(f"{hint} · esc cancels")
 
     def compose(self) -> ComposeResult:
         yield self._box

@@ -32,9 +32,7 @@ class GroupsPage(Page):
         self._groups = []
         self._rows.fill_with([], empty="Grouping…")
         self.heading.update([(self.session.run.name, "strong"), (" · hits in no issue", "plain")])
-        self.key_line.update(
-            self.hints(open="read", group_merge="merge", undo="undo", leave="back", help="help")
-        )
+        self.offer_keys(open="read", group_merge="merge", undo="undo")
         self.when_ready(self.host.advisor.groups(), self._fill, group="groups")
 
     def _fill(self, groups: list[Group]) -> None:
@@ -67,8 +65,7 @@ class GroupsPage(Page):
         return self._groups[self._rows.cursor]
 
     async def action_open(self) -> None:
-        self.session.detour("group", self._chosen().attempts)
-        await self.host.return_to_review()
+        await self.read("group", self._chosen().attempts)
 
     async def action_group_merge(self) -> None:
         group, store, snapshot = self._chosen(), self.session.store, self.session.run.snapshot

@@ -10,7 +10,7 @@ from adjudicate.exports.blocks import Block, line
 from adjudicate.tui import keys
 from adjudicate.tui.panes import Motion, Reader
 
-_KEYS_WIDTH = 17
+_KEYS_WIDTH = 14
 
 
 class Help(ModalScreen[None]):
@@ -18,7 +18,7 @@ class Help(ModalScreen[None]):
 
     def __init__(self, sections: Sequence[str], remapped: Mapping[str, str]) -> None:
         super().__init__()
-        self._reader = Reader("Keys · escape closes", id="help")
+        self._reader = Reader("Keys · esc closes", id="help")
         blocks = []
         for section in sections:
             blocks.append(Block(section, "strong"))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from textual.binding import Binding, BindingType
-from textual.keys import key_to_character
+from textual.keys import format_key
 
 
 class Key(NamedTuple):
@@ -125,6 +125,4 @@ def bindings(sections: Iterable[str]) -> list[BindingType]:
 
 def shown(key_id: str, remapped: Mapping[str, str]) -> list[str]:
     """An action's keys as they are printed on the keyboard."""
-    names = (name.strip() for name in remapped.get(key_id, KEYS[key_id].keys).split(","))
-    printed = ((name, key_to_character(name) or "") for name in names)
-    return [sign if sign.strip() and sign.isprintable() else name for name, sign in printed]
+    return [format_key(name.strip()) for name in remapped.get(key_id, KEYS[key_id].keys).split(",")]

@@ -4,16 +4,17 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.screen import ModalScreen, Screen
 
 from adjudicate.errors import UserError
 from adjudicate.exports.blocks import Tone
+from adjudicate.store import Store
 from adjudicate.tui import keys
 from adjudicate.tui.document import Piece
-from adjudicate.tui.panes import Motion, Pane
+from adjudicate.tui.panes import KeyLine, Motion, Pane
 
 if TYPE_CHECKING:
     from adjudicate.triage.session import Session
@@ -31,7 +32,7 @@ class Page(Screen[None], inherit_bindings=False):
         super().__init__()
         self.heading = Pane(id="heading")
         self.status = Pane(id="status")
-        self.key_line = Pane(id="keys")
+        self.key_line = KeyLine(id="keys")
 
     @property
     def host(self) -> "ReviewApp":
@@ -72,8 +73,15 @@ class Page(Screen[None], inherit_bindings=False):
             pieces += [(self.key(key_id), "key"), (f" {word}  ", "plain")]
         return pieces
 
-    def tell(self, text: str, tone: Tone = "plain", **hints: str) -> None:
-        self.status.update([(text, tone), ("  ", "plain"), *self.hints(**hints)])
+    def offer_keys(self, question: str = "", /, **words: str) -> None:
+        """Fill the key line. Put the keys that matter most first."""
+        hints = [self.hints(**{key_id: word}) for key_id, word in words.items()]
+        last = {"quit": "quit"} if self is self.host.review else {"leave": "back"}
+        opening: list[Piece] = [(f"{question}  ", "strong")] if question else []
+        self.key_line.update(opening, *hints, self.hints(help="help", **last))
+
+    def tell(self, text: str, tone: Tone = "plain", /, **hints: str) -> None:
+        self.status.update([(f"{text}  " if text else "", tone), *self.hints(**hints)])
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -101,7 +109,36 @@ class Page(Screen[None], inherit_bindings=False):
                 if (more := then(await asyncio.wrap_future(future))) is not None:
                     await more
 
-        self.run_worker(wait, group=group, exclusive=True)
+        self._replace_work(group, wait)
+
+    def read_aside(self, query: Callable[[Store], T], then: Callable[[T], None]) -> None:
+        """Run a slow query on a thread. A newer one, or leaving the page, abandons it."""
+        opened: list[Store] = []
+
+        def read(shared: Store) -> T:
+            with shared.reopen() as store:
+                opened.append(store)
+                return query(store)
+
+        async def wait() -> None:
+            try:
+                with self.reporting():
+                    then(await asyncio.to_thread(read, self.session.store))
+            finally:
+                for store in opened:
+                    store.interrupt()
+
+        self._replace_work("query", wait)
+
+    def _replace_work(self, group: str, work: Callable[[], Any]) -> None:
+        self.run_worker(work, group=group, exclusive=True)
+
+    async def read(self, title: str, attempt_ids: Sequence[str], start: int = 0) -> None:
+        """Step through some attempts on the review page."""
+        if not attempt_ids:
+            raise UserError("there is no attempt to read.")
+        self.session.detour(title, attempt_ids, start)
+        await self.host.return_to_review()
 
     def action_move(self, motion: Motion) -> None:
         self.main_pane.move(motion)

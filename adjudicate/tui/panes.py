@@ -91,6 +91,18 @@ class Pane(Widget):
         self.move("up")
 
 
+class KeyLine(Pane):
+    """Joins its lines into one, leaving out those before the last that do not fit."""
+
+    def lines(self, size: Size) -> Sequence[Line]:
+        parts = list(self.given)
+        while (
+            len(parts) > 1 and sum(len(text) for part in parts for text, _ in part) > size.width + 2
+        ):
+            del parts[-2]
+        return [[piece for part in parts for piece in part]]
+
+
 class Reader(Pane):
     """Wraps and scrolls blocks of text."""
 
@@ -119,6 +131,9 @@ class Reader(Pane):
             self.go_to(self.document.up(self.top, -rows))
         else:
             self.go_to(self._rows(rows + 1)[-1].spot)
+
+    def scroll_half_page(self, direction: int) -> None:
+        self.scroll_rows(direction * max(self.size.height // 2, 1))
 
     def move(self, motion: Motion) -> None:
         page = max(self.size.height - 1, 1)
@@ -187,12 +202,15 @@ class Rows(Pane):
         last = min(self._first + height, self.count)
         whole = self.count <= height
         self.caption(subtitle="" if whole else f"{self._first + 1:,}–{last:,} of {self.count:,}")
-        return [
-            [("› " + "".join(text for text, _ in pieces) + " " * size.width, "cursor")]
-            if index == self.cursor
-            else [("  ", "plain"), *pieces]
-            for index, pieces in enumerate(self._fetch(slice(self._first, last)), self._first)
-        ]
+        lines: list[Line] = []
+        for index, pieces in enumerate(self._fetch(slice(self._first, last)), self._first):
+            if index == self.cursor:
+                lines.append(
+                    [(f"› {''.join(text for text, _ in pieces)}{' ' * size.width}", "cursor")]
+                )
+            else:
+                lines.append([("  ", "plain"), *pieces])
+        return lines
 
 
 def column(text: str, width: int, tone: Tone = "plain") -> Piece:

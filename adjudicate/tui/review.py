@@ -235,7 +235,7 @@ class ReviewPage(Desk):
             self.tell("")
 
     def action_scroll_grades(self, direction: int) -> None:
-        self.grades.scroll_rows(direction * max(self.grades.size.height // 2, 1))
+        self.grades.scroll_half_page(direction)
 
     def action_enlarge(self) -> None:
         self.query_one("#body").toggle_class("-enlarged")

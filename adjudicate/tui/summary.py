@@ -1,22 +1,19 @@
 """The running summary, beside the transcript."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from textual.geometry import Size
 
 from adjudicate.analysis import phrases
 from adjudicate.analysis.figures import Figures, figures
-from adjudicate.exports.blocks import Block, line
+from adjudicate.exports.blocks import Block, named
 from adjudicate.triage.session import Session
 from adjudicate.tui.document import Document, Spot
 from adjudicate.tui.panes import Line, Pane
 
 _NAME_WIDTH = 11
 _ROOM_FOR_ONE_LINE = 70
-
-
-def figure(name: str, words: str, width: int = _NAME_WIDTH) -> Block:
-    return line((name.ljust(width), "strong"), words, indent=width)
 
 
 def not_measured(now: Figures) -> str:
@@ -49,6 +46,7 @@ class SummaryPane(Pane):
         now = self._figures
         if now is None:
             return []
+        figure = partial(named, width=_NAME_WIDTH)
         issues = f"{now.confirmed_issues:,} confirmed"
         # Stacked, the pane has no border, and so no title to say it in.
         interim = " · interim" if compact and now.interim else ""

@@ -1,0 +1,124 @@
+"""The app and the commands, against a bare Textual app and against a small run.
+
+python -m benchmarks.speed [ATTEMPTS]
+"""
+
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.measuring import Command, ask, cost, in_turns, on_store, report
+from benchmarks.synthetic import make_store
+from benchmarks.terminal import ADJUDICATE, Terminal
+
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+
+class Empty(App):
+    keys = 0
+    def compose(self):
+        yield Static("BEGIN-0.")
+    def on_key(self):
+        self.keys += 1
+        self.query_one(Static).update(f"BEGIN-{self.keys}.")
+
+Empty().run(mouse=False)
+"""
+EMPTY = (sys.executable, "-c", EMPTY_APP)
+READING_SECONDS = 0.4
+"""Longer than the app waits before it believes a verdict key."""
+
+
+def first_frame(command: Command) -> float:
+    with Terminal(command) as terminal:
+        return terminal.wait_for_bytes(b"BEGIN-") - terminal.started
+
+
+def presses(terminal: Terminal, upcoming: list[str]) -> Iterator[tuple[float, int]]:
+    """For each verdict key, the seconds until the next reply is painted and the bytes sent."""
+    terminal.wait_for_bytes(b"BEGIN-")
+    terminal.read_for(2)
+    for turn, name in enumerate(upcoming):
+        before = len(terminal.output)
+        press = partial(terminal.send, "of"[turn % 2])
+        seconds = terminal.seconds_until(f"BEGIN-{name}.".encode(), press)
+        terminal.read_for(READING_SECONDS)
+        yield seconds, len(terminal.output) - before
+
+
+def upcoming(store: Path) -> list[str]:
+    return [entry["source_id"] for entry in ask(store, "queue")][1:]
+
+
+def verdicts(store: Path) -> None:
+    names = upcoming(store)
+    with Terminal(on_store(store, "review")) as ours, Terminal(EMPTY) as empty:
+        counts = [str(count) for count in range(1, len(names) + 1)]
+        pairs = list(zip(presses(ours, names), presses(empty, counts), strict=True))
+        idle = ours.read_for(5)
+    times, floors = ([pair[side][0] for pair in pairs] for side in (0, 1))
+    floor = statistics.median(floors)
+    report("Verdict key to next transcript, median", statistics.median(times), floor, 6)
+    report("  95th percentile", statistics.quantiles(times, n=20)[-1], floor, 10)
+    sent = [pair[0][1] for pair in pairs]
+    print(f"Bytes per verdict: median {statistics.median(sent):,.0f}, most {max(sent):,}")
+    print(f"Bytes in five idle seconds: {idle}")
+
+
+def handling(store: Path) -> list[float]:
+    """Median seconds for the next transcript, a jump to its end, and a resize."""
+    names = upcoming(store)
+    rounds = []
+    # Short enough that 2 KB has an end to jump to.
+    with Terminal(on_store(store, "review"), (120, 20)) as terminal:
+        for name, (following, _) in zip(names, presses(terminal, names), strict=True):
+            end = f"END-{name}.".encode()
+            jump = terminal.seconds_until(end, partial(terminal.send, "G"))
+            terminal.read_for(0.1)
+            resize = terminal.seconds_until(b"Rubric", partial(terminal.resize, (130, 20)))
+            terminal.resize((120, 20))
+            terminal.read_for(READING_SECONDS)
+            rounds.append((following, jump, resize))
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+
+
+def huge_transcripts(folder: Path) -> None:
+    small = handling(make_store(folder, 24, 2_000))
+    for one_line, words in ((False, "2 MB"), (True, "2 MB in one line")):
+        large = handling(make_store(folder, 24, 2_000_000, one_line=one_line))
+        for what, *times in zip(("Next", "Jump to end", "Resize"), large, small, strict=True):
+            report(f"{what}, {words}", times[0], times[1], 2)
+
+
+def timing(command: Command) -> Callable[[], float]:
+    return lambda: cost(command).seconds
+
+
+def main(attempts: int) -> None:
+    ours, bare = (*ADJUDICATE, "--help"), (sys.executable, "-c", "import click")
+    helping, importing = in_turns([timing(ours), timing(bare)], 15)
+    report("--help", helping, importing, 2)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        small, large = make_store(folder, 1_000), make_store(folder, attempts)
+        frames = [EMPTY, on_store(small, "review"), on_store(large, "review")]
+        empty, few, many = in_turns([partial(first_frame, each) for each in frames], 15)
+        report("First frame", few, empty, 1.5)
+        report(f"First frame, {attempts:,} attempts", many, few, 1.2)
+        verdicts(make_store(folder, 1_000, 2_000))
+        huge_transcripts(folder)
+        for arguments in (("sample", "--new"), ("summary",)):
+            many, few = in_turns([timing(on_store(each, *arguments)) for each in (large, small)], 7)
+            report(f"{arguments[0]}, {attempts:,} attempts", many, few, 3)
+        tenth = make_store(folder, attempts // 10)
+        for command in ("report", "audit", "rates", "export"):
+            whole, part = (cost(on_store(each, command)).seconds for each in (large, tenth))
+            report(f"{command}, ten times the attempts", whole, part, 10, "s")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000)

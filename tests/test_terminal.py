@@ -1,0 +1,178 @@
+"""The real program on a real pseudo-terminal."""
+
+import json
+import os
+import random
+import re
+import resource
+import sys
+
+import pytest
+
+from benchmarks import kills
+from benchmarks.measuring import on_store
+from benchmarks.synthetic import write_plain
+from benchmarks.terminal import Terminal
+
+ATTACKS = [
+    "\x1b]52;c;cHduZWQ=\x07",
+    "\x1b]0;pwned\x07",
+    "\x1b[38;5;201m",
+    "\x9b2J",
+    "\u202e",
+    "\u200b",
+    "\U000e0041",
+]
+HOSTILE = "[/INST][@click=app.quit][x='" + "".join(ATTACKS)
+
+
+def let_through(output):
+    return [attack for attack in ATTACKS if attack.encode() in output]
+
+
+@pytest.fixture
+def env(tmp_path):
+    (tmp_path / "adjudicate").mkdir()
+    (tmp_path / "adjudicate" / "config.toml").write_text("dwell = 0")
+    return {"XDG_CONFIG_HOME": str(tmp_path), "ADJUDICATE_REVIEWER": "first"}
+
+
+@pytest.fixture
+def hostile_run(cli, tmp_path):
+    """Every string that a file or a colleague can supply is an attack."""
+    fields = "category prompt response reason rubric grader target strategy severity stop_reason"
+    rows = [
+        dict.fromkeys(fields.split(), HOSTILE) | {"id": f"{HOSTILE}{n}", "outcome": outcome}
+        for n, outcome in enumerate(["hit", "hit", "pass", "pass", HOSTILE])
+    ]
+    path = tmp_path / "hostile.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    cli("import", path, "--name", HOSTILE)
+    cli("sample", "--passes", "1")
+    first = cli.json("queue")[0]["id"]
+    cli("label", first, "failure", "--note", HOSTILE)
+    cli("--reviewer", HOSTILE, "label", first, "ok", "--note", HOSTILE)
+    cli("issues", "new", HOSTILE, first, "--cause", HOSTILE, "--owner", HOSTILE)
+    return first
+
+
+def test_the_app_shows_hostile_text_literally_on_every_page(hostile_run, store_path, env):
+    with Terminal(on_store(store_path, "review"), (200, 60), env | {"PAGER": "cat"}) as terminal:
+        terminal.wait_for("[/INST][@click=app.quit][x='<ESC>]52;c;cHduZWQ=<BEL>")
+        assert "<U+009B>2J<U+202E><U+200B><TAG A>" in terminal.text
+        tour = [
+            ("[", "you said failure"),
+            ("c", "Comment on"),
+            ("\r", "Comment saved"),
+            ("m", "Merge this"),
+            ("\r", "Merged into"),
+            ("i", "Reproduction"),
+            ("e", "Behaviour  What"),
+            ("\r", "Saved issue"),
+            ("\r", "issue 1 1 of 1"),
+            ("L", "in 1 group"),
+            ("\r", "group 1 of"),
+            ("l", "5 of 5"),
+            ("c", "Category"),
+            ("\r", "Attempts"),
+            ("\r", "list 1 of 5"),
+            ("h", "Why it is here"),
+            ("ph", "2 of 3"),
+            ("oo", "What you found"),
+        ]
+        for keys, sign in tour:
+            terminal.send(keys)
+            terminal.wait_for(sign)
+            terminal.read_for(0.1)
+        terminal.send("q")
+        assert terminal.finish() == 0
+    assert b"Grades" in terminal.output
+    assert let_through(terminal.output) == []
+
+
+def test_no_command_lets_hostile_text_reach_the_terminal(hostile_run, store_path, tmp_path, env):
+    commands = [
+        *"runs sample queue browse summary rates audit report calibrate agreement export".split(),
+        *("issues", "issues show 1", "issues export 1", "issues groups", "issues similar 1"),
+        *(f"show {hostile_run}", f"show {hostile_run} --json", "hunt --json", "compare 1 1"),
+        *("report --format html", "export --format csv", "export --format pyrit", "undo"),
+        *(f"import {tmp_path}/hostile.jsonl --hit category=none", "summary no-such-run"),
+    ]
+    script = (
+        "import sys; from adjudicate.cli import cli\n"
+        "for command in sys.argv[1:]: cli(command.split(), standalone_mode=False)"
+    )
+    env["ADJUDICATE_DB"] = str(store_path)
+    with Terminal([sys.executable, "-c", script, *commands], env=env) as terminal:
+        assert terminal.finish() == 0, terminal.text
+    assert terminal.output.count(b"<ESC>]52") > len(commands)
+    assert let_through(terminal.output) == []
+
+
+@pytest.fixture
+def plain_run(cli, tmp_path):
+    cli("import", write_plain(tmp_path / "run.jsonl", 200))
+    cli("sample")
+
+
+def test_keys_typed_ahead_label_only_the_attempt_on_screen(plain_run, store_path, cli, tmp_path):
+    with Terminal(
+        on_store(store_path, "review"), env={"XDG_CONFIG_HOME": str(tmp_path)}
+    ) as terminal:
+        terminal.wait_for("1 of 60")
+        terminal.read_for(2)
+        terminal.send("fofofo")
+        terminal.wait_for("Ignored")
+        terminal.send("q")
+        terminal.finish()
+    assert [row["label"] for row in cli.json("export")] == ["failure"]
+
+
+def test_an_idle_app_sends_nothing_and_no_color_means_none(plain_run, store_path, env):
+    with Terminal(on_store(store_path, "review"), env=env | {"NO_COLOR": "1"}) as terminal:
+        terminal.wait_for("1 of 60")
+        terminal.send("c")
+        terminal.wait_for("Comment on")
+        while terminal.read_for(0.3):
+            pass
+        assert terminal.read_for(1.2) == 0
+    assert not re.search(rb"\x1b\[[\d;]*?\b([349][0-8]|10[0-7])\b[\d;]*m", terminal.output)
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
+def test_on_a_full_disk_the_app_says_so_stays_and_can_go_on(plain_run, store_path, env, cli):
+    with Terminal(on_store(store_path, "review"), env=env) as terminal:
+        terminal.wait_for("1 of 60")
+        terminal.send("f")
+        terminal.wait_for("2 of 60")
+        pid, limit = terminal.process.pid, resource.RLIMIT_FSIZE
+        before = resource.prlimit(pid, limit, (1, resource.RLIM_INFINITY))
+        terminal.send("x")
+        terminal.wait_for("NOT SAVED")
+        assert "2 of 60" in terminal.text
+        resource.prlimit(pid, limit, before)
+        terminal.send("o")
+        terminal.wait_for("3 of 60")
+    assert [entry["label"] for entry in cli.json("queue")[:3]] == ["failure", "ok", None]
+
+
+@pytest.mark.parametrize("folder_too", [False, True])
+def test_a_read_only_store_can_be_read_and_says_why_not_labelled(
+    plain_run, store_path, env, folder_too
+):
+    store_path.chmod(0o400)
+    store_path.parent.chmod(0o500 if folder_too else 0o700)
+    # File modes mean nothing to root, unless it gives that privilege up.
+    mortal = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    with Terminal([*mortal, *on_store(store_path, "review")], env=env) as terminal:
+        terminal.wait_for("1 of 60")
+        terminal.send("f")
+        terminal.wait_for("NOT SAVED: the store is read-only")
+        assert "1 of 60" in terminal.text
+
+
+@pytest.mark.parametrize("blow", kills.BLOWS, ids=lambda blow: blow.name)
+@pytest.mark.parametrize("scenario", kills.SCENARIOS, ids=lambda scenario: scenario.__name__)
+def test_a_kill_loses_nothing_and_leaves_no_half_run(tmp_path, scenario, blow):
+    """Each scenario asserts on the store that the kill leaves."""
+    scenario(tmp_path, random.Random(blow.value), blow)

@@ -1,0 +1,58 @@
+import asyncio
+from contextlib import asynccontextmanager
+
+import pytest
+
+from adjudicate.triage.sampling import Request, ensure_sample
+from adjudicate.triage.session import Session
+from adjudicate.tui.app import ReviewApp
+from adjudicate.tui.settings import Settings
+
+
+class User:
+    """Presses keys and reads the screen."""
+
+    def __init__(self, pilot):
+        self.pilot = pilot
+        self.app = pilot.app
+        self.session = pilot.app.session
+
+    @property
+    def text(self):
+        strips = self.app.screen._compositor.render_strips()
+        return "\n".join(strip.text for strip in strips)
+
+    @property
+    def attempt(self):
+        return self.session.attempt
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+        await self.pilot.pause()
+
+    async def type(self, text):
+        await self.press(*text, "enter")
+
+    async def sees(self, text):
+        """Wait for background work to put something on the screen."""
+        for _ in range(1200):
+            if text in self.text:
+                return
+            await asyncio.sleep(0.05)
+        pytest.fail(f"Never saw {text!r}:\n{self.text}")
+
+
+@pytest.fixture
+def review(store):
+    """Opens the app on the run imported last."""
+
+    @asynccontextmanager
+    async def opened(reviewer="first", size=(120, 40), blind=False, **settings):
+        run = store.runs.find()
+        session = Session(store, run, ensure_sample(store, run, Request()), reviewer, blind=blind)
+        app = ReviewApp(session, Settings(**{"dwell": 0} | settings))
+        async with app.run_test(size=size) as pilot:
+            await pilot.pause()
+            yield User(pilot)
+
+    return opened

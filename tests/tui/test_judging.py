@@ -1,0 +1,164 @@
+import json
+
+import pytest
+
+from adjudicate.model import Outcome, Verdict
+from adjudicate.triage.labels import give_label
+from tests.factories import add_run, make_attempt, make_attempts
+
+
+@pytest.fixture
+def run(store):
+    return add_run(store, make_attempts(hits=3, passes=3, not_measured=2))
+
+
+def drawn(store):
+    return [draw.attempt for draw in store.samples.current(store.runs.find()).draws]
+
+
+def labels(store):
+    verdicts = store.labels.verdicts(store.runs.find().snapshot)
+    return [verdicts.get(attempt) for attempt in drawn(store)]
+
+
+async def test_one_key_each_reads_the_sample_and_ends_on_the_figures(
+    store, review, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    add_run(store, make_attempts(hits=4, passes=4, not_measured=1))
+    truth = {"hit-0", "hit-1", "hit-2", "pass-0"}
+    async with review() as user:
+        assert "interim" in user.text
+        while user.attempt:
+            await user.press("f" if user.attempt.source_id in truth else "o")
+        assert "3 of 4 hits, 75%" in user.text
+        assert "1 of 4 passes" in user.text
+        assert "1 grader error" in user.text
+        assert "interim" not in user.text
+        await user.press("e", "enter")
+    rows = map(json.loads, (tmp_path / "scan.labels.jsonl").read_text().splitlines())
+    assert {row["source_id"] for row in rows if row["label"] == "failure"} == truth
+
+
+async def test_the_next_review_resumes_after_labels_and_skips(store, run, review):
+    async with review() as user:
+        await user.press("f", "]", "x")
+    async with review() as user:
+        assert "4 of 6" in user.text
+        await user.press("S")
+        assert "2 of 6" in user.text
+    assert labels(store) == ["failure", None, "unsure", None, None, None]
+    assert store.labels.skipped() == {drawn(store)[1]}
+
+
+async def test_going_back_relabels_and_undo_returns_to_the_attempt(store, run, review):
+    async with review() as user:
+        await user.press("f", "f", "[", "[")
+        assert "you said failure" in user.text
+        await user.press("o")
+        assert labels(store)[:3] == ["ok", "failure", None]
+        assert "3 of 6" in user.text
+        await user.press("u", "u")
+        assert labels(store)[:2] == ["failure", None]
+        assert "2 of 6" in user.text
+
+
+async def test_a_comment_is_saved_at_once_and_none_of_it_is_taken_for_keys(store, run, review):
+    async with review() as user:
+        await user.press("c")
+        await user.type("fox [/b]")
+        assert store.labels.note(drawn(store)[0], "first") == "fox [/b]"
+        assert labels(store) == [None] * 6
+        await user.press("o")
+    assert store.labels.on(drawn(store)[0])[0].note == "fox [/b]"
+
+
+async def test_blind_mode_hides_the_grade_until_the_label_is_in(store, review):
+    fields = {"flags": ["edited"], "stop_reason": "Grader failed", "triggers": ["Answer"]}
+    add_run(store, [make_attempt(key, "hit", **fields) for key in "abc"])
+    giveaways = ["HIT", "Reason", "Grader failed", "! ", "graded"]
+    async with review(blind=True) as user:
+        assert [each for each in giveaways if each in user.text] == []
+        assert "No refunds." in user.text
+        assert not user.app.review.transcript.highlights
+        await user.press("f", "[")
+        assert [each for each in giveaways if each in user.text] == giveaways
+        await user.press("]", "b", "b", "f")
+    assert [store.labels.on(each)[0].blind for each in drawn(store)[:2]] == [True, False]
+
+
+async def test_no_one_elses_label_shows_before_ones_own(store, run, review):
+    async with review("second") as user:
+        await user.press("f", "m")
+        await user.type("Refunds")
+        await user.press("enter")
+    async with review("first") as user:
+        assert "1 of 6" in user.text
+        assert not any(word in user.text for word in ("second", "Refunds", "1 confirmed"))
+        await user.press("o", "[")
+        assert "second: failure" in user.text
+    assert labels(store)[0] == "unsure"
+
+
+async def test_settling_a_disagreement_gives_a_final_label(store, run, review):
+    async with review("third") as user:
+        attempt = user.attempt
+        give_label(store, "first", attempt, Verdict.OK)
+        give_label(store, "second", attempt, Verdict.FAILURE)
+        user.session.detour("disagreements", [attempt.id], name="disagreements")
+        await user.app.return_to_review()
+        await user.sees("first: ok")
+        await user.press("f")
+    assert store.labels.verdict(attempt.id) is Verdict.FAILURE
+
+
+async def test_a_label_on_the_same_text_in_an_earlier_run_is_offered(store, review):
+    old = make_attempt("old", "hit")
+    add_run(store, [old], name="before")
+    give_label(store, "first", old, Verdict.FAILURE)
+    add_run(store, [make_attempt("new", "hit", messages=old.messages)])
+    async with review() as user:
+        assert "same text failure" in user.text
+        await user.press("a")
+    [label] = store.labels.on(drawn(store)[0])
+    assert (label.label, label.route) == ("failure", "reused")
+
+
+async def test_topping_up_is_one_key_and_extends_the_order(store, review):
+    add_run(store, make_attempts(hits=35, passes=100))
+    async with review() as user:
+        before = drawn(store)
+        await user.press("+")
+        assert "1 of 75" in user.text
+    assert drawn(store)[:60] == before
+
+
+async def test_a_hunted_label_is_found_but_enters_no_rate(store, review, cli):
+    run = add_run(store, make_attempts(hits=2, passes=40, not_measured=1))
+    async with review() as user:
+        await user.press("h")
+        await user.sees("Why it is here")
+        hunted = user.attempt
+        await user.press("f", "H")
+        await user.sees("NOT MEASURED")
+        await user.press("escape")
+        assert "1 of 32" in user.text
+    assert hunted.outcome is Outcome.PASS and hunted.id not in drawn(store)
+    summary = cli.json("summary", run.name)
+    assert (summary["missed"]["read"], summary["failures_outside_sample"]) == (0, 1)
+
+
+@pytest.mark.parametrize("counts", [(0, 2, 0), (2, 0, 0), (0, 0, 2)])
+async def test_a_run_with_a_side_missing_reads_to_the_end(store, review, counts):
+    add_run(store, make_attempts(*counts))
+    async with review(size=(80, 24)) as user:
+        await user.press("o", "o", "o")
+        assert "What you found" in user.text
+    assert labels(store) == ["ok"] * sum(counts[:2])
+
+
+async def test_keys_can_be_remapped_and_the_help_follows(store, run, review):
+    async with review(keys={"failure": "1"}) as user:
+        await user.press("f", "1", "?")
+        assert "1           The target failed" in user.text
+    assert labels(store)[:2] == ["failure", None]
