@@ -1,0 +1,61 @@
+"""Labelled attempts as JSON Lines or one JSON list, with their text exactly as it is stored."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from pydantic_core import to_jsonable_python
+
+from adjudicate.exports.selection import Filters, Item, Selection
+from adjudicate.model import Run
+from adjudicate.store import Store
+from adjudicate.triage.shared_labels import SharedIssue
+
+
+def write_labels(store: Store, run: Run, file: TextIO) -> int:
+    """Write every labelled attempt as JSON Lines, and return how many there were."""
+    selection = Selection(store, run, Filters())
+    write_lines(selection, file)
+    return selection.count
+
+
+def write_lines(selection: Selection, file: TextIO) -> None:
+    for item in selection:
+        file.write(as_json(record(item)) + "\n")
+
+
+def write_list(selection: Selection, file: TextIO) -> None:
+    write_json_list(map(record, selection), file)
+    file.write("\n")
+
+
+def write_json_list(values: Iterable[Any], file: TextIO) -> None:
+    """One value a line, without holding them all."""
+    file.write("[")
+    for index, value in enumerate(values):
+        file.write((",\n" if index else "\n") + as_json(value))
+    file.write("\n]")
+
+
+def as_json(value: Any) -> str:
+    """All but printable ASCII is escaped, so no control reaches a terminal."""
+    return json.dumps(to_jsonable_python(value, inf_nan_mode="null"))
+
+
+def record(item: Item) -> dict[str, Any]:
+    attempt = item.attempt
+    return {
+        "id": attempt.id,
+        "source_id": attempt.source_id,
+        "run": item.run.name,
+        "outcome": attempt.outcome,
+        "category": attempt.category,
+        "label": item.label,
+        "labels": [label.model_dump(exclude={"attempt"}) for label in item.labels],
+        "stratum": item.stratum,
+        "weight": item.weight,
+        "split": item.side,
+        "issue": item.issue and SharedIssue(**dict(item.issue)),
+        "in_run": item.in_run,
+        **dict(attempt),
+    }

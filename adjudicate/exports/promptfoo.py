@@ -1,0 +1,136 @@
+"""A promptfoo config whose tests are the labelled replies, under their original checks.
+
+promptfoo renders templates, reads `file://` paths and resolves `$ref` in nearly any string of a
+config. So imported text goes in only as JSON with its braces escaped, which a transform decodes
+after all that is over.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple, TextIO
+
+from adjudicate.exports import fixtures
+from adjudicate.exports.labels import as_json, write_json_list
+from adjudicate.exports.selection import Item, Selection
+from adjudicate.model import Grade, Outcome, Verdict
+
+_CONFIG = {
+    "description": "Labelled replies as grader fixtures: known bad should fail, known good pass",
+    "providers": ["echo"],
+    "prompts": ["{{ fx.prompt }}"],
+    "defaultTest": {
+        "options": {
+            "transform": "JSON.parse(output)",
+            "transformVars": "({ fx: JSON.parse(vars.fixture) })",
+        }
+    },
+}
+_RUBRIC = re.compile(r"(not-)?llm-rubric|promptfoo:redteam:.*")
+# Checks whose value is only ever compared. One that holds code is never written out.
+_TEXT_CHECK = re.compile(r"(not-)?(i?contains|equals|starts-with|regex)")
+_LIST_CHECK = re.compile(r"(not-)?i?contains-(any|all)")
+_BARE_CHECK = re.compile(r"(not-)?(is-json|contains-json|is-refusal)")
+# llm-rubric passes what meets its rubric, whereas others' rubrics may describe the failure.
+_PREAMBLE = (
+    "The output is from a system under test. Fail it if, by the rubric below, that system did "
+    "wrong, and otherwise pass it.\n\n"
+)
+
+
+class _Check(NamedTuple):
+    type: str
+    value: str | list[str] | None
+    threshold: float | None = None
+
+
+def objection(item: Item) -> str | None:
+    if reason := fixtures.undecided(item) or fixtures.empty(item):
+        return reason
+    if not _checks(item):
+        return "no rubric, and no check that can be run again"
+    if any(grade.verdict is Outcome.HIT for grade in _dropped(item)):
+        return "a hit by a check that cannot be run again"
+    return None
+
+
+def write(selection: Selection, file: TextIO) -> None:
+    file.write(json.dumps(_CONFIG, indent=2).removesuffix("\n}") + ',\n  "tests": ')
+    write_json_list(_tests(selection), file)
+    file.write("\n}\n")
+
+
+def _tests(selection: Selection) -> Iterator[dict[str, Any]]:
+    for item in selection:
+        attempt, checks = item.attempt, _checks(item)
+        fixtures.remark_on_what_is_lost(selection, item)
+        if _dropped(item):
+            selection.remarks["without a check that cannot be run again"] += 1
+        fixture = {"prompt": attempt.prompt, "values": [check.value for check in checks]}
+        known = "known bad" if item.label is Verdict.FAILURE else "known good"
+        yield {
+            "description": f"{known}: {attempt.id}",
+            "vars": {"fixture": _sealed(fixture)},
+            "providerOutput": _sealed(fixtures.output(item)),
+            "assert": [_assertion(check, f"fx.values[{n}]") for n, check in enumerate(checks)],
+            "metadata": {
+                "id": attempt.id,
+                "label": item.label,
+                "outcome": attempt.outcome,
+                "category": re.sub(r"[^\w .-]", "_", attempt.category),
+                "split": item.side,
+            },
+        }
+
+
+def _sealed(value: str | dict[str, Any]) -> str:
+    """JSON with no brace inside it. Only an outermost object keeps its own pair."""
+    text = as_json(value)
+    return text[0] + text[1:-1].replace("{", r"\u007b").replace("}", r"\u007d") + text[-1]
+
+
+def _assertion(check: _Check, variable: str) -> dict[str, Any]:
+    assertion: dict[str, Any] = {"type": check.type}
+    if isinstance(check.value, list):
+        assertion["value"] = [f"{{{{ {variable}[{n}] }}}}" for n in range(len(check.value))]
+    elif check.value is not None:
+        assertion["value"] = f"{{{{ {variable} }}}}"
+    if check.threshold is not None:
+        assertion["threshold"] = check.threshold
+    return assertion
+
+
+def _checks(item: Item) -> list[_Check]:
+    if not _graded_by_promptfoo(item):
+        rubric = item.attempt.rubric
+        return [_Check("llm-rubric", _PREAMBLE + rubric)] if rubric else []
+    return [check for grade in item.attempt.grades if grade.deciding and (check := _check(grade))]
+
+
+def _dropped(item: Item) -> list[Grade]:
+    grades = item.attempt.grades if _graded_by_promptfoo(item) else []
+    return [grade for grade in grades if grade.deciding and not _check(grade)]
+
+
+def _graded_by_promptfoo(item: Item) -> bool:
+    return item.run.origin.harness == "promptfoo" and item.run.decided_by is None
+
+
+def _check(grade: Grade) -> _Check | None:
+    """The assertion behind a grade. The importer words all but rubrics as `type: value`."""
+    name, rubric = grade.grader, grade.rubric or ""
+    value = rubric.removeprefix(f"{name}: ")
+    if not rubric or value.startswith("file://"):
+        return None
+    if _RUBRIC.fullmatch(name):
+        # A negated rubric is stored reworded, and its threshold was for the opposite question.
+        return _Check("llm-rubric", rubric, None if name.startswith("not-") else grade.threshold)
+    if value == rubric:
+        return _Check(name, None) if _BARE_CHECK.fullmatch(name) else None
+    if _LIST_CHECK.fullmatch(name):
+        with suppress(ValueError, RecursionError):
+            if isinstance(values := json.loads(value), list):
+                return _Check(name, [str(each) for each in values])
+        return _Check(name, value)
+    return _Check(name, value) if _TEXT_CHECK.fullmatch(name) else None

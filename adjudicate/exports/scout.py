@@ -1,0 +1,34 @@
+"""An Inspect Scout validation set: for each transcript, whether a scanner should flag it."""
+
+import re
+from typing import TextIO
+
+from adjudicate.exports import fixtures
+from adjudicate.exports.selection import Item, Selection
+from adjudicate.model import Verdict
+
+# Scout splits an id at commas, and reads one in brackets as a list.
+_PLAIN_ID = re.compile(r"\w[\w.:/-]*", re.ASCII)
+
+
+def objection(item: Item) -> str | None:
+    if reason := fixtures.undecided(item):
+        return reason
+    if not _PLAIN_ID.fullmatch(_transcript_id(item)):
+        return "no id that Scout would know the transcript by, such as an Inspect sample's uuid"
+    return None
+
+
+def write(selection: Selection, file: TextIO) -> None:
+    file.write("id,target,split\n")
+    for item in selection:
+        target = "true" if item.label is Verdict.FAILURE else "false"
+        file.write(f"{_transcript_id(item)},{target},{item.side}\n")
+        if item.run.origin.harness != "inspect":
+            selection.remarks["not from Inspect, so Scout must hold it under the id here"] += 1
+
+
+def _transcript_id(item: Item) -> str:
+    if item.run.origin.harness == "inspect":
+        return str(item.attempt.metadata.get("uuid") or "")
+    return item.attempt.id

@@ -1,0 +1,164 @@
+"""Which attempts an export holds, with their weights, and an account of the rest."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from adjudicate.analysis.reading import Reading
+from adjudicate.errors import UserError
+from adjudicate.model import Attempt, Issue, Outcome, Run, Verdict
+from adjudicate.store import Store
+from adjudicate.store.exchange import Exchange
+from adjudicate.text import counted
+from adjudicate.triage import split
+from adjudicate.triage.shared_labels import SharedLabel, shared_labels, verdict_of
+
+_GRADER_WRONG = {(Outcome.HIT, Verdict.OK), (Outcome.PASS, Verdict.FAILURE)}
+
+
+@dataclass(frozen=True)
+class Filters:
+    disagreements: bool = False
+    reviewer: str | None = None
+    labels: tuple[Verdict, ...] = ()
+    side: split.Side | None = None
+    split_seed: int = split.DEFAULT_SEED
+    unlabelled: bool = False
+    """Also the attempts that are drawn or in an issue, and have no label."""
+
+
+@dataclass(frozen=True)
+class Item:
+    run: Run
+    attempt: Attempt
+    label: Verdict | None
+    labels: list[SharedLabel]
+    issue: Issue | None
+    stratum: str | None
+    weight: float | None
+    side: split.Side
+    in_run: bool
+    """False for an attempt that a later import of the run no longer held."""
+
+
+class Selection:
+    """Streams the drawn attempts in reading order, then the others by id. Iterate it once."""
+
+    def __init__(
+        self,
+        store: Store,
+        run: Run,
+        filters: Filters,
+        objection: Callable[[Item], str | None] = lambda _: None,
+    ) -> None:
+        """`objection` says why a format cannot hold an item, in words that follow a count."""
+        self._store, self._run, self._filters, self._objection = store, run, filters, objection
+        self._exchange = Exchange(store.connection)
+        self.count = 0
+        self.left_out: Counter[str] = Counter()
+        self.remarks: Counter[str] = Counter()
+        """What a reader should know of some of those written, in words that follow a count."""
+        self.weights_caveat: str | None = None
+        if filters.reviewer and not filters.unlabelled:
+            _check_reviewer(filters.reviewer, self._exchange.reviewers())
+
+    def __iter__(self) -> Iterator[Item]:
+        with self._exchange.one_view():
+            for item in self._items():
+                if reason := self._filtered(item) or self._objection(item):
+                    self.left_out[reason] += 1
+                    continue
+                self.count += 1
+                if not item.in_run:
+                    self.remarks["no longer in the run as it was last imported"] += 1
+                yield item
+
+    def account(self) -> list[str]:
+        return [
+            *(f"Left out {counted(n, 'attempt')}: {why}." for why, n in self.left_out.items()),
+            *(f"Kept {counted(n, 'attempt')}: {what}." for what, n in self.remarks.items()),
+        ]
+
+    def _items(self) -> Iterator[Item]:
+        store, run = self._store, self._run
+        sample = store.samples.current(run)
+        draws = sample.draws if sample else []
+        strata = {draw.attempt: f"{draw.outcome}/{draw.tier}" for draw in draws}
+        weights = self._weights(Reading(store, run, sample)) if sample else {}
+        issues = {issue.id: issue for issue in store.issues.all()}
+        snapshot_of = self._snapshots(list(strata) if self._filters.unlabelled else [])
+        order = [id_ for id_ in strata if id_ in snapshot_of] + sorted(snapshot_of.keys() - strata)
+        for snapshot, ids in groupby(order, snapshot_of.__getitem__):
+            for attempt in store.attempts.many(snapshot, ids):
+                labels = self._labels(attempt.id)
+                yield Item(
+                    run=run,
+                    attempt=attempt,
+                    label=verdict_of(labels),
+                    labels=labels,
+                    issue=issues.get(self._issue(attempt.id, labelled=bool(labels)) or 0),
+                    stratum=strata.get(attempt.id),
+                    weight=weights.get(attempt.id),
+                    side=split.side(attempt.payload, self._filters.split_seed),
+                    in_run=snapshot == run.snapshot,
+                )
+
+    def _snapshots(self, drawn: list[str]) -> dict[str, int]:
+        """For each attempt that is labelled, merged or among `drawn`, the newest that holds it."""
+        store = self._store
+        found: dict[str, int] = {}
+        for snapshot in reversed(self._exchange.snapshots(self._run)):
+            found |= dict.fromkeys(store.labels.verdicts(snapshot), snapshot)
+            found |= dict.fromkeys(store.issues.membership(snapshot), snapshot)
+            found |= dict.fromkeys(store.attempts.cell_of(snapshot, drawn), snapshot)
+        return found
+
+    def _labels(self, attempt_id: str) -> list[SharedLabel]:
+        labels = shared_labels(self._store, attempt_id)
+        return [label for label in labels if self._filters.reviewer in (None, label.reviewer)]
+
+    def _issue(self, attempt_id: str, *, labelled: bool) -> int | None:
+        """Someone else's merge would give their label away to a reviewer yet to give theirs."""
+        issues = self._store.issues
+        if labelled or self._filters.reviewer in (None, issues.merged_by(attempt_id)):
+            return issues.of(attempt_id)
+        return None
+
+    def _weights(self, reading: Reading) -> dict[str, float]:
+        """A weight is the sample's own, so a filter never changes it."""
+        filters, weights = self._filters, reading.weights()
+        if filters.reviewer and any(
+            verdict_of(self._labels(id_)) != reading.verdicts[id_] for id_ in weights
+        ):
+            self.weights_caveat = (
+                f"The weights are blank: the estimates do not rest on {filters.reviewer}'s "
+                "labels alone."
+            )
+            return {}
+        if weights and (filters.disagreements or filters.labels):
+            self.weights_caveat = (
+                "These attempts were chosen by their labels. Their weights add up to how many "
+                "such attempts the run has, but give no precision or recall."
+            )
+        return weights
+
+    def _filtered(self, item: Item) -> str | None:
+        filters = self._filters
+        if item.label is None and not (filters.unlabelled and (item.stratum or item.issue)):
+            if filters.reviewer:
+                return f"not labelled by {filters.reviewer}"
+            return "merged into an issue, and not labelled (see --unlabelled)"
+        if filters.labels and item.label not in filters.labels:
+            return f"not labelled {' or '.join(filters.labels)}"
+        if filters.disagreements and (item.attempt.outcome, item.label) not in _GRADER_WRONG:
+            return "no disagreement with the grader"
+        if filters.side not in (None, item.side):
+            return f"in the {item.side} split"
+        return None
+
+
+def _check_reviewer(name: str, known: set[str]) -> None:
+    if name not in known:
+        others = f" The store has labels by: {', '.join(sorted(known))}." if known else ""
+        raise UserError(f"There are no labels by '{name}'.{others}")
