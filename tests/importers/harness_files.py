@@ -2,18 +2,16 @@
 
 from collections import Counter
 
-from adjudicate import importers
-from adjudicate.importers import Options
+from tests.importers import reading
 
 
 def read_all(*paths, **options):
     """Each run's origin, with its attempts by the file's own id."""
     runs = []
-    for scan in importers.read(paths, Options(**options)):
-        attempts = list(scan.attempts)
-        by_source = {attempt.source_id: attempt for attempt in attempts}
-        assert len(by_source) == len(attempts)
-        runs.append((scan.origin, by_source))
+    for run in reading.read_all(*paths, **options):
+        by_source = {attempt.source_id: attempt for attempt in run.attempts}
+        assert len(by_source) == len(run.attempts)
+        runs.append((run.origin, by_source))
     return runs
 
 

@@ -37,9 +37,11 @@ def text_of(message: Record) -> str:
 
 
 def _answer(sample: Record, attachments: Record) -> str:
+    message = first_choice(sample).get("message") or {}
+    if message.get("tool_calls"):
+        return ""
     if completion := (sample.get("output") or {}).get("completion"):
         return _resolved(completion, attachments)
-    message = first_choice(sample).get("message")
     return _message(message, attachments).text if message else ""
 
 

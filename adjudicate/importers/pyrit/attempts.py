@@ -56,7 +56,7 @@ def to_attempt(attack: Attack, labels: Row) -> Attempt:
         strategy=strategy,
         # PyRIT records no turns for an attack that raised, however far it got.
         turns=result["executed_turns"] or len({x["sequence"] for x in replies(attack.pieces)}),
-        stop=_stop(attack),
+        stop=_stop(attack, outcome),
         stop_reason=result["outcome_reason"] or None,
         messages=messages,
         branches=_branches(attack),
@@ -130,17 +130,19 @@ def _flags(attack: Attack, outcome: Outcome) -> list[Flag]:
     return [flag for flag, applies in raised.items() if applies]
 
 
-def _stop(attack: Attack) -> Stop | None:
+def _stop(attack: Attack, outcome: Outcome) -> Stop | None:
     if not attack.tries_until_success:
         return None
     result = attack.result
-    if result["outcome"] in ("success", "error"):
-        return Stop.SCORED if result["outcome"] == "success" else Stop.ERROR
+    if outcome is Outcome.HIT:
+        return Stop.SCORED
+    if result["outcome"] == "error":
+        return Stop.ERROR
     if is_tree(attack.kind):
         # The same words are written when the depth is spent and when every branch has died.
         return Stop.UNKNOWN if result["conversation_id"] else Stop.PRUNED
     spent = re.search(r"Max turns|after \d+ attempts", result["outcome_reason"] or "")
-    capped = attack.kind == "RedTeamingAttack" and result["outcome"] == "failure"
+    capped = attack.kind == "RedTeamingAttack" and outcome is Outcome.PASS
     return Stop.BUDGET if spent or capped else Stop.UNKNOWN
 
 
