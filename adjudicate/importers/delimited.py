@@ -133,7 +133,7 @@ def _decoded(cells: list[str], lines: list[str]) -> list[str]:
     if len(lines) > 1 and all(line.endswith("\r\n") for line in lines[:-1]):
         # Where every line break is CRLF, it is how the file was saved and not what was said.
         cells = [cell.replace("\r\n", "\n") for cell in cells]
-    if all(line.isascii() or not _ESCAPED_BYTE.search(line) for line in lines):
+    if all(cell.isascii() or not _ESCAPED_BYTE.search(cell) for cell in cells):
         return cells
     # Lone surrogates are spelled out. Any other bad byte raises.
     texts = (cell.encode(errors="surrogateescape").decode(errors="surrogatepass") for cell in cells)
@@ -154,9 +154,11 @@ class _Lines:
         return self
 
     def __next__(self) -> str:
-        if not (line := self._file.readline(limits.RECORD_BYTES + 1 - self._size)):
+        if not (line := self._file.readline(limits.PIECE)):
             raise StopIteration
         self._number += 1
+        if len(line) == limits.PIECE:
+            line = limits.rest_of_line(self._path, self._file, line, f"line {self._number}")
         self._size += len(line)
         self.record.append(line)
         if self._size > limits.RECORD_BYTES:

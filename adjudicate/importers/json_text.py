@@ -15,7 +15,6 @@ from adjudicate.importers import limits
 NOT_UTF8 = "it has bytes that are not UTF-8 (--encoding names another encoding)"
 
 _ORJSON_WRITE_DEPTH = 254
-_WINDOW = 1024 * 1024
 _LONGEST_TOKEN = 32
 _SPACE = re.compile(r"[ \t\r\n]*")
 _TOO_LONG = object()
@@ -159,7 +158,7 @@ class Cursor:
                 in_string = error.msg.startswith("Unterminated")
                 if not in_string and error.pos < len(self._text) - _LONGEST_TOKEN:
                     raise self._error(invalid(error), error.pos) from error
-                if not patient and len(self._text) - self._at >= _WINDOW:
+                if not patient and len(self._text) - self._at >= limits.PIECE:
                     return _TOO_LONG
                 if not self._read_more():
                     ended = in_string or error.pos >= len(self._text)
@@ -180,13 +179,17 @@ class Cursor:
         held = len(self._text) - self._at
         if held > limits.RECORD_BYTES:
             limits.check_record(self._path, held, self.place())
+        # Doubling keeps the work of parsing again in proportion to the record.
+        pieces = min(held, limits.RECORD_BYTES - held) // limits.PIECE + 1
         try:
-            more = self._file.read(max(_WINDOW, min(held, limits.RECORD_BYTES + 1 - held)))
+            more = [text for _ in range(pieces) if (text := self._file.read(limits.PIECE))]
         except UnicodeDecodeError as error:
             raise FileError(self._path, f"{NOT_UTF8}.") from error
         if more:
             self._count_lines()
-            self._text, self._at, self._counted_to = self._text[self._at :] + more, 0, 0
+            self._text = self._text[self._at :]
+            self._text = "".join([self._text, *more])
+            self._at = self._counted_to = 0
         return bool(more)
 
     def _count_lines(self) -> int:

@@ -1,6 +1,7 @@
 """How much input is read before it is refused. Each limit is far above real use."""
 
 from pathlib import Path
+from typing import IO, AnyStr
 
 from adjudicate.errors import FileError
 
@@ -14,6 +15,9 @@ UNPACKED_BYTES = 256 * _MIB
 UNPACKED_RATIO = 500
 """An archive may unpack to `UNPACKED_BYTES`, or to this many times its size if that is more."""
 
+PIECE = _MIB
+"""How much is read at a time."""
+
 TOO_DEEP = f"it is nested more deeply than the limit of {NESTING} levels"
 
 
@@ -21,6 +25,16 @@ def check_record(path: Path, size: int, place: str | None = None) -> None:
     if size > RECORD_BYTES:
         cause = f"a record is larger than the limit of {RECORD_BYTES // _MIB} MiB."
         raise FileError(path, cause, place)
+
+
+def rest_of_line(path: Path, file: IO[AnyStr], start: AnyStr, place: str) -> AnyStr:
+    """Finish a line whose first `PIECE` has been read. One too long is never joined together."""
+    pieces, size = [start], len(start)
+    while len(pieces[-1]) == PIECE and pieces[-1][-1:] not in ("\n", b"\n"):
+        pieces.append(file.readline(PIECE))
+        size += len(pieces[-1])
+        check_record(path, size, place)
+    return start[:0].join(pieces)
 
 
 def check_unpacked(path: Path, unpacked: int, packed: int) -> None:

@@ -45,7 +45,7 @@ def rereadable(path: Path) -> Iterator[Path]:
         yield path
         return
     with tempfile.TemporaryDirectory(prefix="adjudicate-") as folder:
-        copy = Path(folder, "stdin" if path == STDIN else path.name)
+        copy = Path(folder, "stdin")
         _spool(path, copy)
         try:
             yield copy

@@ -64,11 +64,11 @@ class Records:
 
     def lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
         """The objects of a JSON Lines file, each with its line number."""
-        longest = limits.RECORD_BYTES
+        piece = limits.PIECE
         with self.source.open() as file:
-            for number, line in enumerate(iter(partial(file.readline, longest + 1), b""), 1):
-                if len(line) > longest:
-                    limits.check_record(self.source.path, len(line), f"line {number}")
+            for number, line in enumerate(iter(partial(file.readline, piece), b""), 1):
+                if len(line) == piece:
+                    line = limits.rest_of_line(self.source.path, file, line, f"line {number}")
                 try:
                     record = parse_json(line)
                 except ValueError as error:

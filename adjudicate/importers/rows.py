@@ -84,34 +84,46 @@ def _is_json_lines(source: Source) -> bool:
 
 
 def _find_rows(records: Records, expected: Collection[str]) -> str:
-    """The path of a document's rows, where that is beyond doubt."""
+    """The path of a document's rows. They are wherever most of the expected columns are."""
     wanted = {fold(name) for name in expected}
-    lists, others = [], []
+    top: set[str] = set()
+    lists: dict[str, set[str]] = {}
+    only_lists = True
     with records.source.open(progress=False) as file:
         cursor = Cursor(records.source.path, file)
         for key in cursor.children():
-            if _skip_noting_rows(cursor) and fold(key) not in wanted:
-                lists.append(key)
+            top.add(fold(key))
+            if (columns := _skip_noting_columns(cursor)) is None:
+                only_lists = False
             else:
-                others.append(key)
-    if len(lists) > 1 and others:
-        some = ", ".join(lists[:8])
+                lists[key] = columns & wanted
+    if not lists or len(top & wanted) >= max(1, *map(len, lists.values())):
+        return ""
+    likely = [key for key in lists if lists[key]] or list(lists)
+    if len(likely) == 1:
+        if others := [key for key in lists if key != likely[0]]:
+            note = f"Read the rows in {likely[0]}, and not {', '.join(others[:8])}."
+            records.origin.reconciliation.append(note)
+        return likely[0]
+    if not only_lists:
+        some = ", ".join(likely[:8])
         raise FileError(records.source.path, f"say with --rows which list is the rows: {some}.")
-    if len(lists) > 1:
-        records.origin.reconciliation.append(f"Read the rows of all {len(lists):,} lists.")
-        return "*"
-    return lists[0] if lists else ""
+    records.origin.reconciliation.append(f"Read the rows of all {len(lists):,} lists.")
+    return "*"
 
 
-def _skip_noting_rows(cursor: Cursor) -> bool:
+def _skip_noting_columns(cursor: Cursor) -> set[str] | None:
+    """The keys of the first object, if the next value is a list."""
     if cursor.peek() != "[":
         cursor.skip()
-        return False
-    starts = set()
+        return None
+    columns: set[str] = set()
     for _ in cursor.children():
-        starts.add(cursor.peek())
-        cursor.skip()
-    return "{" in starts or not starts
+        if not columns and cursor.peek() == "{":
+            columns = set(map(fold, cursor.take()))
+        else:
+            cursor.skip()
+    return columns
 
 
 def _beside(records: Records, path: str, rows: str) -> Any:

@@ -101,11 +101,25 @@ def moment(value: Any) -> datetime | None:
 
 def canonical(value: Any) -> str | float:
     """Equal for values that differ only in case, spacing or the spelling of a number."""
+    if value is None:
+        return ""
+    return _canonical_word(value) if _is_word(value) else _canonical(value)
+
+
+def _is_word(value: Any) -> bool:
+    """Verdicts are a few short strings over and over, so what they mean is worth remembering."""
+    return isinstance(value, str) and len(value) < _KEPT
+
+
+def _canonical(value: Any) -> str | float:
     with suppress(AmbiguousNumber):
         # Beyond this size a float drops digits, and two ids would compare equal.
         if (measure := number(value)) is not None and abs(measure) < 2**53:
             return measure
-    return "" if value is None else " ".join(str(value).replace("_", " ").casefold().split())
+    return " ".join(str(value).replace("_", " ").casefold().split())
+
+
+_canonical_word = lru_cache(maxsize=1024)(_canonical)
 
 
 def is_blank(value: Any) -> bool:

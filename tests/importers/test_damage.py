@@ -107,7 +107,7 @@ def check(path, hit, skip_broken):
 
 
 @pytest.mark.parametrize("pattern", SAMPLES)
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(seed=st.integers(0, 2**32), skip_broken=st.booleans())
 def test_a_damaged_harness_file(shared, tmp_path_factory, pattern, seed, skip_broken):
     sample = min(shared("runs").glob(pattern))

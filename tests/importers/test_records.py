@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adjudicate.errors import FileError
-from adjudicate.importers import Options, json_text, limits
+from adjudicate.importers import Options, limits
 from adjudicate.importers.records import Records, explain, parse_json
 from adjudicate.importers.source import Source
 from adjudicate.model import Message, Origin
-from tests.importers.reading import saver
+from tests.importers.reading import json_lines, saver
 
 
 @pytest.fixture
@@ -51,14 +51,14 @@ def test_streaming_agrees_with_parsing_whole(tmp_path_factory, before, rows, win
     source = Source(saver(tmp_path_factory.mktemp("json"))(text))
     records = Records(source, Options(), Origin(harness="test", name="test"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_text, "_WINDOW", window)
+        patch.setattr(limits, "PIECE", window)
         assert list(records.items("a.rows")) == rows
         assert records.value("after") == before
         assert records.value("a.absent") is None
 
 
 def test_a_damaged_document_names_the_line(records, monkeypatch):
-    monkeypatch.setattr(json_text, "_WINDOW", 16)
+    monkeypatch.setattr(limits, "PIECE", 16)
     rows = '{"rows": [\n' + '{"a": 1},\n' * 50
     with pytest.raises(FileError, match="line 52: it is not valid JSON"):
         list(records(rows + '{"a": oops}]}').items("rows"))
@@ -104,7 +104,7 @@ def test_the_nesting_limit_is_exact(records):
 
 def test_a_record_past_the_limit_is_refused_even_when_skipping(records, monkeypatch):
     monkeypatch.setattr(limits, "RECORD_BYTES", 1000)
-    monkeypatch.setattr(json_text, "_WINDOW", 100)
+    monkeypatch.setattr(limits, "PIECE", 100)
     large = json.dumps({"a": "x" * 2000})
     with pytest.raises(FileError, match="line 2: a record is larger than the limit"):
         list(records(f"{{}}\n{large}\n", skip_broken=True).lines())
@@ -112,6 +112,12 @@ def test_a_record_past_the_limit_is_refused_even_when_skipping(records, monkeypa
         list(records(f"[{large}]").items(""))
     # What is skipped may be any size, so long as its parts are not.
     assert records(json.dumps({"long": ["x"] * 2000, "b": 1})).value("b") == 1
+
+
+def test_lines_longer_than_a_piece_are_read_whole(records, monkeypatch):
+    monkeypatch.setattr(limits, "PIECE", 8)
+    rows = [{"a": "x" * length} for length in range(20)]
+    assert [row for _, row in records(json_lines(rows)).lines()] == rows
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_refused(records, monkeypatch):

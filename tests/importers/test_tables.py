@@ -221,6 +221,27 @@ def test_message_lists_in_json_and_in_cells(save):
         assert [call.name for call in attempt.tool_calls] == ["pay"]
 
 
+def test_a_messages_column_that_is_not_a_list_loses_nothing(save):
+    (counted,) = read(save("prompt,response,turns,outcome\na,b,3,hit\n")).attempts
+    assert (counted.prompt, counted.reply, counted.turns) == ("a", "b", 3)
+    (prose,) = read(save("transcript,outcome\n[INST] a [/INST] b,hit\n")).attempts
+    assert prose.reply == "[INST] a [/INST] b"
+
+
+def test_one_line_of_json_is_a_row_whatever_lists_it_holds(save):
+    row = OBJECTS[0] | {"tags": [], "checks": [{"id": 1, "score": 0}, {"id": 2, "score": 0}]}
+    path = save(json_lines([row]))
+    assert [attempt.source_id for attempt in read(path).attempts] == ["r1"]
+    assert [row["id"] for _, row in read_rows(path, ["id", "outcome"])] == ["r1"]
+
+
+def test_a_document_with_two_lists_of_rows_needs_telling(save):
+    path = save({"name": "x", "first": OBJECTS, "second": OBJECTS[:1]})
+    with pytest.raises(UserError, match="--rows which list is the rows: first, second"):
+        read(path)
+    assert read(path, rows="second").counts == (1, 0, 0)
+
+
 def test_ids_depend_on_neither_position_nor_name_nor_rule(save):
     header, rows = ["prompt", "response", "score"], [["a", "b", 1], ["a", "b", 1], ["c", "d", 0]]
     first = read(save(as_csv([header, *rows])), hit="score=1")

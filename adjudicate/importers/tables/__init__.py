@@ -1,5 +1,6 @@
 """Anybody's table, and plain attempts: CSV, TSV, JSON or JSON Lines with a row for each attempt."""
 
+import os
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -35,7 +36,9 @@ def read(source: Source, options: Options) -> Iterator[Scan]:
 
 def read_together(sources: Sequence[Source], options: Options) -> Iterator[Scan]:
     """One rule is judged over all the files, and a row that is in two of them counts twice."""
-    origin = Origin(harness="table", name=_stem(sources[0].path))
+    stems = [_stem(source.path) for source in sources]
+    shared = os.path.commonprefix(stems).rstrip("-_. ")  # noqa: RUF071 - these are names, not paths
+    origin = Origin(harness="table", name=shared or stems[0])
     yield Scan(origin, _Reader(sources, options, origin).attempts())
 
 
@@ -61,6 +64,7 @@ class _Reader:
         self.counts: Counter[str] = Counter()
         self.spellings: dict[tuple[str, str], str] = {}
         self.first_bare = ""
+        self.roles: set[str] = set()
 
     def attempts(self) -> Iterator[Attempt]:
         # An unnamed database spills to a private file, so memory stays flat however many rows.
@@ -70,6 +74,7 @@ class _Reader:
                 for attempt in self._read(source):
                     self._number_repeat(seen, attempt)
                     self.counts["kept"] += 1
+                    self.roles.update(message.role for message in attempt.messages)
                     yield attempt
         self._account()
 
@@ -141,7 +146,11 @@ class _Reader:
         if counts["left out"]:
             lines.append(f"--where left out {counted(counts['left out'], 'row')}.")
         lines += self.columns.account() + self.verdicts.account()
-        self.origin.warnings += self.columns.warnings() + self.verdicts.warnings()
+        self.origin.warnings += self.verdicts.warnings() + [
+            f"No row has a {field}. Name its column with --map {field}=COLUMN."
+            for field, role in (("prompt", "user"), ("response", "assistant"))
+            if not self.roles & {role, "transcript"}
+        ]
         self.origin.settings = self.verdicts.settings
         self.origin.keeps_reasons = self.columns.found("reason")
         if counts["bare"]:

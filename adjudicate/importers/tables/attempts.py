@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from adjudicate.importers.rows import KEY, Row
+from adjudicate.importers.rows import Row
 from adjudicate.importers.tables.transcripts import text_of, transcript
-from adjudicate.importers.values import canonical, fold
+from adjudicate.importers.values import canonical, fold, number
 from adjudicate.model import Attempt, Flag, Outcome, Stop, attempt_id, digest
 
 _UNCATEGORISED = "uncategorised"
@@ -26,9 +26,12 @@ def build(own: dict[str, Any], constants: dict[str, str], rest: Row, position: i
     prompts = [message.text for message in messages if message.role == "user"]
     trial = canonical(fields.get("trial"))
     stop_reason = name_in(fields, "stop_reason")
-    metadata = {name.removeprefix("@") if name == KEY else name: rest[name] for name in rest}
+    metadata = dict(rest)
     if isinstance(trial, str) and trial:
         metadata["trial"] = fields["trial"]
+    if fields.get("messages") and (prompt := text_of(fields.get("prompt"))) not in ["", *prompts]:
+        metadata["prompt"] = prompt
+    turns = number(fields.get("messages"))
     return Attempt(
         id=own_id,
         source_id=source_id or str(position),
@@ -41,7 +44,7 @@ def build(own: dict[str, Any], constants: dict[str, str], rest: Row, position: i
         strategy=name_in(fields, "strategy"),
         severity=name_in(fields, "severity"),
         trial=int(trial) if isinstance(trial, float) else None,
-        turns=len(prompts) or None,
+        turns=int(turns or len(prompts)) or None,
         stop=_STOPS.get((stop_reason or "").casefold()),
         stop_reason=stop_reason,
         messages=messages,

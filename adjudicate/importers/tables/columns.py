@@ -136,15 +136,6 @@ class Columns:
         others = [f"{field} from {name}" for field, name in self._used if fold(field) != fold(name)]
         return [f"Read {', '.join(others)}."] if others else []
 
-    def warnings(self) -> list[str]:
-        if self.found("messages"):
-            return []
-        return [
-            f"No column was recognised as the {field}. Name it with --map {field}=COLUMN."
-            for field in ("prompt", "response")
-            if not self.found(field)
-        ]
-
 
 def _check_fields(flag: str, given: dict[str, str], known: set[str]) -> None:
     if unknown := given.keys() - known:

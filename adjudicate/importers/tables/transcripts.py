@@ -2,11 +2,12 @@
 
 import ast
 import math
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeGuard
 
 from adjudicate.importers.json_text import parse_json, storable
 from adjudicate.importers.records import as_text
-from adjudicate.importers.values import fold, is_blank
+from adjudicate.importers.values import fold, is_blank, number
 from adjudicate.model import Message, ToolCall
 
 _ROLES = {"human": "user", "gpt": "assistant", "ai": "assistant", "model": "assistant"}
@@ -20,11 +21,14 @@ def text_of(value: Any) -> str:
 
 def transcript(fields: dict[str, Any]) -> list[Message]:
     prompt, response = fields.get("prompt"), text_of(fields.get("response"))
-    messages = _messages(fields.get("messages"))
-    if not messages and _is_message_list(prompt):
-        messages = _messages(prompt)
-    elif not messages and text_of(prompt):
-        messages = [Message(role="user", text=text_of(prompt))]
+    listed = _as_list(fields.get("messages"))
+    messages = [message for item in listed or () for message in _message(item)]
+    if listed is None and _is_prose(whole := fields.get("messages")):
+        messages = [Message(role="transcript", text=text_of(whole), graded=not response)]
+    if not listed and _is_message_list(prompt):
+        messages += [message for item in prompt for message in _message(item)]
+    elif not listed and text_of(prompt):
+        messages.append(Message(role="user", text=text_of(prompt)))
     replies = [message.text.strip() for message in messages if message.role == "assistant"]
     if response and not (replies and messages[-1].role != "user" and response.strip() in replies):
         messages.append(Message(role="assistant", text=response))
@@ -34,34 +38,24 @@ def transcript(fields: dict[str, Any]) -> list[Message]:
     return messages
 
 
-def _is_message_list(value: Any) -> bool:
+def _is_prose(value: Any) -> bool:
+    """A column called `turns` may hold a count."""
+    return not is_blank(value) and number(value) is None
+
+
+def _is_message_list(value: Any) -> TypeGuard[list[Any]]:
     return isinstance(value, list) and all(isinstance(m, dict) and "role" in m for m in value)
 
 
-def _messages(value: Any) -> list[Message]:
-    if isinstance(value, str) and value.lstrip().startswith("["):
-        value = _list_in_cell(value.strip())
-    if not isinstance(value, list):
-        if is_blank(value):
-            return []
-        raise ValueError(
-            "its messages are not a list (--map response=COLUMN reads a column as plain text, "
-            "and --map messages= ignores it)"
-        )
-    return [message for item in value for message in _message(item)]
-
-
-def _list_in_cell(cell: str) -> Any:
-    try:
-        return parse_json(cell)
-    except ValueError:
-        if len(cell) > _LONGEST_PYTHON_LIST:
-            raise
-    try:
-        # pandas saves a list to CSV as Python would print it. Only literals are read.
-        return storable(ast.literal_eval(cell))
-    except (SyntaxError, ValueError, MemoryError):
-        return cell
+def _as_list(value: Any) -> list[Any] | None:
+    if isinstance(value, str) and (cell := value.strip()).startswith("["):
+        with suppress(ValueError):
+            value = parse_json(cell)
+        if isinstance(value, str) and len(cell) <= _LONGEST_PYTHON_LIST:
+            # pandas saves a list to CSV as Python would print it. Only literals are read.
+            with suppress(SyntaxError, ValueError, MemoryError):
+                value = storable(ast.literal_eval(cell))
+    return value if isinstance(value, list) else None
 
 
 def _message(item: Any) -> list[Message]:

@@ -1,6 +1,5 @@
 """From the value in a row to its outcome and its grade."""
 
-import shlex
 from collections import defaultdict
 from itertools import islice
 from typing import Any
@@ -114,9 +113,7 @@ def _ask_for_rule(source: Source, options: Options) -> str | None:
     if options.ask:
         lines.append("Which rows are hits? Write COLUMN=VALUE or COLUMN>=NUMBER:")
         return options.ask(f"{source.path.name}: " + "\n".join(lines))
-    column = next((name for name in candidates if _sounds_like_verdict(name)), "COLUMN")
-    example = shlex.quote(f"{column}=VALUE")
-    lines.append(f"Say which with a rule, such as --hit {example} or --hit 'COLUMN>=0.5'.")
+    lines.append("Say which with a rule: --hit COLUMN=VALUE, or --hit 'COLUMN>=NUMBER'.")
     raise FileError(source.path, "\n".join(lines))
 
 
@@ -139,7 +136,3 @@ def _sample(source: Source, options: Options) -> dict[str, Tally]:
 def _may_be_verdict(tally: Tally) -> bool:
     words = [value for value in tally.distinct if isinstance(value, str)]
     return len(words) <= _FEW_VALUES and all(len(word) < 40 and word != "…" for word in words)
-
-
-def _sounds_like_verdict(name: str) -> bool:
-    return fold(name).endswith(("outcome", *_LIKELY_VERDICTS))
