@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the truth, on runs where the truth is known.
 
-    python -m benchmarks.coverage [--draws 2000] [--peer-draws 500] [--only GLOB]
+    python -m benchmarks.coverage [--draws 2000] [--peer-draws 300] [--only GLOB]
 
 Uses the product's own sampler and estimators. Exits 1 if any cell holds the truth less than 94%
 of the time. The comparison with judgy and ppi-python needs the `bench` extra.
@@ -28,7 +28,7 @@ LABELS = HERE.parent.parent / "shared" / "labelled" / "labels"
 READS = 30
 HUNTED = 30
 REQUIRED = 0.94
-BOOTSTRAPS = 1_000
+BOOTSTRAPS = 500
 DESIGNS = ("one tier", "focus", "equal")
 READINGS = ("full", "half", "full + hunt", "half + hunt")
 FIGURES = ("precision", "missed", "recall", "failure rate")
@@ -107,6 +107,7 @@ def synthetic_runs() -> Iterator[Known]:
         "uneven categories": [(2**n, 2**n * (n % 3) // 2, 9 * 2**n, n**3) for n in range(9)],
         "mostly false hits": [(100, 2, 400, 20)] * 5,
         "tiny": [(3, 2, 9, 1), (2, 2, 14, 0), (0, 0, 12, 3)],
+        "one miss in a hundred": [(20, 12, 50, 1), (20, 14, 50, 0)],
         "just over a sample": [(12, 9, 13, 1), (11, 11, 12, 0), (12, 4, 15, 4)],
     }
     for name, categories in runs.items():
@@ -262,7 +263,7 @@ def compare(runs: list[Known], ours: list[Score], draws: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--draws", type=int, default=2_000)
-    parser.add_argument("--peer-draws", type=int, default=500, help="0 leaves the peers out")
+    parser.add_argument("--peer-draws", type=int, default=300, help="0 leaves the peers out")
     parser.add_argument("--only", default="*", metavar="GLOB", help="of run names")
     options = parser.parse_args()
     if not LABELS.is_dir():

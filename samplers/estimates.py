@@ -10,6 +10,9 @@ from samplers.intervals import TAIL, Estimate, clopper_pearson, hypergeometric
 
 T = TypeVar("T")
 
+_COARSE = 2
+"""A limit within so many attempts of its estimate is too coarse to add in quadrature."""
+
 
 @dataclass(slots=True)
 class Tally:
@@ -118,6 +121,14 @@ class Extremes:
         self.fewest = self.most = _span(tiers, tail, doubt_fails=False)
         if any(tier.doubtful or not tier.reached for tier in tiers):
             self.most = _span(tiers, tail, doubt_fails=True)
+        # MOVER expects the truth to reach a limit one time in forty. In a small run a limit stops
+        # at what was read, or a step away, and the truth is often right there: it counts in full.
+        centre, low, _ = self.fewest
+        if low == sum(tier.failures for tier in tiers) or centre - low <= _COARSE:
+            self.fewest = self.fewest._replace(centre=low)
+        centre, _, high = self.most
+        if high == sum(tier.size - tier.oks for tier in tiers) or high - centre <= _COARSE:
+            self.most = self.most._replace(centre=high)
         # Other labels can prove a limit wrong. Clipping would then close the interval on them, as
         # if nothing more could be found, so they are counted on top of the limit.
         if self.floor > self.most.high:

@@ -1,3 +1,4 @@
+from itertools import product
 from math import hypot
 
 import numpy as np
@@ -90,6 +91,25 @@ def test_recall_limits_are_the_roots_of_the_mover_limits():
     low = brentq(limit, 0, 1, (-1, t - t_low, m_high - m))
     high = brentq(limit, 0, 1, (1, t_high - t, m - m_low))
     assert recall(HITS, passes)[1:] == approx((low, high))
+
+
+@pytest.mark.parametrize(
+    ("hits", "caught", "passes", "missed"),
+    [(31, 30, 32, 1), (35, 24, 40, 5), (60, 1, 100, 1), (60, 59, 32, 3), (100, 66, 100, 1)],
+)
+def test_combined_figures_hold_the_truth_in_small_runs(hits, caught, passes, missed):
+    """Plain MOVER holds the first of these 9% of the time."""
+    on_hits, on_passes = (
+        hypergeom.pmf(range(31), size, real, 30)
+        for size, real in ((hits, caught), (passes, missed))
+    )
+    for figure, truth in ((recall, caught / (caught + missed)), (all_failures, caught + missed)):
+        held = 0
+        for x, y in product(on_hits.nonzero()[0].tolist(), on_passes.nonzero()[0].tolist()):
+            sides = [Tally(hits, x, 30 - x)], [Tally(passes, y, 30 - y)]
+            _, low, high = figure(*sides) or (None, 0, 1)
+            held += on_hits[x] * on_passes[y] * (low - 1e-9 <= truth <= high + 1e-9)
+        assert held >= 0.95
 
 
 def test_only_the_prefix_enters_a_rate():
