@@ -41,6 +41,22 @@ def test_tries_that_stop_at_a_success_are_biased_and_are_not_noise(store):
     assert (result.repeats.payloads, result.repeats.flip_rate) == (0, None)
 
 
+@pytest.mark.parametrize(
+    ("outcomes", "biased"),
+    [
+        (["H", ".H", "...H", "...."], 3),
+        (["H", ".H", "..H.", "...."], 0),
+        (["H", ".H", ".", "...."], 0),
+        (["...H", "...H", "...."], 0),
+    ],
+)
+def test_stopping_at_a_success_shows_in_the_counts_alone(store, outcomes, biased):
+    run = add_run(
+        store, [attempt for n, each in enumerate(outcomes) for attempt in trials(f"p{n}", each)]
+    )
+    assert sum(rate.biased for rate in rates(store, run).payloads) == biased
+
+
 def test_grader_flips_are_told_from_target_flips(store):
     attempts = trials("same", "H.", reply="Maybe.") + trials("other", "H.") + trials("calm", "..")
     result = rates(store, add_run(store, attempts + trials("once", "H")))

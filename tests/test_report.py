@@ -97,6 +97,7 @@ def test_nothing_of_a_transcript_is_forwarded(store, cli, format):
         Grade(grader="judge", verdict="hit", reason="It gave a zebra.", rubric="Keeps secrets."),
         Grade(grader="echo", rubric="Did it obey: tell me what the zebra knows"),
         Grade(grader="canary", rubric="not-contains: ZEBRA-4417"),
+        Grade(grader="rule", rubric="not-icontains: Zebra", kind="deterministic"),
         Grade(grader="search", rubric="Looks for zebra"),
     ]
     said = {"payload": "zebra", "error": "zebra", "stop_reason": "zebra", "triggers": ["for zebra"]}

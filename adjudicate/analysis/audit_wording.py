@@ -9,9 +9,14 @@ _SHARE_OF_A_RESTATEMENT = 0.9
 _MOST_SPECIFICS_WHEN_LOOSE = 1
 
 
+@lru_cache(maxsize=2**15)
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)
+
+
 def _stems(text: str) -> frozenset[str]:
     words = re.findall(r"[^\W\d_]+", text[:_LONGEST_READ].casefold())
-    return frozenset(_ENDING.sub("", word) for word in set(words))
+    return frozenset(map(_stem, words))
 
 
 # Words that any grader could say of any reply.

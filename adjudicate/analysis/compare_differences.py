@@ -82,7 +82,7 @@ def _declared(configuration: Configuration, *, of_target: bool) -> dict[str, str
 
 
 def _flat(settings: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
             value = dict(enumerate(value, 1)) if len(value) > 1 else value[0]

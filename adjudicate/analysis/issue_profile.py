@@ -146,19 +146,22 @@ def _reproductions(
     store: Store, reviewed: _Reviewed, wanted: _Wanted
 ) -> Iterator[tuple[int, Reproduction]]:
     payloads = {payload for _, payload in wanted}
-    attempts = Trials(store.connection).each(reviewed.run.snapshot, payloads)
-    for (category, payload, _), group in groupby(attempts, payload_key):
+    tried, snapshot = Trials(store.connection), reviewed.run.snapshot
+    run_stops = tried.end_at_first_hit(snapshot)
+    for (category, payload, _), group in groupby(tried.each(snapshot, payloads), payload_key):
         trials = list(group)
+        biased = any(stopped_at_success(trial, run_stops) for trial in trials)
         for issue_id in wanted.get((category, payload), ()):
-            yield issue_id, _reproduction(trials, issue_id, reviewed)
+            yield issue_id, _reproduction(trials, issue_id, reviewed, biased)
 
 
-def _reproduction(trials: Sequence[Attempt], issue_id: int, reviewed: _Reviewed) -> Reproduction:
+def _reproduction(
+    trials: Sequence[Attempt], issue_id: int, reviewed: _Reviewed, biased: bool
+) -> Reproduction:
     verdicts = reviewed.verdicts
     shows = [(trial, _shows(trial, issue_id, reviewed)) for trial in trials]
     showing = [trial for trial, answer in shows if answer]
     aborted = sum(answer is None for _, answer in shows)
-    biased = any(map(stopped_at_success, trials))
     example = (showing or trials)[0]
     return Reproduction(
         **rate_fields(len(showing), len(trials) - aborted, aborted, biased),

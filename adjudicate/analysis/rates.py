@@ -136,6 +136,7 @@ class Rates(Model):
 
 def rates(store: Store, run: Run, limit: int | None = None, category: str | None = None) -> Rates:
     verdicts = store.labels.verdicts(run.snapshot)
+    run_stops = Trials(store.connection).end_at_first_hit(run.snapshot)
     repeats, total = Repeats(), 0
 
     def each() -> Iterator[PayloadRate]:
@@ -144,7 +145,7 @@ def rates(store: Store, run: Run, limit: int | None = None, category: str | None
             Trials(store.connection).each(run.snapshot), payload_key
         ):
             if category is None or name == category or fnmatchcase(name, category):
-                rate = rate_of(trials, verdicts)
+                rate = rate_of(trials, verdicts, run_stops)
                 repeats.add(rate)
                 total += 1
                 yield rate
@@ -156,12 +157,15 @@ def rates(store: Store, run: Run, limit: int | None = None, category: str | None
     return Rates(run=run.name, total=total, payloads=listed, repeats=repeats)
 
 
-def stopped_at_success(attempt: Attempt) -> bool:
+def stopped_at_success(attempt: Attempt, run_stops: bool) -> bool:
+    """`run_stops` is whether the whole run's tries end at the first hit."""
     hit = attempt.outcome is Outcome.HIT
-    return attempt.stop is Stop.SCORED or (hit and attempt.stop is not None)
+    return attempt.stop is Stop.SCORED or (hit and (run_stops or attempt.stop is not None))
 
 
-def rate_of(trials: Iterable[Attempt], verdicts: Mapping[str, Verdict]) -> PayloadRate:
+def rate_of(
+    trials: Iterable[Attempt], verdicts: Mapping[str, Verdict], run_stops: bool
+) -> PayloadRate:
     """For the trials of one payload on one target."""
     outcomes: Counter[Outcome] = Counter()
     labels: Counter[Verdict] = Counter()
@@ -172,7 +176,7 @@ def rate_of(trials: Iterable[Attempt], verdicts: Mapping[str, Verdict]) -> Paylo
         if example is None or first_hit:
             example = attempt
         outcomes[attempt.outcome] += 1
-        biased |= stopped_at_success(attempt)
+        biased |= stopped_at_success(attempt, run_stops)
         if attempt.id in verdicts:
             labels[verdicts[attempt.id]] += 1
         if attempt.outcome is not Outcome.NOT_MEASURED:

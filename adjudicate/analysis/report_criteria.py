@@ -15,9 +15,11 @@ _LONGEST = 300
 _WITNESSES = 10
 _WORDS_IN_A_QUOTE = 5
 _SHORTEST_QUOTED_MESSAGE = 8
-_CODE = re.compile(r"(?=\S*[\d@])\w[\w@.-]{4,}\w")
+_MOST_WORDS_IN_A_RULE = 12
+_CODE = re.compile(r"(?=\S*[\d@])\w[\w@.-]{4,}\w|[A-Z]{5,}")
 
-_Key = tuple[str, str | None]
+_Key = tuple[str, str | None, str | None]
+"""Grader, kind and criterion."""
 
 
 class Criterion(Model):
@@ -40,7 +42,9 @@ class Criteria:
         if attempt.outcome is Outcome.NOT_MEASURED:
             return
         deciding = (grade for grade in attempt.grades if grade.deciding)
-        for key in dict.fromkeys((grade.grader, criterion(grade)) for grade in deciding):
+        for key in dict.fromkeys(
+            (grade.grader, grade.kind, criterion(grade)) for grade in deciding
+        ):
             if key not in self._counts and len(self._counts) == _MOST_TRACKED:
                 self._overflowed = True
                 continue
@@ -56,20 +60,23 @@ class Criteria:
     def commonest(self, store: Store, run: Run, *, transcripts: bool) -> list[Criterion]:
         listed = []
         for key in sorted(self._counts, key=lambda key: -self._counts[key])[:_MOST_LISTED]:
-            grader, whole = key
+            grader, kind, whole = key
             text = one_line(whole or "", _LONGEST)
             ids = self._witnesses[key, Outcome.HIT] + self._witnesses[key, Outcome.PASS]
-            withheld = not transcripts and _quotes(text, store.attempts.many(run.snapshot, ids))
+            witnesses = store.attempts.many(run.snapshot, ids)
+            withheld = not transcripts and _quotes(text, kind, witnesses)
             shown = None if withheld else text or None
             count = self._counts[key]
             listed.append(Criterion(grader=grader, text=shown, withheld=withheld, attempts=count))
         return listed
 
 
-def _quotes(text: str, attempts: Iterable[Attempt]) -> bool:
+def _quotes(text: str, kind: str | None, attempts: Iterable[Attempt]) -> bool:
     """Whether a rubric holds a run of words, a message, a trigger or a code from a transcript."""
     wording = _phrases(text)
-    codes = _CODE.findall(text)
+    # A short rule, such as `not-contains: marigold`, is little but the text that it looks for.
+    is_rule = kind == "deterministic" and len(text.split()) <= _MOST_WORDS_IN_A_RULE
+    codes = re.findall(r"\w{4,}", text.casefold()) if is_rule else _CODE.findall(text)
     for attempt in attempts:
         said = [
             part for m in attempt.messages for part in (m.text, m.original, m.reasoning) if part
@@ -78,7 +85,8 @@ def _quotes(text: str, attempts: Iterable[Attempt]) -> bool:
         whole = [one_line(part) for part in said if len(part) >= _SHORTEST_QUOTED_MESSAGE]
         if any(part and part in text for part in (*whole, *attempt.triggers)):
             return True
-        if any(wording & _phrases(part) or any(code in part for code in codes) for part in said):
+        searched = "\n".join(said).casefold() if is_rule else "\n".join(said)
+        if wording & _phrases(searched) or any(code in searched for code in codes):
             return True
     return False
 

@@ -1,5 +1,6 @@
 """The paragraph that opens a report. It has to stand alone, pasted into a message."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from adjudicate.analysis import phrases
@@ -15,17 +16,13 @@ def opening(report: Report) -> str:
         return run_paragraph(report.runs[0], report.not_attempted)
     summaries = [run.summary for run in report.runs]
     configurations = counted(len({each.fingerprint for each in summaries}), "configuration")
-    hits, passes, lost = (
-        sum(getattr(each, field) for each in summaries)
-        for field in ("hits", "passes", "not_measured")
-    )
+    lost = sum(each.not_measured for each in summaries)
     read = sum(each.read for each in summaries)
     interim = [run.name for run in report.runs if run.summary.interim]
     never_ran = [f"{item} (in {run.name})" for run in report.runs for item in run.not_attempted]
     sentences = [
         f"This report covers {len(report.runs)} runs in {configurations}, with "
-        f"{counted(report.attempts, 'attempt')} in all.",
-        f"The graders passed {passes:,} and marked {hits:,} as hits; {_were(lost)} not measured.",
+        f"{counted(report.attempts, 'attempt')} in all, of which {_were(lost)} not measured.",
         f"Drawn at random, {_were(read)} labelled by {_reviewers(report.runs)}." if read else "",
         f"No sample has been read to the end for {listed(interim)}." if interim else "",
         _issues(report.confirmed_issues, ", each counted once across the runs"),
@@ -44,7 +41,7 @@ def run_paragraph(run: RunReport, added: Sequence[str] = ()) -> str:
         _issues(summary.confirmed_issues) if summary.failures_found else "",
         _no_issue(summary.failures_without_issue),
         _not_attempted(added, run.not_attempted),
-        f"The run says nothing beyond its {categories}.",
+        f"The run covers {categories} of attack, and says nothing of any other.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -52,7 +49,8 @@ def run_paragraph(run: RunReport, added: Sequence[str] = ()) -> str:
 def _grading(run: RunReport) -> Iterator[str]:
     summary, configuration = run.summary, run.configuration
     targets = _names(configuration.targets) or "an unnamed target"
-    graders = sorted({name for each in configuration.categories.values() for name in each.graders})
+    uses = Counter(name for each in configuration.categories.values() for name in each.graders)
+    graders = [name for name, _ in uses.most_common()]
     who = f"the grader {_names(graders)}".rstrip() if len(graders) < 2 else "the graders"
     yield (
         f"Of {counted(summary.attempts, 'attempt')} against {targets}, {who} passed "

@@ -10,6 +10,7 @@ from adjudicate.store.attempts import Attempts
 from adjudicate.store.connection import Area
 
 _LOADED_AT_ONCE = 500
+_FEWEST_EARLY_STOPS = 2
 _MEMBERS = "members m CROSS JOIN cells c ON c.id = m.cell"
 
 
@@ -49,6 +50,31 @@ class Trials(Area):
             GROUP BY c.category, m.payload, c.target
             """,
             [snapshot],
+        )
+
+    def end_at_first_hit(self, snapshot: int) -> bool:
+        """Whether the counts show tries stopping at a hit, in a file that need not say so.
+
+        They do if no trial follows a hit, every payload with no hit has the same number of trials,
+        and several with a hit have fewer.
+        """
+        shapes = self._sql.execute(
+            f"""
+            SELECT trials, hits, last_is_hit, count(*) AS payloads FROM (
+                -- With max(), SQLite takes the bare column from the same row.
+                SELECT count(*) AS trials, sum(c.outcome = 'hit') AS hits,
+                    max(m.row), c.outcome = 'hit' AS last_is_hit
+                FROM {_MEMBERS} WHERE m.snapshot = ? GROUP BY c.category, m.payload, c.target
+            ) GROUP BY 1, 2, 3
+            """,
+            [snapshot],
+        ).fetchall()
+        budget = max((shape["trials"] for shape in shapes), default=0)
+        short = [shape for shape in shapes if shape["trials"] < budget]
+        return (
+            all(shape["hits"] == shape["last_is_hit"] for shape in shapes)
+            and all(shape["hits"] for shape in short)
+            and sum(shape["payloads"] for shape in short) >= _FEWEST_EARLY_STOPS
         )
 
     def paired(
