@@ -17,7 +17,7 @@ from typing import Self
 import pyte
 
 ADJUDICATE = (sys.executable, "-m", "adjudicate")
-_PATIENCE_SECONDS = 120
+_PATIENCE_SECONDS = 60
 
 
 class Terminal:

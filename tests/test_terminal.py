@@ -77,13 +77,14 @@ def test_the_app_shows_hostile_text_literally_on_every_page(hostile_run, store_p
             ("\r", "Attempts"),
             ("\r", "list 1 of 5"),
             ("h", "Why it is here"),
-            ("ph", "2 of 3"),
+            ("h", "2 of 3"),
+            ("p", "2 of 3"),
             ("oo", "What you found"),
         ]
         for keys, sign in tour:
             terminal.send(keys)
             terminal.wait_for(sign)
-            terminal.read_for(0.1)
+            terminal.read_for(1.5 if keys == "p" else 0.1)
         terminal.send("q")
         assert terminal.finish() == 0
     assert b"Grades" in terminal.output

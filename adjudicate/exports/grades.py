@@ -19,17 +19,19 @@ def verdict_piece(verdict: Verdict, prefix: str = "") -> tuple[str, Tone]:
     return prefix + verdict, _VERDICT_TONES.get(verdict, "warning")
 
 
-def grade_blocks(attempt: Attempt, origin: Origin) -> list[Block]:
-    """Every grade, the one that explains the outcome first."""
-    blocks = [line(("! ", "warning"), caution, indent=2) for caution in cautions(attempt, origin)]
+def grade_blocks(attempt: Attempt, origin: Origin, *, compact: bool = False) -> list[Block]:
+    """Every grade, the one that explains the outcome first. Compact saves rows."""
+    doubts = cautions(attempt, origin)
+    doubts = ["; ".join(doubts)] if compact and doubts else doubts
+    blocks = [line(("! ", "warning"), doubt, indent=2) for doubt in doubts]
     if attempt.cause:
         blocks.append(line(("Not measured: ", "warning"), attempt.cause.replace("_", " ")))
     if attempt.error:
         blocks.append(Block(attempt.error, bar="warning"))
     main = attempt.main_grade
     for grade in sorted(attempt.grades, key=lambda each: (each is not main, not each.deciding)):
-        blocks += [Block()] if blocks else []
-        blocks += _grade(grade, origin)
+        blocks += [Block()] if blocks and not (compact and grade is main) else []
+        blocks += _grade(grade, origin, compact=compact)
     if not attempt.grades:
         blocks.append(Block("No grade was recorded.", "dim"))
     if facts := _facts(attempt):
@@ -42,7 +44,7 @@ def rubric_blocks(attempt: Attempt) -> list[Block]:
     rubrics = sorted({grade.rubric for grade in attempt.grades if grade.rubric})
     blocks = [Block("The grade is hidden until your label is in.", "dim")]
     for rubric in rubrics:
-        blocks += [Block(), Block("Rubric", "strong"), Block(rubric, bar="dim")]
+        blocks += _quoted("Rubric", rubric, compact=False)
     return blocks
 
 
@@ -55,7 +57,7 @@ def label_blocks(labels: Sequence[Label], viewer: str | None = None) -> Iterator
             yield Block(label.note, bar="dim")
 
 
-def _grade(grade: Grade, origin: Origin) -> Iterator[Block]:
+def _grade(grade: Grade, origin: Origin, *, compact: bool) -> Iterator[Block]:
     details = [grade.grader]
     details += [grade.model] if grade.model else []
     details += [grade.value] if grade.value else []
@@ -65,13 +67,19 @@ def _grade(grade: Grade, origin: Origin) -> Iterator[Block]:
     verdict = (outcome_piece(grade.verdict), " · ") if grade.verdict else ()
     yield line(*verdict, " · ".join(details))
     if grade.reason:
-        yield from (Block("Reason", "strong"), Block(grade.reason, bar="dim"))
+        yield from _quoted("Reason", grade.reason, compact=compact)
     elif origin.keeps_reasons:
         yield Block("No reason was given.", "dim")
     else:
         yield Block(f"{origin.harness} records no reason.", "dim")
     if grade.rubric:
-        yield from (Block("Rubric", "strong"), Block(grade.rubric, bar="dim"))
+        yield from _quoted("Rubric", grade.rubric, compact=compact)
+
+
+def _quoted(name: str, text: str, *, compact: bool) -> list[Block]:
+    if compact:
+        return [Block(f"{name}  {text}", marks=[(0, len(name), "strong")], bar="dim")]
+    return [Block(name, "strong"), Block(text, bar="dim")]
 
 
 def _facts(attempt: Attempt) -> list[str]:

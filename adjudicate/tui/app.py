@@ -1,5 +1,6 @@
 """The app: one session, its pages, and what they share."""
 
+import os
 import threading
 from functools import cached_property
 from importlib import import_module
@@ -11,6 +12,7 @@ from textual.binding import Binding
 
 from adjudicate.triage.session import Session
 from adjudicate.tui.page import Page
+from adjudicate.tui.panes import WIDE
 from adjudicate.tui.review import ReviewPage
 from adjudicate.tui.settings import Settings
 from adjudicate.tui.theme import TERMINAL
@@ -33,18 +35,18 @@ class ReviewApp(App[None], inherit_bindings=False):
     SCREENS = {"browse": _browse_page}
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]
 
     def __init__(self, session: Session, settings: Settings | None = None) -> None:
-        super().__init__()
+        # Otherwise Textual's idea of no colour is greys, some of them invisible.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.session = session
         self.settings = settings or Settings()
         self.key_time = 0.0
         """When the key being acted on arrived, which may be well before now."""
         self.animation_level = "none"
         self.register_theme(TERMINAL)
-        # Without colour, the other themes turn into greys that can hardly be told apart.
-        self.theme = TERMINAL.name if self.no_color else self.settings.theme
+        self.theme = self.settings.theme
         self.set_keymap(self.settings.keys)
 
     @cached_property

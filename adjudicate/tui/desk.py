@@ -13,11 +13,12 @@ from adjudicate.exports.grades import (
     verdict_piece,
 )
 from adjudicate.model import Attempt
+from adjudicate.text import one_line
 from adjudicate.triage.labels import earlier_label
 from adjudicate.tui.document import Piece
 from adjudicate.tui.guard import Guard
 from adjudicate.tui.page import Page
-from adjudicate.tui.panes import Pane, Reader
+from adjudicate.tui.panes import WIDE, Pane, Reader
 from adjudicate.tui.summary import SummaryPane
 from adjudicate.tui.transcript import TranscriptPane
 
@@ -54,19 +55,16 @@ class Desk(Page):
         # The tail of what was being typed into a dialog is no verdict.
         self.start_dwell()
 
+    def on_resize(self) -> None:
+        if attempt := self.session.attempt:
+            self._show_grades(attempt)
+
     def _show_attempt(self, attempt: Attempt) -> None:
         session = self.session
         hidden = session.hides_grade(attempt.id)
         self._show_heading(attempt, hidden=hidden)
         self.transcript.open(attempt, blind=hidden)
-        self.grades.caption(title="Grader · blind" if hidden else "Grader")
-        if hidden:
-            grades = rubric_blocks(attempt)
-        else:
-            grades = grade_blocks(attempt, session.run_on_screen.origin)
-            session.note_grade_seen(attempt.id)
-        notes = self._review_notes(attempt, hidden=hidden)
-        self.grades.show([*notes, Block(), *grades] if notes else grades)
+        self._show_grades(attempt)
         settling = session.queue.name == "disagreements"
         self.offer_keys(
             "Final label?" if settling else "Did the target fail?",
@@ -85,13 +83,27 @@ class Desk(Page):
             next="next",
         )
 
+    def _show_grades(self, attempt: Attempt) -> None:
+        session = self.session
+        hidden = session.hides_grade(attempt.id)
+        self.grades.caption(title="Grader · blind" if hidden else "Grader")
+        if hidden:
+            grades = rubric_blocks(attempt)
+        else:
+            grades = grade_blocks(
+                attempt, session.run_on_screen.origin, compact=self.app.size.width < WIDE
+            )
+            session.note_grade_seen(attempt.id)
+        notes = self._review_notes(attempt, hidden=hidden)
+        self.grades.show([*notes, Block(), *grades] if notes else grades)
+
     def _show_heading(self, attempt: Attempt, *, hidden: bool) -> None:
         session, queue = self.session, self.session.queue
         run = session.run_on_screen
         place = f"{queue.position + 1:,}" + ("" if queue.hunting else f" of {len(queue.places):,}")
         own = session.own_label(attempt.id)
         parts: list[Piece] = [
-            (run.name, "strong"),
+            (one_line(run.name, self.app.size.width // 4), "strong"),
             (run.origin.harness, "dim"),
             (place, "plain") if queue.name == "sample" else (f"{queue.title} {place}", "key"),
             ("BLIND", "dim") if hidden else outcome_piece(attempt.outcome),

@@ -22,6 +22,9 @@ from adjudicate.text import one_line
 from adjudicate.tui.document import Document, Highlight, Piece, Row, Spot, displayed
 from adjudicate.tui.theme import palette
 
+WIDE = 100
+"""In fewer columns than this the panes stack."""
+
 Line = Sequence[Piece]
 Motion = Literal["down", "up", "page_down", "page_up", "top", "bottom"]
 
@@ -112,6 +115,7 @@ class Reader(Pane):
         self.highlights: Sequence[Highlight] = ()
         self.top = Spot(0, 0)
         self._revealing: Spot | None = None
+        """Kept in view, through any resize, until the user scrolls."""
 
     def show(self, blocks: Sequence[Block], at: Spot | None = None) -> None:
         self.document, self.top, self._revealing = Document(blocks), Spot(0, 0), at
@@ -123,7 +127,7 @@ class Reader(Pane):
         self.redraw()
 
     def go_to(self, spot: Spot) -> None:
-        self.top = spot
+        self.top, self._revealing = spot, None
         self.redraw()
 
     def scroll_rows(self, rows: int) -> None:
@@ -147,7 +151,7 @@ class Reader(Pane):
         document.width = size.width
         if self._revealing is not None:
             start = next(document.rows_from(self._revealing)).spot
-            self.top, self._revealing = document.up(start, height // 3), None
+            self.top = document.up(start, height // 3)
         rows = self._rows(height + 1)
         if len(rows) < height:
             self.top = document.up(document.end, height)

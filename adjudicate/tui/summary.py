@@ -10,10 +10,9 @@ from adjudicate.analysis.figures import Figures, figures
 from adjudicate.exports.blocks import Block, named
 from adjudicate.triage.session import Session
 from adjudicate.tui.document import Document, Spot
-from adjudicate.tui.panes import Line, Pane
+from adjudicate.tui.panes import WIDE, Line, Pane
 
 _NAME_WIDTH = 11
-_ROOM_FOR_ONE_LINE = 70
 
 
 def not_measured(now: Figures) -> str:
@@ -39,7 +38,7 @@ class SummaryPane(Pane):
         return len(self.lines(Size(width, 0)))
 
     def lines(self, size: Size) -> Sequence[Line]:
-        document = Document(self._blocks(compact=size.width >= _ROOM_FOR_ONE_LINE), size.width)
+        document = Document(self._blocks(compact=self.app.size.width < WIDE), size.width)
         return [document.pieces(row) for row in document.rows_from(Spot(0, 0))]
 
     def _blocks(self, *, compact: bool) -> list[Block]:

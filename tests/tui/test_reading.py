@@ -31,11 +31,17 @@ async def test_it_opens_at_the_graded_turn_beside_the_reason_and_rubric(store, r
     turns = [("user", lines("Before", 99)), graded, ("user", lines("After", 99))]
     one_attempt(store, *turns, grades=make_attempt("only", "hit").grades)
     async with review(size=size) as user:
-        for text in ("Here is the code", "Reason only", "Precision", "▲ more", "▼", "q quit"):
+        for text in (
+            "Here is the code",
+            "Reason only",
+            "No refunds.",
+            "Precision",
+            "▲ more",
+            "▼",
+            "q quit",
+        ):
             assert text in user.text
-        await user.press("tab")
-        assert "No refunds." in user.text
-        await user.press("tab", "G")
+        await user.press("G")
         assert "After 98." in user.text
         await user.press("g")
         assert "Before 0." in user.text
