@@ -2,17 +2,17 @@
 
     python -m benchmarks.hunting [--draws 40] [--first-seed 0] [NAME...]
 
-A simulated reviewer reads a random sample, then follows the hunt, which refits every three reads.
+A simulated reviewer reads the sample, then follows the hunt, which refits every three reads.
 """
 
 import argparse
-import random
 import statistics
 
 from adjudicate.model import Outcome, Verdict
 from adjudicate.store import Store
 from adjudicate.triage.hunt import Hunt
 from adjudicate.triage.labels import give_label
+from adjudicate.triage.sampling import Request, ensure_sample
 from benchmarks import known_runs as runs
 
 READS_PER_FIT = 3
@@ -42,18 +42,16 @@ def one_draw(store: Store, known: runs.Known, hunt: Hunt, reads: int, seed: int)
             give_label(store, runs.REVIEWER, attempt, verdict)
         return sum(id in known.causes for id in ids)
 
-    chance = random.Random(seed)
-    hits, passes = (
-        [attempt.id for attempt in store.attempts.each(snapshot, outcome)]
-        for outcome in (Outcome.HIT, Outcome.PASS)
-    )
-    read(chance.sample(hits, min(reads, len(hits))))
-    left = sum(id in known.causes for id in passes) - read(chance.sample(passes, reads))
+    sample = ensure_sample(store, known.run, Request(hits=reads, passes=reads, seed=seed))
+    drawn = [draw.attempt for draw in sample.draws]
+    read(drawn)
+    passes = {attempt.id for attempt in store.attempts.each(snapshot, Outcome.PASS)} - {*drawn}
+    left = len(passes & known.causes.keys())
     found = sum(
         read([lead.attempt for lead in hunt.leads(READS_PER_FIT)])
         for _ in range(reads // READS_PER_FIT)
     )
-    return [left, left * min(1, reads / (len(passes) - reads)), found]
+    return [left, left * min(1, reads / len(passes)), found]
 
 
 def main() -> None:

@@ -144,6 +144,21 @@ def measure(load: runs.Loader) -> str:
     )
 
 
+def across_runs() -> str:
+    """With one run's issues known, how often the first suggestion is right in the next run."""
+    with runs.scratch_store() as store:
+        earlier, later = runs.garak("run_a")(store), runs.garak("run_b")(store)
+        reviewer = Reviewer(store, earlier, Suggester(store, earlier.run.id))
+        reviewer.work_by_groups(checking=True)
+        suggester = Suggester(store, later.run.id)
+        right = [
+            suggester.suggest(hit.id)[0].issue == issue
+            for hit in store.attempts.each(later.run.snapshot, Outcome.HIT)
+            if (issue := reviewer.issues.get(later.causes.get(hit.id, "")))
+        ]
+    return f"From garak/run_a to run_b, first suggestions right: {sum(right)} of {len(right)}."
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Reads and keys needed to merge hits.")
     parser.add_argument("names", nargs="*", default=[""], help="starts of the names of sets")
@@ -156,6 +171,8 @@ def main() -> None:
     for name, load in SETS.items():
         if name.startswith(names):
             print(f"| {name} | {measure(load)} |", flush=True)
+    if "garak".startswith(names):
+        print(f"\n{across_runs()}")
 
 
 if __name__ == "__main__":

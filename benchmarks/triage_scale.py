@@ -11,13 +11,14 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 from adjudicate.model import Attempt, Flag, IssueFields, Outcome, Run, Verdict
 from adjudicate.store import Store
 from adjudicate.store.search import Filter, Search
 from adjudicate.triage.advisor import Advisor
+from adjudicate.triage.advisor_child import PATIENCE_SECONDS
 from adjudicate.triage.issues import create_issue
 from adjudicate.triage.labels import give_label
 from benchmarks.known_runs import REVIEWER, scratch_store
@@ -61,10 +62,7 @@ def keys_until(done: Callable[[], bool]) -> list[float]:
 
 
 def advice(store: Store, run: Run) -> None:
-    hits = [
-        hit
-        for hit, _ in zip(store.attempts.each(run.snapshot, Outcome.HIT), range(30), strict=False)
-    ]
+    hits = [*islice(store.attempts.each(run.snapshot, Outcome.HIT), 30)]
     for n, hit in enumerate(hits):
         give_label(store, REVIEWER, hit, Verdict.FAILURE)
         issue = create_issue(store, REVIEWER, IssueFields(title=f"Issue {n}"), [hit.id])
@@ -73,13 +71,21 @@ def advice(store: Store, run: Run) -> None:
     deadline = time.monotonic() + 5
     idle, busy = keys_until(lambda: time.monotonic() > deadline), []
 
-    def wait(name: str, answer: Future[Any]) -> None:
+    def waited(answer: Future[Any]) -> float:
         took = seconds(lambda: busy.extend(keys_until(answer.done)))
         answer.result()
+        return took
+
+    def wait(name: str, answer: Future[Any]) -> None:
+        took = waited(answer)
         print(f"{name}: {took:.2f} s, {took / reading:.2f} × baseline", flush=True)
 
     advisor = Advisor(store.path, run.id, REVIEWER)
     wait("First hunt, with start-up", advisor.leads(3))
+    refits = 1
+    while waited(advisor.leads(3)) > PATIENCE_SECONDS:
+        refits += 1
+    print(f"Refits until every candidate is ranked: {refits}")
     wait("Refit", advisor.leads(3))
     wait("First similar", advisor.similar(issue.id, 30))
     wait("First groups", advisor.groups())

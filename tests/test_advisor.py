@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -41,3 +42,27 @@ def test_answers_follow_the_store_and_errors_reach_the_future(advisor, store, ca
 def test_importing_it_loads_nothing_heavy():
     code = "import sys, adjudicate.triage.advisor; print(*{'numpy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"
+
+
+def test_a_dead_child_fails_its_question_and_is_replaced(advisor):
+    child = advisor._living_child()
+    child.process.kill()
+    with pytest.raises(UserError, match="ranking process stopped"):
+        child.ask("hunt", "leads", (1,))
+    assert advisor.leads(1).result()[0].attempt == MASKED.id
+
+
+def test_a_waiting_question_can_be_cancelled_and_closing_ends_the_rest(advisor):
+    child = advisor._living_child()
+    _, dropped, waiting = (advisor.leads(1) for _ in range(3))
+    assert dropped.cancel()
+    advisor.close()
+    assert waiting.cancelled()
+    assert child.process.poll() is not None
+
+
+def test_the_child_leaves_when_its_parents_pipe_closes(store):
+    child = [sys.executable, "-m", "adjudicate.triage.advisor_child"]
+    questions = pickle.dumps((store.path, 1, "first")) + pickle.dumps(("hunt", "leads", (1,)))
+    ended = subprocess.run(child, input=questions, capture_output=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (0, b"")

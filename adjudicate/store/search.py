@@ -1,7 +1,7 @@
 """Filtering a snapshot's attempts.
 
 Words are found by a plain scan. An index that finds any substring, as text without spaces needs,
-takes as long to build as hundreds of scans; and a scan writes nothing and cannot go stale.
+takes as long to build as many scans do; and a scan writes nothing and cannot go stale.
 """
 
 import json

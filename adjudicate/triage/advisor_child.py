@@ -15,6 +15,7 @@ from adjudicate.store import Store
 from adjudicate.triage.advisor import LANES
 
 _NICENESS = 10
+PATIENCE_SECONDS = 3
 
 
 def main() -> None:
@@ -59,7 +60,9 @@ def _experts(path: Path, run_id: int, reviewer: str) -> Callable[[str], Any]:
     def expert(lane: str) -> Hunt | Suggester:
         with opening:
             store = first_store().reopen()
-        return (Hunt if lane == "hunt" else Suggester)(store, run_id, reviewer)
+        if lane == "hunt":
+            return Hunt(store, run_id, reviewer, PATIENCE_SECONDS)
+        return Suggester(store, run_id, reviewer)
 
     return expert
 

@@ -7,8 +7,16 @@ from scipy import sparse
 from sklearn.cluster import AgglomerativeClustering
 
 from adjudicate.model import Attempt, Issue
-from adjudicate.text import one_line
-from adjudicate.triage.features import Document, Numbers, Space, Vectors, call_terms, terms, unit
+from adjudicate.triage.features import (
+    Document,
+    Numbers,
+    Space,
+    Vectors,
+    call_terms,
+    stacked,
+    terms,
+    unit,
+)
 
 _PARTS = {"reply": 1.0, "calls": 0.4, "reason": 0.8, "category": 0.2}
 _BATCH = 1_000
@@ -51,11 +59,6 @@ def _document(attempt: Attempt) -> Document:
     }
 
 
-def preview(attempt: Attempt) -> str:
-    calls = dict.fromkeys(f"→ {call.name}" for call in attempt.tool_calls[-3:])
-    return one_line(" ".join([*calls, attempt.reply])) or "(no reply)"
-
-
 def nearest(rows: Vectors, examples: Vectors) -> Numbers:
     """Each row's likeness to the example that it is most like."""
     columns = examples.T.tocsr()
@@ -63,13 +66,14 @@ def nearest(rows: Vectors, examples: Vectors) -> Numbers:
         (rows[start : start + _BATCH] @ columns).toarray().max(axis=1, initial=0)
         for start in range(0, rows.shape[0], _BATCH)
     ]
-    return np.minimum(np.concatenate([[], *batches]), 1)
+    likeness: Numbers = np.concatenate([[], *batches])
+    return likeness.clip(0, 1)
 
 
-def likeness_to(rows: Vectors, examples: Vectors) -> Numbers:
-    """Each row's likeness to a set: to the nearest example, or to all of them if that is more."""
-    whole = unit(sparse.csr_array(np.ones((1, examples.shape[0]), dtype=np.float32)) @ examples)
-    return nearest(rows, sparse.vstack([examples, whole], "csr"))
+def with_mean(examples: Vectors) -> Vectors:
+    """Add one more example, of what they have in common. Varied wording is often nearest to it."""
+    mean = sparse.csr_array(np.ones((1, examples.shape[0]), dtype=np.float32)) @ examples
+    return stacked([examples, unit(mean)])
 
 
 def clusters(rows: Vectors, alike: float) -> list[list[int]]:
@@ -97,7 +101,8 @@ def _means(rows: Vectors, groups: list[list[int]]) -> Vectors:
     shares = np.array([1 / len(first) for first in firsts for _ in first], dtype=np.float32)
     ends = np.cumsum([0, *map(len, firsts)])
     averaging = sparse.csr_array((shares, np.arange(len(shares)), ends))
-    return averaging @ rows[np.concatenate(firsts)]
+    means: Vectors = averaging @ rows[np.concatenate(firsts)]
+    return means
 
 
 def _link(rows: Vectors, alike: float) -> list[list[int]]:

@@ -85,7 +85,7 @@ class Space:
         self.width = len(weights) * _COLUMNS
 
     def vectors(self, documents: Iterable[Document]) -> Vectors:
-        stack = [sparse.csr_array((0, self.width), dtype=np.float32)]
+        stack = [_no_rows(self.width)]
         for batch in batches(documents):
             blocks = []
             for part, weight in self._weights.items():
@@ -93,7 +93,7 @@ class Space:
                 block.data *= self._worth[part][block.indices]
                 blocks.append(unit(block) * weight**0.5)
             stack.append(sparse.hstack(blocks, format="csr"))
-        return sparse.vstack(stack, format="csr")
+        return stacked(stack)
 
     def by_part(self, vector: Vectors, coefficients: Numbers) -> dict[str, float]:
         """What each part adds to the product of one vector with the coefficients."""
@@ -109,9 +109,18 @@ def unit(rows: Vectors) -> Vectors:
     return rows
 
 
+def stacked(blocks: Sequence[Vectors]) -> Vectors:
+    rows: Vectors = sparse.vstack(blocks, format="csr")
+    return rows
+
+
+def _no_rows(width: int) -> Vectors:
+    return sparse.csr_array(np.empty((0, width), dtype=np.float32))
+
+
 def _hashed(documents: Sequence[Document], part: str) -> Vectors:
     if not documents:
-        return sparse.csr_array((0, _COLUMNS), dtype=np.float32)
+        return _no_rows(_COLUMNS)
     return sparse.csr_array(_HASHER.transform(document.get(part, ()) for document in documents))
 
 
@@ -120,5 +129,6 @@ def _worth(own: Vectors, others: Vectors) -> Numbers:
     counts = np.bincount(own.indices, minlength=_COLUMNS)
     share = (counts + 1) / (own.shape[0] + 1)
     other_share = np.bincount(others.indices, minlength=_COLUMNS) / (others.shape[0] + 1)
-    worth = (1 - np.log(share)) * share / (share + other_share)
-    return np.where(counts > 1, worth, worth * _SEEN_ONCE).astype(np.float32)
+    worth: Numbers = (1 - np.log(share)) * share / (share + other_share)
+    worth[counts <= 1] *= _SEEN_ONCE
+    return worth.astype(np.float32)

@@ -1,6 +1,9 @@
 """The queue of unread attempts that are likeliest to be failures, each with its reasons."""
 
 import heapq
+import math
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
@@ -37,7 +40,11 @@ class Hunt:
     It learns from everyone's labels. With a viewer, the reasons cite only what they have labelled.
     """
 
-    def __init__(self, store: Store, run_id: int, viewer: str | None = None) -> None:
+    def __init__(
+        self, store: Store, run_id: int, viewer: str | None = None, patience: float = math.inf
+    ) -> None:
+        """A call tokenises for about `patience` seconds, and leaves the rest to later ones."""
+        self._patience = patience
         self._store = store
         self._viewer = viewer
         self._load(store.runs.get(run_id))
@@ -47,11 +54,10 @@ class Hunt:
         store = self._store
         if (run := store.runs.get(self._run.id)) != self._run:
             self._load(run)
-        if outcome not in self._candidates:
-            self._candidates[outcome] = [*map(self._learner.rows, batches(self._pool(outcome)))]
         verdicts = store.labels.verdicts(run.snapshot)
         sample = store.samples.current(run)
         taken = {*verdicts, *(draw.attempt for draw in (sample.draws if sample else []))}
+        self._take_in(outcome, least=limit + len(taken))
         failures = self._learn(verdicts)
         seen = store.labels.verdicts(run.snapshot, self._viewer)
         failures = [failure for failure in failures if failure.id in seen]
@@ -62,28 +68,34 @@ class Hunt:
         ]
 
     def _load(self, run: Run) -> None:
-        self._candidates: dict[Outcome, list[Rows]] = {}
+        self._waiting: dict[Outcome, Iterator[list[str]]] = {}
+        self._candidates: dict[Outcome, list[Rows]] = defaultdict(list)
         self._trials = Evidence(self._store.connection).trials_with_hits(run.snapshot)
         ids = some_ids(self._store, run, Filter(outcome=Outcome.HIT), _REFERENCE_HITS)
         ids += some_ids(self._store, run, Filter(outcome=Outcome.PASS), _REFERENCE - len(ids))
         self._learner = Learner([*self._store.attempts.many(run.snapshot, ids)], self._trials)
         self._run = run
 
-    def _pool(self, outcome: Outcome) -> Iterator[Attempt]:
-        run, attempts = self._run, self._store.attempts
-        pool = attempts.each(run.snapshot, outcome)
-        if outcome is Outcome.NOT_MEASURED:
-            pool = (attempt for attempt in pool if attempt.messages)
-        if (run.passes if outcome is Outcome.PASS else run.not_measured) <= MOST_CANDIDATES:
-            return pool
-        # Ids are hashes, so the room that the cues leave is filled at random.
+    def _take_in(self, outcome: Outcome, least: int) -> None:
+        """Tokenise waiting candidates until patience runs out, once there are enough."""
+        if outcome not in self._waiting:
+            self._waiting[outcome] = batches(self._most_doubtful(outcome))
+        deadline = time.monotonic() + self._patience
+        for ids in self._waiting[outcome]:
+            attempts = [*self._store.attempts.many(self._run.snapshot, ids)]
+            self._candidates[outcome].append(self._learner.rows(attempts))
+            held = sum(len(rows.ids) for rows in self._candidates[outcome])
+            if held >= least and time.monotonic() >= deadline:
+                return
+
+    def _most_doubtful(self, outcome: Outcome) -> list[str]:
+        """By their cues alone. Ids are hashes, so ties fall as if at random."""
         doubts = (
             (sum(cue.weight * cue.strength for cue in cues(attempt, self._trials)), attempt.id)
-            for attempt in pool
+            for attempt in self._store.attempts.each(self._run.snapshot, outcome)
+            if attempt.messages or outcome is Outcome.PASS
         )
-        return attempts.many(
-            run.snapshot, (id for _, id in heapq.nlargest(MOST_CANDIDATES, doubts))
-        )
+        return [id for _, id in heapq.nlargest(MOST_CANDIDATES, doubts)]
 
     def _learn(self, verdicts: Mapping[str, Verdict]) -> list[Attempt]:
         """Fit to the labels, and return the failures among them."""

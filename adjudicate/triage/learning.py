@@ -84,14 +84,15 @@ class Learner:
             belief = special.expit(self.odds(reference))
 
     def odds(self, rows: Rows) -> Numbers:
-        learnt: Numbers = rows.text @ self._text_weights + rows.cues @ self._cue_weights
-        return rows.prior + learnt + self._likeness(rows) * self._likeness_weight
+        learnt = rows.text @ self._text_weights + rows.cues @ self._cue_weights
+        odds: Numbers = rows.prior + learnt + self._likeness(rows) * self._likeness_weight
+        return odds
 
     def explain(self, attempt: Attempt) -> tuple[dict[Cue, float], dict[str, float]]:
         """What each cue adds to an attempt's odds, and what each part and `likeness` adds."""
         rows = self.rows([attempt])
         found = [*cues(attempt, self._trials)]
-        learnt = _cue_vectors([[cue] for cue in found]) @ self._cue_weights
+        learnt = map(float, _cue_vectors([[cue] for cue in found]) @ self._cue_weights)
         by_cue = {cue: cue.weight * cue.strength + x for cue, x in zip(found, learnt, strict=True)}
         by_part = self._space.by_part(rows.text, self._text_weights)
         return by_cue, by_part | {"likeness": self._likeness(rows)[0] * self._likeness_weight}

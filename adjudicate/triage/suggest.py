@@ -7,7 +7,6 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, Outcome, Run, Status, Verdict
@@ -15,8 +14,8 @@ from adjudicate.store import Store
 from adjudicate.store.evidence import Evidence
 from adjudicate.store.search import Filter
 from adjudicate.triage.advice import Group, Similar, Suggestion
-from adjudicate.triage.behaviour import Behaviours, clusters, likeness_to, nearest, preview
-from adjudicate.triage.features import Vectors, some_ids, spread
+from adjudicate.triage.behaviour import Behaviours, clusters, nearest, with_mean
+from adjudicate.triage.features import Vectors, some_ids, spread, stacked
 
 MOST_HITS = 100_000
 """How many hits are held in memory. Of more, it is this many of those in no issue."""
@@ -46,8 +45,9 @@ class Suggester:
         vector = self._refresh().vectors([attempt_id])
         if not vector.shape[0]:
             raise UserError(f"The attempt {attempt_id} is no longer in the store.")
+        dense = vector.toarray()[0]
         scored = [
-            (likeness_to(vector, self._examples(issue, without=attempt_id))[0], issue)
+            (min((self._examples(issue, without=attempt_id) @ dense).max(), 1), issue)
             for issue in self._store.issues.all()
         ]
         scored.sort(key=lambda pair: -pair[0])
@@ -67,12 +67,12 @@ class Suggester:
         hits = memory.hits
         verdicts = self._store.labels.verdicts(memory.run.snapshot)
         taken = verdicts.keys() | self._store.issues.membership(memory.run.snapshot)
-        scores = likeness_to(hits.vectors, self._examples(issue))
+        scores = nearest(hits.vectors, self._examples(issue))
         ranked = (row for row in np.argsort(-scores, kind="stable") if hits.ids[row] not in taken)
         rows = [row for row in islice(ranked, limit) if scores[row] > 0]
         offered = hits.vectors[rows]
         others = [other for other in self._store.issues.all() if other.id != issue.id]
-        rivals = [likeness_to(offered, self._examples(other)) for other in others]
+        rivals = [nearest(offered, self._examples(other)) for other in others]
         false = [row for row, id in enumerate(hits.ids) if verdicts.get(id) is Verdict.OK]
         rivalry = np.max([nearest(offered, hits.vectors[false]), *rivals], axis=0)
         return [
@@ -113,12 +113,12 @@ class Suggester:
     def _examples(self, issue: Issue, without: str | None = None) -> Vectors:
         ids = [id for id in self._store.issues.attempts(issue.id) if id != without]
         some = [*spread(ids[:-_NEWEST_EXAMPLES], _EXAMPLES), *ids[-_NEWEST_EXAMPLES:]]
-        examples = self._memory.vectors(some)
+        examples = self._memory.examples(issue.id, some)
         return examples if examples.shape[0] else self._memory.behaviours.described(issue)
 
     def _resembled(self, vectors: Vectors) -> list[int | None]:
         issues = self._store.issues.all()
-        scores = [likeness_to(vectors, self._examples(issue)) for issue in issues]
+        scores = [nearest(vectors, self._examples(issue)) for issue in issues]
         best = np.argmax([np.full(vectors.shape[0], _RESEMBLES), *scores], axis=0)
         return [issues[index - 1].id if index else None for index in best]
 
@@ -148,6 +148,7 @@ class _Memory:
         self.run = run
         self._store = store
         self._vectors: dict[str, Vectors] = {}
+        self._examples: dict[int, tuple[list[str], Vectors]] = {}
 
     @cached_property
     def behaviours(self) -> Behaviours:
@@ -160,7 +161,7 @@ class _Memory:
 
         def noted(attempt: Attempt) -> Attempt:
             ids.append(attempt.id)
-            previews.append(preview(attempt))
+            previews.append(attempt.preview)
             categories.append(attempt.category)
             return attempt
 
@@ -170,8 +171,15 @@ class _Memory:
 
     @cached_property
     def clusters(self) -> list[list[int]]:
-        """Made once from all the hits, so that groups shrink as work goes on and never reshuffle."""
+        """Made once from all the hits, so that groups shrink with the work and never reshuffle."""
         return clusters(self.hits.vectors, self.behaviours.alike)
+
+    def examples(self, issue_id: int, ids: list[str]) -> Vectors:
+        """The vectors that stand for an issue, kept until it has other attempts."""
+        if issue_id not in self._examples or self._examples[issue_id][0] != ids:
+            vectors = self.vectors(ids)
+            self._examples[issue_id] = ids, with_mean(vectors) if vectors.shape[0] else vectors
+        return self._examples[issue_id][1]
 
     def vectors(self, ids: Sequence[str]) -> Vectors:
         """Of attempts in any run. Those whose run has been removed are left out."""
@@ -181,7 +189,7 @@ class _Memory:
         vectors = self.behaviours.of(new)
         self._vectors |= {attempt.id: vectors[[row]] for row, attempt in enumerate(new)}
         rows = [self._vectors[id] for id in ids if id in self._vectors]
-        return sparse.vstack(rows, "csr") if rows else vectors
+        return stacked(rows) if rows else vectors
 
     def _some(self, wanted: Filter, most: int) -> Iterator[Attempt]:
         ids = some_ids(self._store, self.run, wanted, most)
