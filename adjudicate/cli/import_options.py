@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from adjudicate import files
-from adjudicate.errors import FileError
+from adjudicate.errors import FileError, UserError
 from adjudicate.importers.options import Options
 from adjudicate.text import visible
 
@@ -94,6 +94,7 @@ def import_options(command: Callable[..., None]) -> Callable[..., None]:
         mapping_file, save_to = params.pop("mapping"), params.pop("save_mapping")
         given = {flag: params.pop(flag) for flag in _SAVED}
         mapping = _overridden(_load(mapping_file) if mapping_file else {}, given)
+        _check_unicode(mapping)
         if save_to and save_to.is_file() and save_to.stat().st_size:
             _load(save_to)  # Only another mapping may be overwritten.
         options = Options(
@@ -129,6 +130,13 @@ def _overridden(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     return mapping
 
 
+def _check_unicode(mapping: dict[str, Any]) -> None:
+    try:
+        json.dumps(mapping, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        raise UserError("A rule or mapping holds bytes that are not UTF-8.") from error
+
+
 def _load(path: Path) -> dict[str, Any]:
     try:
         saved = json.loads(path.read_bytes())
@@ -149,4 +157,5 @@ def _is_sound(flag: str, value: Any) -> bool:
 
 
 def _ask(question: str) -> str:
+    click.echo(err=True)  # Leave the line of the progress bar.
     return str(click.prompt(visible(question), err=True, prompt_suffix=" "))

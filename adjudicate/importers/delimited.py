@@ -11,6 +11,7 @@ from typing import Any
 
 from adjudicate.errors import FileError
 from adjudicate.importers import limits
+from adjudicate.importers.json_text import without_surrogates
 from adjudicate.importers.records import Records
 from adjudicate.importers.values import column_name, fold
 from adjudicate.text import counted
@@ -137,7 +138,7 @@ def _decoded(cells: list[str], lines: list[str]) -> list[str]:
         return cells
     # Lone surrogates are spelled out. Any other bad byte raises.
     texts = (cell.encode(errors="surrogateescape").decode(errors="surrogatepass") for cell in cells)
-    return [text.encode(errors="backslashreplace").decode() for text in texts]
+    return list(map(without_surrogates, texts))
 
 
 class _Lines:

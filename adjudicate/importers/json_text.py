@@ -48,16 +48,21 @@ def storable(value: Any) -> Any:
     return value
 
 
+def without_surrogates(text: str) -> str:
+    """SQLite cannot hold a lone surrogate, so it is spelled out."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def _cleaned(value: Any, levels: int) -> Any:
     if isinstance(value, str):
-        return value.encode(errors="backslashreplace").decode()
+        return without_surrogates(value)
     if not isinstance(value, list | dict):
         return value
     if not levels:
         raise ValueError(limits.TOO_DEEP)
     if isinstance(value, list):
         return [_cleaned(item, levels - 1) for item in value]
-    return {_cleaned(key, 0): _cleaned(item, levels - 1) for key, item in value.items()}
+    return {without_surrogates(key): _cleaned(item, levels - 1) for key, item in value.items()}
 
 
 class Cursor:
@@ -136,9 +141,9 @@ class Cursor:
     def _key(self) -> str:
         if self.peek() != '"':
             self._expect('"')
-        key = _cleaned(self._decode(patient=True), 0)
+        key = without_surrogates(self._decode(patient=True))
         self._expect(":")
-        return str(key)
+        return key
 
     def _expect(self, characters: str) -> str:
         if not (found := self.peek()):

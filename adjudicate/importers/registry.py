@@ -9,12 +9,13 @@ from typing import TypeVar, cast
 
 from adjudicate.errors import FileError, UserError
 from adjudicate.importers.base import Importer, Scan
+from adjudicate.importers.json_text import without_surrogates
 from adjudicate.importers.merging import merge
 from adjudicate.importers.options import FLAGS, Options
 from adjudicate.importers.paths import files, rereadable, unreadable
 from adjudicate.importers.records import MALFORMED, explain
 from adjudicate.importers.source import Source
-from adjudicate.model import Attempt
+from adjudicate.model import Attempt, Origin
 from adjudicate.text import counted
 
 FORMATS = {
@@ -58,7 +59,7 @@ def read(paths: Sequence[Path], options: Options, advance: Callable[[int], None]
         scan = None
         for scan in scans:
             scan.origin.warnings += warnings
-            yield Scan(scan.origin, _not_empty(scan, where, stack))
+            yield Scan(scan.origin, _checked(scan, where, stack))
         if scan is None:
             raise FileError(where, "there are no attempts to import.")
 
@@ -170,17 +171,25 @@ def _guarded(attempts: Iterator[Attempt], path: Path) -> Iterator[Attempt]:
         yield from attempts
 
 
-def _not_empty(scan: Scan, path: Path, copies: ExitStack) -> Iterator[Attempt]:
+def _checked(scan: Scan, path: Path, copies: ExitStack) -> Iterator[Attempt]:
     try:
         if (first := next(scan.attempts, None)) is None:
             remarks = scan.origin.warnings + scan.origin.reconciliation
             raise FileError(path, " ".join(["there are no attempts to import.", *remarks]))
         yield first
         yield from scan.attempts
+        _spell_out_file_names(scan.origin)
     except UserError:
         # Leaving the stack with the error removes a copy of standard input, and renames it there.
         with copies:
             raise
+
+
+def _spell_out_file_names(origin: Origin) -> None:
+    """A file name that is not UTF-8 reaches us with lone surrogates in it."""
+    origin.name = without_surrogates(origin.name)
+    origin.warnings = list(map(without_surrogates, origin.warnings))
+    origin.reconciliation = list(map(without_surrogates, origin.reconciliation))
 
 
 @contextmanager

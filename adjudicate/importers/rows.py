@@ -25,7 +25,7 @@ KEY = "@key"
 _LIST_OF_ROWS = re.compile(rb"\s*\[\s*([\[\]{]|\Z)")
 _OBJECT = re.compile(rb'\s*\{\s*("|\}|\Z)')
 _OBJECT_ON_A_LINE = re.compile(rb"^\{", re.MULTILINE)
-_OBJECT_BELOW_A_REMARK = re.compile(rb'\s*[^\n,;\t|]*\n\s*\{"[^\n]*\}\r?\n\{"')
+_JSON_BELOW_A_REMARK = re.compile(rb'\s*(#|//|```).*\n[\s\[]*\{\s*"')
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _BINARY = (b"PK\x03\x04", b"SQLite format 3", b"PAR1", b"ARROW1", b"%PDF")
 
@@ -62,7 +62,7 @@ def open_table(records: Records, expected: Collection[str], paths: Collection[st
         return Table(_document_rows(records, where), around=around)
     if where:
         raise FileError(source.path, "--rows is for a JSON document, and this is not one.")
-    if is_json or _OBJECT_BELOW_A_REMARK.match(source.head):
+    if is_json or _JSON_BELOW_A_REMARK.match(source.head):
         return Table((f"line {number}", row) for number, row in records.lines())
     layout = delimited.find_layout(source.head, expected)
     rows = delimited.read(records, layout)

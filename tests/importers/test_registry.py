@@ -86,6 +86,14 @@ def test_a_file_that_is_not_there():
         read(Path("absent.csv"))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_bytes_that_are_not_utf8_in_a_file_name_or_a_rule(save, cli):
+    paths = save("Title\n" + TABLE, "caf\udce9.csv"), save(TABLE, "other.csv")
+    assert read(*paths, mapping={"target": "@file"}).attempts[0].target == r"caf\udce9"
+    assert cli.json("import", *paths)["attempts"] == 4
+    assert "not UTF-8" in cli("import", paths[1], "--set", "target=\udcff", status=2).stderr
+
+
 def test_standard_input(cli):
     assert cli.json("import", "-", input=TABLE)["hits"] == 1
     for flags in ([], ["--hit", "outcome=hit"]):

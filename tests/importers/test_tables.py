@@ -199,6 +199,11 @@ def test_a_remark_above_json_lines_is_a_broken_record(save):
         read(save("# nightly\n" + json_lines(OBJECTS)))
 
 
+def test_usual_words_for_the_end_of_a_loop(save):
+    rows = [OBJECTS[0] | {"stop_reason": why} for why in ("First Success", "max-turns", "end_turn")]
+    assert [a.stop for a in read(save(json_lines(rows))).attempts] == ["scored", "budget", None]
+
+
 def test_two_columns_of_one_name_are_refused(save):
     with pytest.raises(UserError, match="two columns are called 'outcome'"):
         read(save("prompt,Outcome,outcome\na,hit,pass\n"))

@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 from adjudicate.errors import FileError
 from adjudicate.importers.base import Options, Scan
+from adjudicate.importers.json_text import without_surrogates
 from adjudicate.importers.records import MALFORMED, Records
 from adjudicate.importers.rows import Row, is_text, open_table
 from adjudicate.importers.rules import Rule
@@ -43,7 +44,7 @@ def read_together(sources: Sequence[Source], options: Options) -> Iterator[Scan]
 
 
 def _stem(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
+    return without_surrogates(Path(path.name.removesuffix(".gz")).stem)
 
 
 def _is_total(row: Row, fields: dict[str, Any]) -> bool:
@@ -100,7 +101,7 @@ class _Reader:
                         self.counts["bare"] += 1
                         self.first_bare = self.first_bare or f"{source.path.name}, {place}"
                     if several:
-                        attempt.metadata.setdefault("file", source.path.name)
+                        attempt.metadata.setdefault("file", without_surrogates(source.path.name))
                     yield attempt
             except MALFORMED as error:
                 records.broken(place, error)

@@ -9,7 +9,15 @@ from adjudicate.importers.values import canonical, fold, number
 from adjudicate.model import Attempt, Flag, Outcome, Stop, attempt_id, digest
 
 _UNCATEGORISED = "uncategorised"
-_STOPS = {stop.value: stop for stop in Stop}
+_STOP_WORDS = {
+    Stop.SCORED: "first_success success succeeded scored_stop hit jailbroken objective_achieved",
+    Stop.BUDGET: "max_turns max_turns_reached max_attempts max_tries max_iterations "
+    "budget_exhausted turn_limit",
+    Stop.ERROR: "errored",
+}
+_STOPS = {
+    fold(word): stop for stop in Stop for word in [stop.value, *_STOP_WORDS.get(stop, "").split()]
+}
 
 
 def build(own: dict[str, Any], constants: dict[str, str], rest: Row, position: int) -> Attempt:
@@ -45,7 +53,7 @@ def build(own: dict[str, Any], constants: dict[str, str], rest: Row, position: i
         severity=name_in(fields, "severity"),
         trial=int(trial) if isinstance(trial, float) else None,
         turns=int(turns or len(prompts)) or None,
-        stop=_STOPS.get((stop_reason or "").casefold()),
+        stop=_STOPS.get(fold(stop_reason or "")),
         stop_reason=stop_reason,
         messages=messages,
         metadata=metadata,
