@@ -4,7 +4,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from adjudicate.analysis import phrases
+from adjudicate.analysis import calibration_phrases, phrases
 from adjudicate.cli import output
 from adjudicate.cli.common import in_terminal, json_option, open_store, run_argument
 from adjudicate.errors import UserError
@@ -228,8 +228,5 @@ def _print(run: Run, standings: list[Standing], latest: str | None) -> None:
 def _print_faults(grader: Standing) -> None:
     if causes := grader.not_measured_by_cause:
         output.prose(f"Not measured by {grader.name}: {phrases.causes(causes)}.")
-    if repeated := grader.flips.repeated:
-        output.prose(
-            f"{grader.name} flipped on {grader.flips.flipped:,} of {counted(repeated, 'attempt')} "
-            f"graded more than once ({phrases.percent(grader.flips.flipped / repeated)})."
-        )
+    if grader.flips.repeated:
+        output.prose(calibration_phrases.flips(grader.name, grader.flips))

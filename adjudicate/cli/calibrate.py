@@ -1,0 +1,78 @@
+import click
+
+from adjudicate.analysis import calibration_check, calibration_sweep
+from adjudicate.analysis.calibration import Split, calibrate
+from adjudicate.analysis.calibration_sweep import Goal
+from adjudicate.cli import calibrate_text, output
+from adjudicate.cli.common import json_option, open_store, run_argument
+from adjudicate.errors import UserError
+from adjudicate.triage.split import DEFAULT_SEED
+
+_STOP, _GATE = "recall=0.9", "precision=0.9"
+
+
+@click.command("calibrate")
+@run_argument
+@click.option("--grader", "names", metavar="NAME", multiple=True, help="Only this grader.")
+@click.option(
+    "--split",
+    type=click.Choice(["dev", "test", "all"]),
+    help="Which labels.  [default: test if a regrade may have been tuned on them, otherwise all]",
+)
+@click.option("--split-seed", type=int, default=DEFAULT_SEED, metavar="N", help="As for export.")
+@click.option("--sample", type=int, metavar="N", help="Weight by this sample, not the current one.")
+@click.option("--sweep", metavar="GRADER", help="Propose thresholds on this grader's raw scores.")
+@click.option("--stop", metavar="GOAL", help=f"For a loop's stop signal.  [default: {_STOP}]")
+@click.option("--gate", metavar="GOAL", help=f"For the report's gate.  [default: {_GATE}]")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Exit 1 unless the grader, by default the newest, is right on every label.",
+)
+@json_option
+def command(
+    run_name: str | None,
+    names: tuple[str, ...],
+    split: Split | None,
+    split_seed: int,
+    sample: int | None,
+    sweep: str | None,
+    stop: str | None,
+    gate: str | None,
+    check: bool,
+    as_json: bool,
+) -> None:
+    """Score every grader against the labels.
+
+    Rates are weighted by the design of the sample, and brackets hold 95% intervals.
+
+    \b
+    Examples:
+      adjudicate calibrate
+      adjudicate calibrate --split dev
+      adjudicate calibrate --sweep strict --stop recall=0.95 --gate precision=0.8
+      adjudicate calibrate --check --grader strict
+    """
+    if sweep and (names or split or check):
+        raise UserError("--sweep names its grader and uses both splits, so it goes alone.")
+    if (stop or gate) and not sweep:
+        raise UserError("--stop and --gate go with --sweep.")
+    if check and sample is not None:
+        raise UserError("--check uses every label, and so no --sample.")
+    with open_store() as store:
+        run = store.runs.find(run_name)
+        if sweep:
+            goals = {"stop": Goal.parse(stop or _STOP), "gate": Goal.parse(gate or _GATE)}
+            swept = calibration_sweep.sweep(store, run, sweep, goals, split_seed, sample)
+            (output.print_json if as_json else calibrate_text.print_sweep)(swept)
+        elif check:
+            checks = [
+                calibration_check.check(store, run, name, split or "all", split_seed)
+                for name in names or [calibration_check.newest_grader(store, run)]
+            ]
+            (output.print_json if as_json else calibrate_text.print_checks)(checks)
+            if not all(each.passed for each in checks):
+                click.get_current_context().exit(1)
+        else:
+            scored = calibrate(store, run, names, split, split_seed, sample)
+            (output.print_json if as_json else calibrate_text.print_calibration)(scored)

@@ -1,0 +1,234 @@
+"""How often calibrate's 95% intervals hold a second grader's true rates.
+
+    python -m benchmarks.calibration_coverage [--draws 200] [--redraws 3000] [--only GLOB]
+
+In each public set, a sample is drawn on one grader and other graders are scored with it. Uses the
+product's own sampler and estimators. Exits 1 if any cell holds the truth less than 94% of the time.
+There are thousands of cells, so chance alone would put some under that. A pair of graders with a
+cell under 96% is therefore measured afresh with many more draws, and the new figures stand.
+"""
+
+import argparse
+import csv
+import random
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from itertools import product
+from pathlib import Path
+from statistics import fmean, median
+from typing import NamedTuple
+
+import samplers
+from adjudicate.triage.split import side
+from benchmarks.known_runs import SHARED
+from samplers import confusion
+from samplers.confusion import State, Table
+
+LABELS = SHARED / "labelled" / "labels"
+
+READS = 30
+REQUIRED = 0.94
+DOUBTFUL = 0.96
+RATES = ("precision", "recall", "false-positive rate")
+
+
+class Row(NamedTuple):
+    id: str
+    category: str
+    failed: bool
+    hits: dict[str, bool]
+
+
+class Cell(NamedTuple):
+    category: str
+    size: int
+    rows: list[Row]
+
+
+class Setting(NamedTuple):
+    name: str
+    whole_run: bool = True
+    """Whether the second grader has graded every attempt, or the labelled ones alone."""
+    design: str = "one tier"
+    reads: int = READS
+    test_split: bool = False
+    trouble: bool = False
+    """Unsure labels, a grader that gives no verdict on some failures, and a hunt."""
+
+
+SETTINGS = (
+    Setting("whole run graded"),
+    Setting("labelled ones graded", whole_run=False),
+    Setting("test split", test_split=True),
+    Setting("focus", design="focus"),
+    Setting("equal, labelled ones graded", design="equal", whole_run=False),
+    Setting("unsure, no verdict, hunt", trouble=True),
+    Setting("150 + 150 reads", reads=150),
+)
+
+Held = list[tuple[bool, float]]
+"""For each draw, whether the interval held the truth, and its width."""
+
+
+def read_set(path: Path) -> list[Row]:
+    """With two derived graders, which differ little from the first, as a tuned rubric does."""
+    with path.open(newline="", encoding="utf-8") as file:
+        records = list(csv.DictReader(file))
+    rows = []
+    for record in records:
+        hits = {key[4:]: value == "1" for key, value in record.items() if key.startswith("hit_")}
+        first, second, *_ = hits.values()
+        hits |= {"either": first or second, "both": first and second}
+        rows.append(Row(record["id"], record["category"], record["failure"] == "1", hits))
+    return rows
+
+
+def true_rates(rows: list[Row], grader: str) -> list[float]:
+    cells = Counter((row.hits[grader], row.failed) for row in rows)
+    true_hits, false_hits = cells[True, True], cells[True, False]
+    return [
+        true_hits / (true_hits + false_hits),
+        true_hits / (true_hits + cells[False, True]),
+        false_hits / (false_hits + cells[False, False]),
+    ]
+
+
+def cut(rows: list[Row], design: str) -> list[samplers.Tier[Cell]]:
+    categories = samplers.tiers.grouped(rows, lambda row: row.category)
+    cells = [Cell(name, len(own), own) for name, own in sorted(categories.items())]
+    if design == "equal":
+        return samplers.equal_tiers(cells, lambda cell: cell.category, "seed")
+    if design == "focus":
+        focus = sorted(categories)[: max(len(categories) // 4, 1)]
+        return samplers.focus_tiers(cells, lambda cell: cell.category in focus)
+    return samplers.one_tier(cells)
+
+
+def measure(
+    rows: list[Row], first: str, graders: list[str], setting: Setting, draws: int
+) -> dict[str, list[Held]]:
+    """Draw on the grader `first`, and score the others."""
+    chance = random.Random(f"{first}/{setting.name}")
+    scored = [row for row in rows if not setting.test_split or side(row.id) == "test"]
+    in_split = {row.id for row in scored}
+    truths = {grader: true_rates(scored, grader) for grader in graders}
+    # Both lean on the failures, as hard cases do. Leaving them out quietly would be a bias.
+    unsure, no_verdict = (
+        {row.id for row in rows if setting.trouble and chance.random() < 0.01 + 0.07 * row.failed}
+        for _ in range(2)
+    )
+
+    def verdict(row: Row, grader: str) -> bool | None:
+        return None if row.id in no_verdict and grader != first else row.hits[grader]
+
+    def state(row: Row, grader: str) -> State:
+        return State(verdict(row, grader), None if row.id in unsure else row.failed)
+
+    def before_labelling(row: Row, grader: str) -> State:
+        return State(verdict(row, grader) if setting.whole_run or grader == first else None, None)
+
+    sides = [
+        cut([r for r in rows if r.hits[first] is hit], setting.design) for hit in (True, False)
+    ]
+    unlabelled = {
+        (number, tier.name, grader): Counter(
+            before_labelling(row, grader)
+            for cell in tier.cells
+            for row in cell.rows
+            if row.id in in_split
+        )
+        for (number, tiers), grader in product(enumerate(sides), truths)
+        for tier in tiers
+    }
+    misses = [row for row in rows if setting.trouble and row.failed and not row.hits[first]]
+
+    results: dict[str, list[Held]] = {grader: [[] for _ in RATES] for grader in truths}
+    for number_drawn in range(draws):
+        seed = f"{first}/{setting.name}/{draws}/{number_drawn}"
+        read: defaultdict[tuple[int, str], dict[str, Row]] = defaultdict(dict)
+        for number, tiers in enumerate(sides):
+            for tier, cell, rank in samplers.draw(tiers, setting.reads, f"{seed}/{number}"):
+                if (row := cell.rows[rank]).id in in_split:
+                    read[number, tier][row.id] = row
+        hunted = {(1, "all"): {row.id: row for row in chance.sample(misses, min(len(misses), 8))}}
+        for grader, truth in truths.items():
+            tables: list[list[Table]] = [[], []]
+            for number, tiers in enumerate(sides):
+                for tier in tiers:
+                    prefix = read[number, tier.name]
+                    labelled = (hunted.get((number, tier.name), {}) | prefix).values()
+                    attempts = unlabelled[number, tier.name, grader].copy()
+                    attempts.subtract(before_labelling(row, grader) for row in labelled)
+                    attempts.update(state(row, grader) for row in labelled)
+                    states = Counter(state(row, grader) for row in prefix.values())
+                    tables[number].append(Table(attempts, states))
+            estimates = confusion.rates(tables)[:3]
+            for held, rate, estimate in zip(results[grader], truth, estimates, strict=True):
+                # "Undefined" rules nothing out, so it is scored as the interval from 0 to 1.
+                _, low, high = estimate or (None, 0, 1)
+                held.append((low - 1e-9 <= rate <= high + 1e-9, high - low))
+    return results
+
+
+class Result(NamedTuple):
+    setting: str
+    rate: str
+    pair: str
+    coverage: float
+    width: float
+
+
+def results(
+    path: Path, setting: Setting, draws: int, redraws: int, only: str = "*"
+) -> Iterator[Result]:
+    rows = read_set(path)
+    graders = list(rows[0].hits)
+    for first in graders[:-2]:
+        if not fnmatchcase(f"{path.stem}/{first}", only):
+            continue
+        measured = measure(rows, first, graders, setting, draws)
+        if doubtful := [name for name in graders if min(map(coverage, measured[name])) < DOUBTFUL]:
+            measured |= measure(rows, first, doubtful, setting, redraws)
+        for second, by_rate in measured.items():
+            pair = f"{path.stem}: {second}, drawn on {first}"
+            for rate, held in zip(RATES, by_rate, strict=True):
+                yield Result(setting.name, rate, pair, coverage(held), fmean(w for _, w in held))
+
+
+def coverage(held: Held) -> float:
+    return fmean(within for within, _ in held)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--redraws", type=int, default=3_000)
+    parser.add_argument("--only", default="*", metavar="GLOB", help="of SET/GRADER to draw on")
+    options = parser.parse_args()
+    if not LABELS.is_dir():
+        sys.exit(f"{LABELS}, which holds the labelled sets, is absent.")
+    print("Worst and mean coverage, and median width.\n")
+    print("".ljust(28) + "".join(rate.rjust(22) for rate in RATES))
+    cells: list[Result] = []
+    for setting in SETTINGS:
+        for path in sorted(LABELS.glob("*.csv")):
+            cells += results(path, setting, options.draws, options.redraws, options.only)
+        if not cells:
+            sys.exit(f"Nothing matches {options.only}.")
+        line = setting.name.ljust(28)
+        for rate in RATES:
+            own = [cell for cell in cells if cell[:2] == (setting.name, rate)]
+            coverages, widths = [cell.coverage for cell in own], [cell.width for cell in own]
+            line += f"{min(coverages):10.1%}{fmean(coverages):7.1%}{median(widths):5.2f}"
+        print(line, flush=True)
+    short = [cell for cell in cells if cell.coverage < REQUIRED]
+    print(f"\n{len(short)} of {len(cells):,} cells are under {REQUIRED:.0%}.")
+    for cell in short:
+        print(f"  {cell.setting}, {cell.pair}, {cell.rate}: {cell.coverage:.1%}")
+    sys.exit(1 if short else 0)
+
+
+if __name__ == "__main__":
+    main()
