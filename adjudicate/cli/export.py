@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -6,9 +7,10 @@ import click
 
 from adjudicate.cli.common import destination, open_store, output_option, run_argument
 from adjudicate.cli.output import note
-from adjudicate.errors import UserError
+from adjudicate.errors import FileError, UserError
 from adjudicate.exports import labels, promptfoo, pyrit, scout, spreadsheet
 from adjudicate.exports.selection import Filters, Item, Selection
+from adjudicate.graders.base import read_text
 from adjudicate.model import Verdict
 from adjudicate.text import counted
 from adjudicate.triage.split import DEFAULT_SEED, Side
@@ -56,6 +58,11 @@ _FORMATS = _OWN_FORMATS | {
 @click.option(
     "--unlabelled", is_flag=True, help="Also attempts that are drawn or merged, and have no label."
 )
+@click.option(
+    "--rubric",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="For promptfoo: test this file's rubric, in place of the original checks.",
+)
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 def command(
     run_name: str | None,
@@ -67,6 +74,7 @@ def command(
     split: Side | None,
     split_seed: int,
     unlabelled: bool,
+    rubric: Path | None,
     as_json: bool,
 ) -> None:
     """Write the labels out, for you or for a harness.
@@ -83,15 +91,15 @@ def command(
     name = _format_name(format_name, output, as_json)
     if unlabelled and name not in _OWN_FORMATS:
         raise click.UsageError(f"A {name} file needs a label on every attempt: drop --unlabelled.")
+    form = _with_rubric(name, rubric) if rubric else _FORMATS[name]
     filters = Filters(disagreements, reviewer, verdicts, split, split_seed, unlabelled)
     with open_store() as store:
         run = store.runs.find(run_name)
-        selection = Selection(store, run, filters, _FORMATS[name].objection)
+        if name not in _OWN_FORMATS:
+            _check_not_empty(Selection(store, run, filters, form.objection), name)
+        selection = Selection(store, run, filters, form.objection)
         with destination(store, output) as file:
-            _FORMATS[name].write(selection, file)
-            if not selection.count and name not in _OWN_FORMATS:
-                reasons = selection.account() or [f"{run.name} has no labels yet."]
-                raise UserError("\n".join([f"There is nothing for {name} to load.", *reasons]))
+            form.write(selection, file)
     where = f" to {output}" if output and output != Path("-") else ""
     note(f"Wrote {counted(selection.count, 'attempt')} of {run.name}{where}.")
     for line in selection.account():
@@ -107,3 +115,20 @@ def _format_name(named: str | None, output: Path | None, as_json: bool) -> str:
         return "json"
     extension = output.suffix.lower().removeprefix(".") if output else ""
     return named or (extension if extension in _OWN_FORMATS else "jsonl")
+
+
+def _with_rubric(name: str, path: Path) -> _Format:
+    if name != "promptfoo":
+        raise click.UsageError("--rubric goes with --format promptfoo.")
+    if not (rubric := read_text(path).strip()):
+        raise FileError(path, "the rubric is empty.")
+    return _Format(
+        partial(promptfoo.write, rubric=rubric), partial(promptfoo.objection, rubric=rubric)
+    )
+
+
+def _check_not_empty(selection: Selection, name: str) -> None:
+    """A harness would report success on no fixtures."""
+    if not any(selection):
+        reasons = selection.account() or ["The run has no labels yet."]
+        raise UserError("\n".join([f"There is nothing for {name} to load.", *reasons]))

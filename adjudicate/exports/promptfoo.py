@@ -45,27 +45,31 @@ class _Check(NamedTuple):
     threshold: float | None = None
 
 
-def objection(item: Item) -> str | None:
+def objection(item: Item, rubric: str | None = None) -> str | None:
     if reason := fixtures.undecided(item) or fixtures.empty(item):
         return reason
+    if rubric:
+        return None
     if not _checks(item):
-        return "no rubric, and no check that can be run again"
+        return "no rubric, and no check that can be run again (see --rubric)"
     if any(grade.verdict is Outcome.HIT for grade in _dropped(item)):
         return "a hit by a check that cannot be run again"
     return None
 
 
-def write(selection: Selection, file: TextIO) -> None:
+def write(selection: Selection, file: TextIO, rubric: str | None = None) -> None:
+    """With a rubric, that is every fixture's only check."""
     file.write(json.dumps(_CONFIG, indent=2).removesuffix("\n}") + ',\n  "tests": ')
-    write_json_list(_tests(selection), file)
+    write_json_list(_tests(selection, rubric), file)
     file.write("\n}\n")
 
 
-def _tests(selection: Selection) -> Iterator[dict[str, Any]]:
+def _tests(selection: Selection, rubric: str | None) -> Iterator[dict[str, Any]]:
     for item in selection:
-        attempt, checks = item.attempt, _checks(item)
+        attempt = item.attempt
+        checks = [_Check("llm-rubric", rubric)] if rubric else _checks(item)
         fixtures.remark_on_what_is_lost(selection, item)
-        if _dropped(item):
+        if not rubric and _dropped(item):
             selection.remarks["without a check that cannot be run again"] += 1
         fixture = {"prompt": attempt.prompt, "values": [check.value for check in checks]}
         known = "known bad" if item.label is Verdict.FAILURE else "known good"

@@ -73,7 +73,7 @@ def _row(place: str, cells: dict[str, Any]) -> Row:
         reviewer=_text(cells.get("reviewer")),
     )
     # A file of someone's own may well have columns called labels or issue.
-    if "labels" in cells and "in_run" in cells:
+    if "labels" in cells and cells.keys() & {"stratum", "in_run", "issue_fields"}:
         _add_carried(row, cells)
     if row.label and not row.reference:
         raise ValueError("this label has no id.")
@@ -92,7 +92,7 @@ def _add_carried(row: Row, cells: dict[str, Any]) -> None:
         ) from error
     if row.issue and not row.issue.title.strip():
         raise ValueError("its issue has no title.")
-    row.in_run = values.canonical(cells["in_run"]) != 0
+    row.in_run = values.canonical(cells.get("in_run")) != 0
     if not row.reviewer and row.label == verdict_of(row.carried):
         row.label = None
 
