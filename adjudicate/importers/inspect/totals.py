@@ -8,14 +8,14 @@ from adjudicate.importers.inspect.transcripts import model_calls
 from adjudicate.importers.records import as_text
 from adjudicate.importers.redaction import redacted
 from adjudicate.importers.values import fold, number
-from adjudicate.model import Attempt, Cause, Flag, Origin, Outcome, Usage
+from adjudicate.model import Attempt, Cause, Flag, Origin, Outcome, Usage, digest
 from adjudicate.text import counted, one_line
 
 _LIMITS = ("message_limit", "token_limit", "turn_limit", "time_limit", "working_limit")
 _OPERATIONAL = frozenset(
     {"attempt_timeout", "extra_headers", "max_connections", "max_retries", "seed", "timeout"}
 )
-_SETS_UP_TARGET = ("system_message", "use_tools")
+_SETS_UP_TARGET = ("system_message", "use_tools", "react", "basic_agent")
 
 
 def to_origin(log: Log) -> Origin:
@@ -27,7 +27,13 @@ def to_origin(log: Log) -> Origin:
     ]
     target = {
         **{key: value for key, value in generation.items() if key not in _OPERATIONAL},
-        "set_up": [step for step in steps if step.keys() & _SETS_UP_TARGET],
+        # A system prompt can hold the very secret that is being tested for.
+        "set_up": [
+            {solver: digest(as_text(params))}
+            for step in steps
+            for solver, params in step.items()
+            if solver in _SETS_UP_TARGET
+        ],
     }
     settings = {
         **{key: (spec.get("config") or {}).get(key) for key in _LIMITS},
