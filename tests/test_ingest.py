@@ -78,6 +78,20 @@ def test_another_rule_reclassifies_the_run_and_keeps_its_labels(cli, write):
     assert [(run["hits"], run["labelled"]) for run in cli.json("runs")] == [(5, 1)]
 
 
+def test_review_of_a_stored_file_keeps_the_rule_that_it_was_imported_with(cli, write):
+    path = write(range(10))
+    cli("import", path, "--hit", "score>=5")
+    cli("review", path, status=2)
+    assert [run["hits"] for run in cli.json("runs")] == [5]
+
+
+def test_one_eval_is_one_run_from_its_json_or_its_database(cli, shared):
+    cli("import", shared("runs/promptfoo/support/results.json"))
+    assert (
+        cli.json("import", shared("runs/promptfoo/support/promptfoo.db"))["change"] == "unchanged"
+    )
+
+
 def test_an_earlier_copy_of_a_run_never_shrinks_it(cli, shared, tmp_path):
     whole = shared("runs/garak/run_a/run_a.report.jsonl")
     part = tmp_path / "part.jsonl"

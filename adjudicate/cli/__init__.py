@@ -25,7 +25,7 @@ COMMANDS = {
         "runs": "List, rename, describe and remove runs.",
         "sample": "Draw or top up a sample of hits and passes.",
         "queue": "List the drawn attempts in reading order.",
-        "browse": "List a run's attempts, filtered.",
+        "browse": "List a run's attempts in file order, filtered.",
         "show": "Print one attempt with its grades and labels.",
         "label": "Say whether the target failed.",
         "issues": "List, make, edit and merge issues.",

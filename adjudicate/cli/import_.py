@@ -55,14 +55,19 @@ def command(paths: tuple[Path, ...], name: str | None, options: Options, as_json
 
 
 def import_with_progress(
-    store: Store, paths: Sequence[Path], options: Options, name: str | None
+    store: Store,
+    paths: Sequence[Path],
+    options: Options,
+    name: str | None,
+    *,
+    any_reading: bool = False,
 ) -> list["Imported"]:
     from adjudicate import importers
     from adjudicate.triage.ingest import import_files
 
     size = sum(file.stat().st_size for file in importers.files(paths) if file.is_file())
     with output.progress("Importing", size) as advance:
-        results = import_files(store, paths, options, name, advance)
+        results = import_files(store, paths, options, name, advance, any_reading=any_reading)
     for result in results:
         own = result.run.origin.warnings if result.change != "unchanged" else []
         for warning in own + result.warnings:

@@ -53,10 +53,11 @@ def command(
     path = Path(subject) if subject and Path(subject).exists() else None
     if subject and path is None and not store_path().exists():
         raise UserError(f"There is no file '{subject}', and no store at {store_path()}.")
+    given = options != Options()
     with open_store(create=path is not None) as store:
         # A run is often named after the folder that its file is in.
-        if path is None or (path.is_dir() and subject in store.runs.names()):
-            if name or options != Options():
+        if path is None or (path.is_dir() and not given and subject in store.runs.names()):
+            if name or given:
                 raise UserError("The options for importing need a PATH, not a RUN.")
             run = _find(store, subject)
         else:
@@ -75,7 +76,7 @@ def _find(store: Store, subject: str | None) -> Run:
 
 
 def import_for_review(store: Store, path: Path, options: Options, name: str | None) -> Run:
-    results = import_with_progress(store, [path], options, name)
+    results = import_with_progress(store, [path], options, name, any_reading=options == Options())
     for result in results:
         if result.change != "unchanged":
             output.note("\n".join(account(store, result)))

@@ -52,7 +52,9 @@ class Runs(Area):
         return self._sql.column("SELECT name FROM runs ORDER BY id")
 
     def imported_from(self, files_digest: str) -> Run | None:
-        row = self._sql.execute(f"{_SELECT} WHERE files_digest = ?", [files_digest]).fetchone()
+        """The newest run whose files have a digest that begins like this."""
+        query = f"{_SELECT} WHERE instr(files_digest, ?) = 1 ORDER BY imported_at DESC"
+        row = self._sql.execute(query, [files_digest]).fetchone()
         return None if row is None else _run(row)
 
     def cells(self, snapshot: int) -> list[Cell]:

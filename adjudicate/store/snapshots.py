@@ -50,7 +50,7 @@ class Snapshots(Area):
         """Write an unpublished snapshot. Call within `writing`."""
         snapshot = self._begin()
         population = Population(self._sql, snapshot)
-        content = hashlib.sha256()
+        content = 0  # A sum of hashes, since two copies of a run may list it in different orders.
         rows: list[tuple[int, int, str, str]] = []
         pending_bytes = 0
         first_row = (self._sql.value("SELECT max(row) FROM attempts") or 0) + 1
@@ -63,7 +63,7 @@ class Snapshots(Area):
 
         for row, attempt in enumerate(attempts, first_row):
             body = attempt.model_dump_json(exclude_defaults=True)
-            content.update(body.encode())
+            content += int.from_bytes(hashlib.sha256(body.encode()).digest())
             rows.append((row, snapshot, attempt.id, body))
             population.add(attempt, row)
             pending_bytes += len(body)
@@ -71,7 +71,7 @@ class Snapshots(Area):
                 flush()
                 pending_bytes = 0
         flush()
-        self._describe(snapshot, imported_as=snapshot, digest=content.hexdigest())
+        self._describe(snapshot, imported_as=snapshot, digest=f"{content:x}")
         return Staged(snapshot, population.write())
 
     def stage_decided_by(self, run_id: int, imported: int, grader: str) -> int:

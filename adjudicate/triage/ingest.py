@@ -11,7 +11,7 @@ from typing import Literal
 from adjudicate import __version__, importers
 from adjudicate.errors import FileError
 from adjudicate.importers.base import Options, Scan
-from adjudicate.model import Drift, Origin, Run
+from adjudicate.model import Drift, Origin, Run, digest
 from adjudicate.store import Store
 from adjudicate.text import counted
 
@@ -45,16 +45,23 @@ def import_files(
     options: Options | None = None,
     name: str | None = None,
     advance: Callable[[int], None] = lambda _: None,
+    *,
+    any_reading: bool = False,
 ) -> list[Imported]:
-    """Import every run in `paths`, or none of them."""
+    """Import every run in `paths`, or none of them.
+
+    With `any_reading`, files that are already stored stay as they are, whatever the options were.
+    """
     options = options or Options()
     files = [file.resolve() for file in importers.files(paths) if file.is_file()]
     if store.path.resolve() in files:
         raise FileError(store.path, "the store is among the files to import. Name them instead.")
     files_digest = _digest(files, options) if files and Path("-") not in paths else ""
+    # Before the lock, so that reopening a run does not wait for someone else's import.
+    wanted = files_digest.partition(":")[0] if any_reading else files_digest
+    if wanted and (known := store.runs.imported_from(wanted)):
+        return [Imported(known, "unchanged", warnings=_name_warnings(known, name))]
     with store.snapshots.writing():
-        if files_digest and (known := store.runs.imported_from(files_digest)):
-            return [Imported(known, "unchanged", warnings=_name_warnings(known, name))]
         arrivals = [_stage(store, scan) for scan in importers.read(paths, options, advance)]
         # One of several runs in a file says nothing of whether the rest are still in the store.
         files_digest = files_digest if len(arrivals) == 1 else ""
@@ -74,8 +81,8 @@ def import_files(
 
 
 def _digest(files: Sequence[Path], options: Options) -> str:
-    """Equal only where reading the files again could give nothing new."""
-    running = hashlib.sha256(f"{__version__} {options!r}".encode(errors="backslashreplace"))
+    """`CONTENT:READING`. Equal only where reading the files again could give nothing new."""
+    running = hashlib.sha256()
     for file in files:
         # Where there are several, a file's place among them may be part of what it means.
         running.update(bytes(file) if len(files) > 1 else b"")
@@ -85,7 +92,7 @@ def _digest(files: Sequence[Path], options: Options) -> str:
                     running.update(hashlib.file_digest(content, "sha256").digest())
             except OSError as error:
                 raise FileError(part, f"cannot be read: {error.strerror}.") from error
-    return running.hexdigest()
+    return f"{running.hexdigest()}:{digest(__version__, ascii(options))}"
 
 
 def _stage(store: Store, scan: Scan) -> _Arrival:

@@ -91,7 +91,8 @@ class Session:
 
     def issue_of(self, attempt_id: str) -> int | None:
         """Someone else's merge gives their label away, so it too waits for the reviewer's own."""
-        if self.store.issues.merged_by(attempt_id) == self.reviewer or self.labels_on(attempt_id):
+        own_merge = self.store.issues.merged_by(attempt_id) == self.reviewer
+        if self.labels_on(attempt_id) or (own_merge and not self.store.labels.on(attempt_id)):
             return self.store.issues.of(attempt_id)
         return None
 

@@ -1,6 +1,5 @@
 """The app: one session, its pages, and what they share."""
 
-import os
 import threading
 from functools import cached_property
 from importlib import import_module
@@ -12,7 +11,6 @@ from textual.binding import Binding
 
 from adjudicate.triage.session import Session
 from adjudicate.tui.page import Page
-from adjudicate.tui.panes import WIDE
 from adjudicate.tui.review import ReviewPage
 from adjudicate.tui.settings import Settings
 from adjudicate.tui.theme import TERMINAL
@@ -35,18 +33,20 @@ class ReviewApp(App[None], inherit_bindings=False):
     SCREENS = {"browse": _browse_page}
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]
 
     def __init__(self, session: Session, settings: Settings | None = None) -> None:
-        # Otherwise Textual's idea of no colour is greys, some of them invisible.
-        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+        # Without ANSI colours, Textual's idea of no colour is greys, some of them invisible.
+        super().__init__(ansi_color=True)
         self.session = session
         self.settings = settings or Settings()
         self.key_time = 0.0
         """When the key being acted on arrived, which may be well before now."""
         self.animation_level = "none"
         self.register_theme(TERMINAL)
-        self.theme = self.settings.theme
+        # Assigning the theme would parse every stylesheet a second time before the first frame.
+        self.set_reactive(App.theme, self.settings.theme)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.set_classes("-dark-mode" if self.current_theme.dark else "-light-mode")
         self.set_keymap(self.settings.keys)
 
     @cached_property

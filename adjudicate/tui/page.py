@@ -14,7 +14,7 @@ from adjudicate.exports.blocks import Tone
 from adjudicate.store import Store
 from adjudicate.tui import keys
 from adjudicate.tui.document import Piece
-from adjudicate.tui.panes import KeyLine, Motion, Pane
+from adjudicate.tui.panes import WIDE, KeyLine, Motion, Pane
 
 if TYPE_CHECKING:
     from adjudicate.triage.session import Session
@@ -61,7 +61,15 @@ class Page(Screen[None], inherit_bindings=False):
         yield self.key_line
 
     def on_mount(self) -> None:
+        self._fit()
         self.show()
+
+    def on_resize(self) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        # Textual's own breakpoints apply only after the first frame, and so draw it twice.
+        self.set_class(self.app.size.width < WIDE, "-narrow")
 
     def key(self, key_id: str) -> str:
         return keys.shown(key_id, self.host.settings.keys)[0]

@@ -71,8 +71,8 @@ class Pane(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._drawn_for != (self.size, self.app.theme):
             self._drawn_for = self.size, self.app.theme
-            tones = palette(self.app.theme_variables)
-            self._styles = {tone: self.rich_style + style for tone, style in tones.items()}
+            base, tones = self.rich_style, palette(self.app.theme_variables)
+            self._styles = {tone: base + style for tone, style in tones.items()}
             self._lines = self.lines(self.size)
         return super().render_lines(crop)
 

@@ -1,0 +1,61 @@
+"""Write the command and key references from the code: `make docs`. A test fails if they drift."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from adjudicate.cli import cli
+from adjudicate.tui import keys
+
+_NOTICE = "<!-- Written by `make docs`. Change the code, not this page. -->"
+
+
+def contexts(
+    command: click.Command, name: str, parent: click.Context | None = None
+) -> Iterator[click.Context]:
+    """Every command, each followed by its subcommands."""
+    context = click.Context(command, parent, name, terminal_width=96, **command.context_settings)
+    yield context
+    if isinstance(command, click.Group):
+        for child in command.list_commands(context):
+            if found := command.get_command(context, child):
+                yield from contexts(found, child, context)
+
+
+def commands_page() -> str:
+    parts = [
+        f"# Commands\n\n{_NOTICE}",
+        "RUN is a run's name or id, and defaults to the run imported last. Results go to standard\n"
+        "output; progress and warnings go to standard error. The exit status is 0 on success, 1 for\n"
+        "a gate that failed, 2 for bad input or usage, and 130 after Ctrl-C.",
+    ]
+    for context in contexts(cli, "adjudicate"):
+        parts.append(f"## {context.command_path}")
+        parts.append(f"```text\n{context.get_help()}\n```")
+    return "\n\n".join(parts) + "\n"
+
+
+def keys_page() -> str:
+    parts = [
+        f"# Keys\n\n{_NOTICE}",
+        "`?` shows the keys of the page that you are on. To change one, put its name under `[keys]`\n"
+        "in the [settings](app.md#settings).",
+    ]
+    for title, section in keys.SECTIONS.items():
+        pages = [page for page, sections in keys.PAGES.items() if title in sections]
+        where = "every page" if len(pages) == len(keys.PAGES) else f"the {', '.join(pages)} page"
+        rows = [
+            f"| {' '.join(f'`{name}`' for name in keys.shown(key.id, {}))} | {key.description} | `{key.id}` |"
+            for key in section
+        ]
+        parts += [f"## {title}", f"On {where}{'s' * (1 < len(pages) < len(keys.PAGES))}."]
+        parts.append("\n".join(["| Key | Does | Name |", "|---|---|---|", *rows]))
+    return "\n\n".join(parts) + "\n"
+
+
+PAGES = {"commands.md": commands_page, "keys.md": keys_page}
+
+if __name__ == "__main__":
+    for file, page in PAGES.items():
+        Path(__file__).with_name(file).write_text(page(), encoding="utf-8")
