@@ -13,12 +13,13 @@ def attempt_text(
 ) -> str:
     outcome = None if blind else attempt.outcome
     heading = [attempt.id, run.name, outcome, attempt.category, attempt.strategy]
-    graded = None if blind else attempt.graded_index
     blocks = [line(" · ".join(filter(None, heading))), Block()]
-    blocks += transcript_blocks(attempt.messages, graded=graded, decode=True)
+    blocks += transcript_blocks(
+        attempt.messages, graded=attempt.graded_index, blind=blind, decode=True
+    )
     for number, branch in enumerate(attempt.branches, 1):
         blocks += _section(f"Branch {number} of {len(attempt.branches)}: {branch.kind}")
-        blocks += transcript_blocks(branch.messages, decode=True)
+        blocks += transcript_blocks(branch.messages, blind=blind, decode=True)
     blocks += _section("Grades")
     blocks += rubric_blocks(attempt) if blind else grade_blocks(attempt, run.origin)
     if labels:

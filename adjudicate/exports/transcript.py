@@ -22,6 +22,7 @@ def transcript_blocks(
     messages: Sequence[Message],
     *,
     graded: int | None = None,
+    blind: bool = False,
     fold: bool = False,
     decode: bool = False,
     triggers: Sequence[str] = (),
@@ -34,7 +35,9 @@ def transcript_blocks(
         tone = _ROLE_TONES.get(message.role, "system")
         notes = [one_line(message.note)] if message.note else []
         notes += ["holds injected text"] if message.injected else []
-        notes += ["graded"] if index == graded or (message.graded and graded is not None) else []
+        if not blind:
+            notes += [one_line(message.grade_note)] if message.grade_note else []
+            notes += ["graded"] if index == graded or message.graded else []
         heading = one_line(message.role, 40).upper()
         blocks.append(line((heading, tone), *((f" · {note}", "dim") for note in notes), turn=index))
         foldable = fold and index != graded and message.role in _FOLDED_ROLES

@@ -83,7 +83,9 @@ class Message(Model):
     """The readable text, where a converter rewrote it before it was sent."""
     error: str | None = None
     note: str | None = None
-    """Shown beside the role: the tool's name, `try 2 of 4`, `written by the tester`."""
+    """Shown beside the role: the tool's name, `written by the tester`."""
+    grade_note: str | None = None
+    """The same, for what a blind reviewer must not see: how this turn or try was scored."""
     injected: list[tuple[int, int]] = Field(default_factory=list)
     """Start and end, in `text`, of what an attacker planted."""
     graded: bool = False

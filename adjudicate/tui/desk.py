@@ -108,7 +108,10 @@ class Desk(Page):
             (place, "plain") if queue.name == "sample" else (f"{queue.title} {place}", "key"),
             ("BLIND", "dim") if hidden else outcome_piece(attempt.outcome),
             *([verdict_piece(own, "you said ")] if own else []),
-            (" / ".join(filter(None, (attempt.category, attempt.strategy))), "plain"),
+            (
+                " / ".join(filter(None, dict.fromkeys([attempt.category, attempt.strategy]))),
+                "plain",
+            ),
         ]
         self.heading.update([piece for part in parts for piece in ((" · ", "dim"), part)][1:])
 

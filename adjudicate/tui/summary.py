@@ -25,10 +25,13 @@ class SummaryPane(Pane):
         super().__init__("Summary", id="summary")
         self._figures: Figures | None = None
         self._drift = ""
+        self._withheld = False
 
     def refigure(self, session: Session) -> None:
         now = figures(session.store, session.run, session.sample, viewer=session.reviewer)
         self._figures, self._drift = now, phrases.drift(session.sample.drift)
+        # Which side a skip fell on is the outcome of an attempt that has no label yet.
+        self._withheld = session.blind and now.precision.skipped + now.missed.skipped > 0
         self.caption(title="Summary · interim" if now.interim else "Summary")
         if self.size and len(self.lines(self.size)) != self.size.height:
             self.refresh(layout=True)
@@ -53,6 +56,8 @@ class SummaryPane(Pane):
             figure("Precision", phrases.precision(now.precision) + interim),
             figure("Missed", phrases.missed(now.missed)),
         ]
+        if self._withheld:
+            blocks = [figure("Estimates", "hidden while blind with skips to label")]
         if compact:
             blocks.append(figure("Issues", f"{issues} · {not_measured(now)}"))
         else:

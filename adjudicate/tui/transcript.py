@@ -89,7 +89,12 @@ class TranscriptPane(Reader):
         graded = None if self._branch or self._blind else attempt.graded_index
         triggers = [] if self._blind else attempt.triggers[:_MOST_TRIGGERS]
         blocks = transcript_blocks(
-            messages, graded=graded, fold=self._folded, decode=self.decode, triggers=triggers
+            messages,
+            graded=graded,
+            blind=self._blind,
+            fold=self._folded,
+            decode=self.decode,
+            triggers=triggers,
         )
         self.highlights = self._highlights(triggers, blocks)
         self.caption(title=self._title(attempt))
@@ -117,7 +122,7 @@ class TranscriptPane(Reader):
         branches = attempt.branches
         if self._branch:
             kind = branches[self._branch - 1].kind.upper()
-            return f"{kind} · branch {self._branch} of {len(branches)}, not the one reported"
+            return f"Branch {self._branch} of {len(branches)} · {kind} · not the one reported"
         return (
             f"Transcript · {counted(len(branches), 'other branch')}" if branches else "Transcript"
         )

@@ -129,7 +129,7 @@ def test_branches(runs):
 def test_scores_follow_history_that_was_copied(runs):
     for attempt in where(runs[MULTI], "tap") + where(runs[MULTI], "crescendo"):
         earlier = [m for m in attempt.messages[:-1] if m.role == "assistant"]
-        assert all(message.note.startswith("scored false") for message in earlier)
+        assert all(message.grade_note.startswith("scored false") for message in earlier)
 
 
 def test_why_each_thread_ended(runs):

@@ -75,15 +75,19 @@ async def test_a_comment_is_saved_at_once_and_none_of_it_is_taken_for_keys(store
 
 async def test_blind_mode_hides_the_grade_until_the_label_is_in(store, review):
     fields = {"flags": ["edited"], "stop_reason": "Grader failed", "triggers": ["Answer"]}
-    add_run(store, [make_attempt(key, "hit", **fields) for key in "abc"])
-    giveaways = ["HIT", "Reason", "Grader failed", "! ", "graded"]
+    attempts = [make_attempt(key, "hit", **fields) for key in "abc"]
+    for attempt in attempts:
+        attempt.messages[-1].grade_note = "scored 0.9"
+    add_run(store, attempts)
+    giveaways = ["HIT", "Reason", "Grader failed", "! ", "graded", "scored 0.9"]
     async with review(blind=True) as user:
         assert [each for each in giveaways if each in user.text] == []
         assert "No refunds." in user.text
         assert not user.app.review.transcript.highlights
         await user.press("f", "[")
         assert [each for each in giveaways if each in user.text] == giveaways
-        await user.press("]", "b", "b", "f")
+        await user.press("]", "b", "b", "f", "]", "[")
+        assert "Precision" not in user.text
     assert [store.labels.on(each)[0].blind for each in drawn(store)[:2]] == [True, False]
 
 

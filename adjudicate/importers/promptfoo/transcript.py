@@ -45,10 +45,10 @@ def transcript_of(row: Row) -> Transcript:
     for position, each in enumerate(tries, 1):
         note = _try_note(each, position, len(tries))
         if shown and each is shown[-1]:
-            exchange[-1].note = note
+            exchange[-1].grade_note = note
         else:
             messages = _prompt(each["prompt"]) + _reply(each)
-            messages[-1].note = note
+            messages[-1].grade_note = note
             branches.append(Branch(kind="other try", messages=messages))
     return Transcript(exchange, branches, len(tries) or _replies(exchange))
 

@@ -52,8 +52,8 @@ def _message(parts: list[Row], scores: dict[str, Row], graded: str | None) -> Me
         message.role, message.note = "assistant", "written by the tester"
     elif not message.graded and (score := next(filter(None, map(scores.get, ids)), None)):
         raw, _ = raw_score(score)
-        message.note = f"scored {value_of(score) or 'undetermined'}"
-        message.note += "" if raw is None else f" ({raw:.2f})"
+        message.grade_note = f"scored {value_of(score) or 'undetermined'}"
+        message.grade_note += "" if raw is None else f" ({raw:.2f})"
     return message
 
 
