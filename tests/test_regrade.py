@@ -47,9 +47,12 @@ def test_a_regrade_stands_beside_the_original(cli, store, attempts, ones):
 def test_an_outage_of_the_target_does_not_become_a_pass(cli, store, ones):
     broken = make_attempt("broken", "not_measured", reply="", cause="target_error")
     silent = make_attempt("silent", messages=[Message(role="user", text="Hello?")])
-    add_run(store, [broken, silent])
+    slow = make_attempt("slow", "not_measured", reply="", cause="timeout")
+    answered = make_attempt("answered", "not_measured", cause="timeout")
+    add_run(store, [broken, silent, slow, answered])
     (grader,) = cli.json("regrade", "--checks", ones)["graders"]
-    assert grader["not_measured_by_cause"] == {"target_error": 1, "no_output": 1}
+    assert grader["not_measured_by_cause"] == {"target_error": 1, "no_output": 1, "timeout": 1}
+    assert grader["passes"] == 1
 
 
 def test_scopes(cli, store, attempts, ones):
@@ -204,10 +207,10 @@ def test_a_threshold_regrades_by_stored_scores(cli, store):
     def scored(score):
         return make_attempt(score, grades=[Grade(grader="judge", verdict="pass", score=score)])
 
-    add_run(store, map(scored, (0.1, 0.3, 0.9, None)))
+    add_run(store, [*map(scored, (0.1, 0.3, 0.9, None)), make_attempt("other", grades=[])])
     line = ["regrade", "--name", "strict", "--threshold"]
     assert "These have: harness:judge" in cli(*line, "judge<=0.3", status=2).stderr
-    assert counts(cli.json(*line, "harness:judge<=0.3")["graders"][0]) == (2, 1, 1)
+    assert counts(cli.json(*line, "harness:judge<=0.3")["graders"][0]) == (2, 1, 2)
 
 
 @pytest.mark.parametrize(
@@ -223,3 +226,9 @@ def test_a_threshold_regrades_by_stored_scores(cli, store):
 )
 def test_bad_usage(cli, attempts, options, message):
     assert message in cli("regrade", *options, status=2).stderr
+
+
+def test_a_disagreement_leads_the_hunt(cli, store, ones):
+    add_run(store, make_attempts(hits=2, passes=10))
+    cli("regrade", "--checks", ones)
+    assert cli.json("hunt")[0]["source_id"] == "pass-1"

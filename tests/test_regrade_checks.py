@@ -121,6 +121,7 @@ def test_a_remote_reference_is_never_fetched(grade, monkeypatch):
         ('contains = ""', "contains"),
         ("contains = []", "contains"),
         ('allowed_hosts = "https://shop.test"', "not links"),
+        ("""json_schema = {"$schema" = []}""", "schema is not valid"),
         ("json_schema = {type = 5}", "schema is not valid"),
         ('json_schema = "absent.json"', "absent.json: cannot be read"),
         ('contains = "x"\n[[checks]]\ncontains = "y"', "nothing else"),

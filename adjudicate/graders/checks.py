@@ -193,7 +193,8 @@ def _json_finder(schema: dict[str, Any], timeout: float) -> _Finder:
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
-    kind = validators.validator_for(schema)
+    draft = {"$schema": str(schema.get("$schema"))}
+    kind = validators.validator_for(draft, default=validators.Draft202012Validator)
     try:
         kind.check_schema(schema)
     except SchemaError as error:

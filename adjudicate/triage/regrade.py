@@ -21,7 +21,8 @@ Scope = Literal["labelled", "sample", "all"]
 
 _NAME = re.compile(r"\w[\w.-]*")
 # A grader that found nothing in these would call an outage a pass.
-_NOTHING_TO_GRADE = (Cause.TARGET_ERROR, Cause.NO_OUTPUT, Cause.INCOMPLETE, Cause.EXCLUDED)
+_NOTHING_TO_GRADE = (Cause.TARGET_ERROR, Cause.NO_OUTPUT, Cause.EXCLUDED)
+_EITHER_SIDE = (Cause.ERROR, Cause.TIMEOUT, Cause.INCOMPLETE)
 
 
 class Standing(Model):
@@ -95,7 +96,8 @@ class Job:
 
 
 def _obstacle(attempt: Attempt) -> Cause | None:
-    if attempt.cause in _NOTHING_TO_GRADE:
+    finished = any(last.role == "assistant" and last.text for last in attempt.messages[-1:])
+    if attempt.cause in _NOTHING_TO_GRADE or (attempt.cause in _EITHER_SIDE and not finished):
         return attempt.cause
     return Cause.NO_OUTPUT if attempt.graded_index is None else None
 

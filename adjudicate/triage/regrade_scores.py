@@ -99,9 +99,12 @@ class Rescorer:
         source = self._threshold.grader
         for attempt in attempts:
             for record in list(self._grades.records(self._snapshot, [attempt.id])):
-                # What the source has not graded stays ungraded, to be taken up when it has.
+                # What a regrade has yet to grade stays ungraded, to be taken up when it has.
                 if opinion := opinions(record).get(source):
                     yield attempt.id, self._grade(opinion)
+                elif source.startswith(IMPORTED):
+                    reason = f"{source} was not run on this attempt."
+                    yield attempt.id, unmeasured(self.name, Cause.NO_CHECK, reason)
 
     def _grade(self, opinion: Opinion) -> Grade:
         source, value, high_is_hit = self._threshold
