@@ -10,6 +10,7 @@ from adjudicate.analysis.reading import Reading
 from adjudicate.analysis.summary import CategoryRow, Summary, summarise
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_store, run_argument
+from adjudicate.model import Cause
 from adjudicate.text import counted, one_line, visible
 
 _LABEL_WIDTH = 16
@@ -117,7 +118,9 @@ def _print_figures(summary: Summary) -> None:
     if summary.not_measured:
         _line("Not measured", phrases.causes(summary.not_measured_by_cause))
     if summary.decided_by:
-        _line("Decided by", summary.decided_by)
+        partial = Cause.NEVER_GRADED in summary.not_measured_by_cause
+        caution = ", which left attempts ungraded. Those it graded may not stand for the run."
+        _line("Decided by", summary.decided_by + caution * partial)
     _line("Sample", _progress(summary))
     if drift := phrases.drift(summary.since_draw):
         advice = "No estimate covers that. Draw again with `adjudicate sample --new`."
