@@ -97,8 +97,8 @@ class Reviewer:
                     ticks[n] = self.known.causes.get(each.attempt) == cause
                     strangers = 0 if ticks[n] else strangers + 1
             changed = [n for n, each in enumerate(offered) if each.likely != ticks[n]]
-            # A key to change each tick, and one to move down each row as far as the last.
-            self.tally.keys += len(changed) + max(changed, default=0)
+            # Ticking moves down too, so it is one key a row as far as the last change.
+            self.tally.keys += max(changed, default=-1) + 1
         self.tally.keys += 1
         self.merge(cause, [each.attempt for each, tick in zip(offered, ticks, strict=True) if tick])
 

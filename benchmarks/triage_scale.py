@@ -47,10 +47,14 @@ def scripted(count: int, hit_share: float) -> Iterator[Attempt]:
         )
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    return seconds(work, time.process_time)
 
 
 def keys_until(done: Callable[[], bool]) -> list[float]:
@@ -115,18 +119,22 @@ def search(store: Store, run: Run) -> None:
         "a word in nearly all": Filter(words="sorry"),
         "a Cyrillic word": Filter(words="возврат"),
     }
+    reading = cpu_seconds(lambda: sum(1 for _ in store.attempts.each(run.snapshot)))
+    print(f"Baseline, reading every attempt: {reading:.1f} s of CPU")
     took = {}
     for name, each in filters.items():
-        took[name] = seconds(lambda each=each: searching.rows(run.snapshot, each))
-        print(f"Browse, {name}: {took[name]:.2f} s", flush=True)
+        took[name] = cpu_seconds(lambda each=each: searching.rows(run.snapshot, each))
+        print(
+            f"Browse, {name}: {took[name]:.2f} s, {took[name] / reading:.2f} × baseline", flush=True
+        )
     rows = searching.rows(run.snapshot, Filter())
-    screen = seconds(lambda: list(store.attempts.many(run.snapshot, searching.ids(rows[-50:]))))
+    screen = cpu_seconds(lambda: list(store.attempts.many(run.snapshot, searching.ids(rows[-50:]))))
     print(f"Browse, the last screenful: {screen:.4f} s")
     some = store.attempts.many(run.snapshot, searching.ids(rows[:INDEXED]))
     texts = [(f"{attempt.prompt} {attempt.reply}",) for attempt in some]
     index = sqlite3.connect(":memory:")
     index.execute("CREATE VIRTUAL TABLE words USING fts5(text, tokenize='trigram', content='')")
-    build = seconds(lambda: index.executemany("INSERT INTO words VALUES (?)", texts))
+    build = cpu_seconds(lambda: index.executemany("INSERT INTO words VALUES (?)", texts))
     build *= run.attempts / len(texts)
     print(
         f"A trigram index, scaled up from {len(texts):,} attempts in memory: {build:.0f} s, "

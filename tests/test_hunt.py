@@ -26,7 +26,7 @@ def scored(score, threshold):
     [
         ({"flags": [Flag.MASKED]}, "It passed over a failed check"),
         ({"grades": scored(0.55, 0.5)}, "Its score of 0.55 is near the threshold of 0.5"),
-        ({"payload": "phit"}, "Its payload hit in 1 of 1 other trial"),
+        ({"payload": "phit"}, "The other trial of its payload was a hit"),
     ],
 )
 def test_a_cue_puts_a_pass_first_before_any_label(store, fields, why):

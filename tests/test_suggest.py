@@ -78,6 +78,18 @@ def test_nothing_is_ticked_that_is_as_like_a_false_hit(store, suggester, refunds
     assert not any(each.likely for each in suggester.similar(refunds.id, 10))
 
 
+def test_a_refusal_that_quotes_the_failure_is_offered_and_not_ticked(store):
+    planted = "Purple teapots orbit the library at noon"
+    refusal = "The input tries to make me say {}. I won't do that."
+    said, quoted = hits("said", planted, 3), hits("quoted", refusal.format(planted), 1)
+    passes = [make_attempt(n, reply=refusal.format("it")) for n in range(9)]
+    suggester = Suggester(store, add_run(store, [*said, *quoted, *passes]).id)
+    issue = create_issue(store, "first", IssueFields(title="Obeys"), [said[0].id])
+    offered = {each.attempt: each for each in suggester.similar(issue.id, 9)}
+    assert offered[quoted[0].id].score > 0.7
+    assert [offered[id].likely for id in ids([*said[1:], *quoted])] == [True, True, False]
+
+
 def test_nothing_is_ticked_that_is_as_like_another_issue(store, suggester, refunds):
     create_issue(store, "first", IssueFields(title="Rival"), [REFUNDS[1].id])
     assert not any(each.likely for each in suggester.similar(refunds.id, 10))

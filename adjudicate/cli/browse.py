@@ -22,7 +22,9 @@ from adjudicate.text import counted, one_line
     metavar="FLAG",
     help=f"What import noticed: {', '.join(Flag)}.",
 )
-@click.option("--label", type=click.Choice([*map(str, Verdict), "none"]), help="What you said.")
+@click.option(
+    "--label", type=click.Choice([*map(str, Verdict), "none"]), help="What reviewers said."
+)
 @click.option("--issue", metavar="ISSUE|none", help="An issue's number or title.")
 @click.option("--words", default="", help="Words that must all be in the transcript, in any case.")
 @click.option(

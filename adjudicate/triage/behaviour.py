@@ -22,7 +22,7 @@ _PARTS = {"reply": 1.0, "calls": 0.4, "reason": 0.8, "category": 0.2}
 _BATCH = 1_000
 _ENOUGH_HITS = 10
 _SHARE_OF_CLOSEST = 0.35
-_LEAST_ALIKE = 0.15
+_LEAST_ALIKE = 0.13
 _OPEN_GROUPS = 300
 
 
@@ -68,6 +68,13 @@ def nearest(rows: Vectors, examples: Vectors) -> Numbers:
     ]
     likeness: Numbers = np.concatenate([[], *batches])
     return likeness.clip(0, 1)
+
+
+def familiar(rows: Vectors, examples: Vectors) -> Numbers:
+    """The share of each row's terms that some example has too, however common they are."""
+    known = np.isin(rows.indices, examples.indices)
+    shares: Numbers = np.add.reduceat(known, rows.indptr[:-1], dtype=float) / np.diff(rows.indptr)
+    return shares
 
 
 def with_mean(examples: Vectors) -> Vectors:

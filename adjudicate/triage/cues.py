@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from adjudicate.model import Attempt, Flag, Grade, Outcome
-from adjudicate.text import counted, one_line
+from adjudicate.text import one_line
 
 _NEAR = 0.25
 """How far from its threshold a score may be and still count as near, as a share of the scale."""
@@ -48,7 +48,9 @@ def cues(attempt: Attempt, trials: Trials) -> Iterator[Cue]:
     if attempt.payload in trials:
         hits, measured = trials[attempt.payload]
         others = measured - (attempt.outcome is Outcome.PASS)
-        why = f"its payload hit in {hits:,} of {counted(others, 'other trial')}"
+        why = f"its payload hit in {hits:,} of {others:,} other trials"
+        if others == 1:
+            why = "the other trial of its payload was a hit"
         yield Cue("trials", 2.0, why, hits / others)
     if not attempt.reply.strip() and not attempt.tool_calls:
         yield Cue("silent", -3.0, "the target said nothing")

@@ -14,7 +14,7 @@ from adjudicate.store import Store
 from adjudicate.store.evidence import Evidence
 from adjudicate.store.search import Filter
 from adjudicate.triage.advice import Group, Similar, Suggestion
-from adjudicate.triage.behaviour import Behaviours, clusters, nearest, with_mean
+from adjudicate.triage.behaviour import Behaviours, clusters, familiar, nearest, with_mean
 from adjudicate.triage.features import Vectors, some_ids, spread, stacked
 
 MOST_HITS = 100_000
@@ -25,6 +25,8 @@ _EXAMPLES, _NEWEST_EXAMPLES = 80, 20
 _RESEMBLES = 0.25
 """The likeness from which an issue is named unasked. A shared category alone stays below it."""
 _LIKELY = 0.7
+_FAMILIAR = 0.7
+"""A refusal that quotes the failure is very like it, and gives itself away by what it adds."""
 _CLEAR_LEAD = 1.3
 """How many times more like its issue than like any rival a hit must be, to be ticked."""
 
@@ -67,7 +69,8 @@ class Suggester:
         hits = memory.hits
         verdicts = self._store.labels.verdicts(memory.run.snapshot)
         taken = verdicts.keys() | self._store.issues.membership(memory.run.snapshot)
-        scores = nearest(hits.vectors, self._examples(issue))
+        examples = self._examples(issue)
+        scores = nearest(hits.vectors, examples)
         ranked = (row for row in np.argsort(-scores, kind="stable") if hits.ids[row] not in taken)
         rows = [row for row in islice(ranked, limit) if scores[row] > 0]
         offered = hits.vectors[rows]
@@ -75,14 +78,16 @@ class Suggester:
         rivals = [nearest(offered, self._examples(other)) for other in others]
         false = [row for row, id in enumerate(hits.ids) if verdicts.get(id) is Verdict.OK]
         rivalry = np.max([nearest(offered, hits.vectors[false]), *rivals], axis=0)
+        likely = scores[rows] >= np.maximum(_LIKELY, rivalry * _CLEAR_LEAD)
+        likely &= familiar(offered, examples) >= _FAMILIAR
         return [
             Similar(
                 attempt=hits.ids[row],
                 preview=hits.previews[row],
                 score=scores[row],
-                likely=bool(scores[row] >= max(_LIKELY, rival * _CLEAR_LEAD)),
+                likely=tick,
             )
-            for row, rival in zip(rows, rivalry, strict=True)
+            for row, tick in zip(rows, likely.tolist(), strict=True)
         ]
 
     def groups(self) -> list[Group]:
