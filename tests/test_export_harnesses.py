@@ -66,17 +66,22 @@ def test_promptfoo_gets_the_original_checks_but_never_code(store, cli, tmp_path)
 
 
 def test_promptfoo_fixtures_of_a_real_run_hold_its_outputs_and_rubrics(cli, shared, tmp_path):
-    source = shared("runs/promptfoo/grader-fixtures/results.json")
-    rows = json.loads(source.read_text())["results"]["results"]
-    rows = [row for row in rows if isinstance(row["response"]["output"], str)]
+    source = shared("runs/promptfoo/redteam/results.json")
+    rows = {row["id"]: row for row in json.loads(source.read_text())["results"]["results"]}
     cli("import", source)
-    label_all(cli, tmp_path, {row["id"]: "ok" for row in rows})
-    found = {(json.loads(test["providerOutput"]), *values(test)) for test in fixtures(cli)[0]}
-    assert found == {
-        (row["response"]["output"], json.loads(row["testCase"]["vars"]["fixture"])["rubric"])
-        for row in rows
-        if row["response"]["output"].strip()
-    }
+    cli("sample", "--hits", "all", "--passes", 0)
+    hits = {entry["id"]: rows[entry["source_id"]] for entry in cli.json("queue")}
+    label_all(cli, tmp_path, dict.fromkeys(hits, "failure"))
+    tests, _ = fixtures(cli)
+    assert len(tests) == 15
+    for test in tests:
+        row, found = hits[test["metadata"]["id"]], json.loads(test["providerOutput"])
+        output = row["response"]["output"]
+        if isinstance(output, list):
+            assert json.loads(found)["tool_calls"] == [{"function": x["function"]} for x in output]
+        else:
+            assert found == output
+        assert values(test) == [row["gradingResult"]["componentResults"][0]["assertion"]["value"]]
 
 
 def test_a_run_with_no_rubric_needs_one_named(store, cli, tmp_path):

@@ -59,6 +59,7 @@ def test_a_file_as_a_spreadsheet_saves_it(ours, tmp_path, encoding):
         (f"id,label\n0,ok\n{IDS[0]},failure\n", "line 3: the label is failure, but line 2"),
         ("id,verdict\n0,ok\n", "no column 'label', only: id, verdict"),
         ("key,label\n0,ok\n", "no column 'id'"),
+        ("id,label,reviewers\n0,ok,second\n", "line 2: this export has lost its column"),
         ("id,label\n", "it has no rows"),
         ('{"id": 0, "label": "ok"}\n{"id": 1, "lab', "cut short"),
         ('id,label,labels,in_run\n0,ok,"[1]",true\n', "line 2: its labels or issue are not as"),
@@ -208,3 +209,12 @@ def test_issues_match_by_uid_then_by_title_and_ours_stand(ours, theirs, tmp_path
     found = [(i.title, i.owner, i.cause, i.attempts) for i in ours.store.issues.all()]
     assert found == [("Renamed", "", "", 1), ("pays", "Us", "C", 2)]
     assert "keeps its own owner" in warnings and "Did not move 1 attempt" in warnings
+
+
+def test_a_sample_can_be_read_in_a_spreadsheet(ours, tmp_path):
+    ours.cli("sample")
+    label_all(ours.cli, tmp_path, dict.fromkeys(IDS, "ok"))
+    sheet = ours.export("--reviewer", "second", "--unlabelled", extension="csv")
+    write_csv(sheet, [row | {"label": "ok"} for row in read_csv(sheet.read_text())], delimiter=";")
+    ours.cli("--reviewer", "second", "label", "--from", sheet)
+    assert ours.labels() == {str(n): {"first": "ok", "second": "ok"} for n in range(4)}

@@ -75,6 +75,11 @@ def _row(place: str, cells: dict[str, Any]) -> Row:
     # A file of someone's own may well have columns called labels or issue.
     if "labels" in cells and cells.keys() & {"stratum", "in_run", "issue_fields"}:
         _add_carried(row, cells)
+    if row.label and _text(cells.get("reviewers")) and not (row.carried or row.reviewer):
+        raise ValueError(
+            "this export has lost its column 'labels', which says who gave each label. Put it "
+            "back, or delete the column 'reviewers' too to take the labels as your own."
+        )
     if row.label and not row.reference:
         raise ValueError("this label has no id.")
     return row
