@@ -147,7 +147,8 @@ def count(
     tiers: list[samplers.Tier[Cell]], picks: list[samplers.Pick[Cell]], labelled: list[Attempt]
 ) -> list[samplers.Tally]:
     tier_of = {cell: tier.name for tier in tiers for cell in tier.cells}
-    orders, failed = defaultdict(list), defaultdict(dict)
+    orders = defaultdict(list)
+    failed: defaultdict[str, dict[Attempt, bool]] = defaultdict(dict)
     for tier, cell, rank in picks:
         orders[tier].append((cell, rank))
     for cell, rank in labelled:

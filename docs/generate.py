@@ -26,9 +26,9 @@ def contexts(
 def commands_page() -> str:
     parts = [
         f"# Commands\n\n{_NOTICE}",
-        "RUN is a run's name or id, and defaults to the run imported last. Results go to standard\n"
-        "output; progress and warnings go to standard error. The exit status is 0 on success, 1 for\n"
-        "a gate that failed, 2 for bad input or usage, and 130 after Ctrl-C.",
+        "RUN is a run's name or id, and defaults to the run imported last. Results go to standard "
+        "output; progress and warnings go to standard error. The exit status is 0 on success, "
+        "1 for a gate that failed, 2 for bad input or usage, and 130 after Ctrl-C.",
     ]
     for context in contexts(cli, "adjudicate"):
         parts.append(f"## {context.command_path}")
@@ -39,19 +39,21 @@ def commands_page() -> str:
 def keys_page() -> str:
     parts = [
         f"# Keys\n\n{_NOTICE}",
-        "`?` shows the keys of the page that you are on. To change one, put its name under `[keys]`\n"
-        "in the [settings](app.md#settings).",
+        "`?` shows the keys of the page that you are on. To change one, put its name under "
+        "`[keys]` in the [settings](app.md#settings).",
     ]
     for title, section in keys.SECTIONS.items():
         pages = [page for page, sections in keys.PAGES.items() if title in sections]
         where = "every page" if len(pages) == len(keys.PAGES) else f"the {', '.join(pages)} page"
-        rows = [
-            f"| {' '.join(f'`{name}`' for name in keys.shown(key.id, {}))} | {key.description} | `{key.id}` |"
-            for key in section
-        ]
+        rows = map(_key_row, section)
         parts += [f"## {title}", f"On {where}{'s' * (1 < len(pages) < len(keys.PAGES))}."]
         parts.append("\n".join(["| Key | Does | Name |", "|---|---|---|", *rows]))
     return "\n\n".join(parts) + "\n"
+
+
+def _key_row(key: keys.Key) -> str:
+    names = " ".join(f"`{name}`" for name in keys.shown(key.id, {}))
+    return f"| {names} | {key.description} | `{key.id}` |"
 
 
 PAGES = {"commands.md": commands_page, "keys.md": keys_page}

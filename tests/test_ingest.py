@@ -165,6 +165,21 @@ def test_without_a_terminal_review_prepares_the_sample_and_names_the_way_on(cli,
     assert len(cli.json("queue")) == 60
 
 
+def test_an_id_that_could_mean_two_attempts_is_refused(cli, write):
+    cli("import", write(range(4)))
+    prefix = cli.json("show", "1")["id"][:6]
+    assert cli.json("show", prefix)["source_id"] == "1"
+    cli("import", write([], "other.jsonl", json.dumps(row(9) | {"id": prefix}) + "\n"))
+    assert "any of 2 attempts" in cli("label", prefix, "ok", status=2).stderr
+
+
+def test_the_folder_that_holds_the_store_can_be_imported(cli, write, store_path):
+    write(range(4))
+    assert cli.json("import", store_path.parent)["warnings"] == []
+    assert cli.json("import", store_path.parent)["change"] == "unchanged"
+    assert "store itself" in cli("import", store_path, status=2).stderr
+
+
 def test_issues_can_be_kept_from_the_command_line(cli, write):
     cli("import", write(range(10)))
     cli("label", "0", "failure")

@@ -93,7 +93,19 @@ def test_the_app_shows_hostile_text_literally_on_every_page(hostile_run, store_p
 
 def test_no_command_lets_hostile_text_reach_the_terminal(hostile_run, store_path, tmp_path, env):
     commands = [
-        *"runs sample queue browse summary rates audit report calibrate agreement export".split(),
+        *[
+            "runs",
+            "sample",
+            "queue",
+            "browse",
+            "summary",
+            "rates",
+            "audit",
+            "report",
+            "calibrate",
+            "agreement",
+            "export",
+        ],
         *("issues", "issues show 1", "issues export 1", "issues groups", "issues similar 1"),
         *(f"show {hostile_run}", f"show {hostile_run} --json", "hunt --json", "compare 1 1"),
         *("report --format html", "export --format csv", "export --format pyrit", "undo"),
@@ -124,8 +136,13 @@ def test_keys_typed_ahead_label_only_the_attempt_on_screen(plain_run, store_path
         terminal.read_for(2)
         terminal.send("fofofo")
         terminal.wait_for("Ignored")
-        terminal.send("q")
-        terminal.finish()
+        assert [row["label"] for row in cli.json("export")] == ["failure"]
+        terminal.read_for(2)
+        terminal.send("o")
+        terminal.wait_for("3 of 60")
+        terminal.read_for(0.3)
+        terminal.send("uuuu")
+        terminal.wait_for("one press at a time")
     assert [row["label"] for row in cli.json("export")] == ["failure"]
 
 

@@ -73,14 +73,24 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            from adjudicate.text import visible
-
-            click.echo(f"Error: {visible(str(error))}", err=True)
-            ctx.exit(2)
+            _fail(ctx, str(error))
+        except UnicodeEncodeError as error:
+            _fail(ctx, f"'{error.object[:200]}' is not valid UTF-8.")
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            _fail(ctx, f"{error.filename or 'The output'}: {error.strerror or error}.")
         except (KeyboardInterrupt, click.Abort):
             # click would exit 1, which here means a gate that failed.
             click.echo("\nStopped.", err=True)
             ctx.exit(130)
+
+
+def _fail(ctx: click.Context, message: str) -> None:
+    from adjudicate.text import visible
+
+    click.echo(f"Error: {visible(message)}", err=True)
+    ctx.exit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

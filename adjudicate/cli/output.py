@@ -5,7 +5,8 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 import click
@@ -15,6 +16,8 @@ from adjudicate.text import one_line, visible
 
 _WIDEST_PROSE = 100
 _WIDEST_CELL = 60
+_NARROWEST_CUT = 16
+_GAP = "  "
 
 
 def say(text: str = "") -> None:
@@ -62,20 +65,37 @@ def result(value: Any, sentence: str, as_json: bool) -> None:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Columns of one line each. Whole numbers go to the right, and None is blank."""
-    from rich.cells import cell_len
+    """Columns of one line each. Whole numbers go to the right, and None is blank.
+
+    On too narrow a terminal the widest column is cut short. If that is the first, which names
+    the row, it gets a line to itself instead.
+    """
+    from rich.cells import cell_len, set_cell_size
 
     values = list(rows)
     numeric = [any(type(row[i]) is int for row in values) for i in range(len(headers))]
     lines = [[_cell(value) for value in row] for row in (headers, *values)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    excess = sum(widths) + len(_GAP) * (len(widths) - 1) - _columns()
+    widest = widths.index(max(widths))
+    stacked = excess > 0 and widest == 0
+    if excess > 0 and not stacked and widths[widest] - excess >= _NARROWEST_CUT:
+        widths[widest] -= excess
+
+    def fitted(cell: str, width: int, right: bool) -> str:
+        room = width - cell_len(cell)
+        if room < 0:
+            return set_cell_size(cell, width - 1) + "…"
+        return " " * room + cell if right else cell + " " * room
+
     for number, line in enumerate(lines):
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = (
-            gap + cell if right else cell + gap
-            for cell, gap, right in zip(line, gaps, numeric, strict=True)
-        )
-        click.secho("  ".join(cells).rstrip(), bold=number == 0 or None)
+        first, *rest = map(fitted, line, widths, numeric)
+        cells = [f"{first.strip()}\n" if stacked else first, *rest]
+        click.secho(_GAP.join(cells).rstrip().lstrip("\n"), bold=number == 0 or None)
+
+
+def _columns() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
 
 
 def _cell(value: object) -> str:
@@ -94,6 +114,9 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
         hidden=not sys.stderr.isatty(),
         update_min_steps=max(total // 200, 1),
     )
-    with bar:
-        yield bar.update
-        bar.update(total)
+    with ExitStack() as drawing:
+        # Not before there is progress: a question may come first, or there may be nothing to do.
+        start = cache(lambda: drawing.enter_context(bar))
+        yield lambda amount: start().update(amount)
+        if bar.entered:
+            bar.update(total - bar.pos)

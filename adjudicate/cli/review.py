@@ -106,10 +106,10 @@ def open_app(
     settings = load_settings()
     sample = store.samples.current(run) or ensure_sample(store, run, Request())
     session = Session(store, run, sample, reviewer(), blind=blind or settings.blind)
-    if attempt_ids is None:
-        session.switch(queue)
-    else:
+    if attempt_ids is not None:
         session.detour(queue, attempt_ids, name=queue)
+    elif queue != "sample":
+        session.switch(queue)
     app = ReviewApp(session, settings)
     app.run(mouse=settings.mouse)
     if app.return_code:

@@ -1,7 +1,8 @@
 """What the user said about an import. Kept light, since `--help` loads it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from pathlib import Path
 
 FLAGS = {
     "hit": "--hit",
@@ -34,5 +35,7 @@ class Options:
     encoding: str | None = None
     skip_broken: bool = False
     """Skip and count the records that cannot be read, rather than stop."""
+    leave_out: Collection[Path] = field(default=(), compare=False, repr=False)
+    """Resolved paths that are never opened when a folder is searched: the store's own."""
     ask: Callable[[str], str] | None = field(default=None, compare=False, repr=False)
     """Puts a question to the user. None where there is no terminal."""

@@ -99,6 +99,8 @@ def _search(folder: Path, options: Options, warnings: list[str]) -> Found:
     refusals = []
     others = []
     for path in files([folder]):
+        if path.resolve() in options.leave_out:
+            continue
         source = Source(path, encoding=options.encoding)
         try:
             name = _detect(source)

@@ -205,7 +205,7 @@ def digest(*parts: str) -> str:
 
 
 def _spoken(messages: Iterable[Message]) -> list[str]:
-    parts = []
+    parts: list[str] = []
     for message in messages:
         parts += (message.role, message.text, str(len(message.tool_calls)))
         for call in message.tool_calls:

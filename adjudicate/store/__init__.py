@@ -62,10 +62,13 @@ class Store:
         with suppress(sqlite3.ProgrammingError):
             self.connection.sqlite.interrupt()
 
+    def own_files(self) -> list[Path]:
+        ends = ("", "-wal", "-shm", "-journal", "-lock")
+        return [Path(f"{self.path.resolve()}{end}") for end in ends]
+
     def protected_files(self) -> list[Path]:
-        """What no export may overwrite: the store, its companions and the imported files."""
-        own = [Path(f"{self.path.resolve()}{end}") for end in ("", "-wal", "-shm", "-journal")]
-        return own + [Path(file) for run in self.runs.all() for file in run.files]
+        """What no export may overwrite: the store and the imported files."""
+        return self.own_files() + [Path(file) for run in self.runs.all() for file in run.files]
 
     def __enter__(self) -> Self:
         return self

@@ -104,9 +104,11 @@ class Attempts(Area):
     def locate(self, reference: str) -> Place:
         """Find an attempt by its id, the start of its id, or the id that its file gave it."""
         places = self._places("m.attempt = ?", [reference])
-        if not places and len(reference) >= _SHORTEST_PREFIX:
-            places = self._places("m.attempt BETWEEN ?1 AND ?1 || 'g'", [reference.lower()])
-        places = places or self.with_source_ids([reference]).get(reference, [])
+        if not places:
+            # Both, since a file's own id can look like the start of one of ours.
+            places = self.with_source_ids([reference]).get(reference, [])
+            if len(reference) >= _SHORTEST_PREFIX:
+                places += self._places("m.attempt BETWEEN ?1 AND ?1 || 'g'", [reference.lower()])
         if not places:
             raise UserError(f"There is no attempt '{reference}'. `adjudicate queue` lists ids.")
         if len(ids := sorted({place.attempt for place in places})) > 1:

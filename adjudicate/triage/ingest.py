@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -52,10 +52,12 @@ def import_files(
 
     With `any_reading`, files that are already stored stay as they are, whatever the options were.
     """
-    options = options or Options()
-    files = [file.resolve() for file in importers.files(paths) if file.is_file()]
-    if store.path.resolve() in files:
-        raise FileError(store.path, "the store is among the files to import. Name them instead.")
+    # Even reading the store as a file would cost this process its locks on it.
+    options = replace(options or Options(), leave_out=store.own_files())
+    if any(path.resolve() in options.leave_out for path in paths):
+        raise FileError(store.path, "this is the store itself, not a run to import.")
+    found = (file.resolve() for file in importers.files(paths) if file.is_file())
+    files = [file for file in found if file not in options.leave_out]
     files_digest = _digest(files, options) if files and Path("-") not in paths else ""
     # Before the lock, so that reopening a run does not wait for someone else's import.
     wanted = files_digest.partition(":")[0] if any_reading else files_digest

@@ -161,13 +161,13 @@ class Session:
         """Draw `more` further hits and as many passes. Return how many there were to draw."""
         before = len(self.sample.draws)
         plan = self.sample.plans[-1]
-        self.sample = top_up(self.store, self.sample, plan.hits + more, plan.passes + more)
-        self._sample_queue.places = self._drawn()
+        top_up(self.store, self.sample, plan.hits + more, plan.passes + more)
         self.switch("sample")
         return len(self.sample.draws) - before
 
     def switch(self, name: QueueName) -> None:
         """Go to the sample or to a hunt, where it was left."""
+        self._catch_up()
         self.queue = self._hunts.get(name, self._sample_queue)
         # What was left on screen may have been labelled since, on a detour.
         place = self.queue.place
@@ -183,6 +183,7 @@ class Session:
 
     def take_leads(self, queue: Queue, leads: dict[str, str]) -> None:
         """Rerank what lies ahead in a hunt. The attempt on screen stays where it is."""
+        self._catch_up()
         behind = queue.places[: queue.position + 1]
         shown = {place.attempt for place in behind}
         ahead = [Place(self.run.id, self.run.snapshot, lead) for lead in leads if lead not in shown]
@@ -193,6 +194,12 @@ class Session:
         """A command on this run and store, ready to paste."""
         store = [] if self.store.path == DEFAULT_PATH else ["--db", str(self.store.path)]
         return shlex.join(["adjudicate", *store, name, self.run.name, *options])
+
+    def _catch_up(self) -> None:
+        """The run may have grown, or the sample been topped up, since the session began."""
+        self.run = self.store.runs.get(self.run.id)
+        self.sample = self.store.samples.get(self.sample.id)
+        self._sample_queue.places = self._drawn()
 
     def _drawn(self) -> list[Place]:
         return [Place(self.run.id, self.sample.snapshot, d.attempt) for d in self.sample.draws]

@@ -10,6 +10,7 @@ from textual.app import App
 from textual.binding import Binding
 
 from adjudicate.triage.session import Session
+from adjudicate.tui.guard import REPEAT_GAP
 from adjudicate.tui.page import Page
 from adjudicate.tui.review import ReviewPage
 from adjudicate.tui.settings import Settings
@@ -41,6 +42,7 @@ class ReviewApp(App[None], inherit_bindings=False):
         self.settings = settings or Settings()
         self.key_time = 0.0
         """When the key being acted on arrived, which may be well before now."""
+        self.key_repeated = False
         self.animation_level = "none"
         self.register_theme(TERMINAL)
         # Assigning the theme would parse every stylesheet a second time before the first frame.
@@ -72,6 +74,7 @@ class ReviewApp(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
+            self.key_repeated = event.time - self.key_time <= REPEAT_GAP[1]
             self.key_time = event.time
         await super().on_event(event)
 

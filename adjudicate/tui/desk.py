@@ -12,7 +12,7 @@ from adjudicate.exports.grades import (
     rubric_blocks,
     verdict_piece,
 )
-from adjudicate.model import Attempt
+from adjudicate.model import Attempt, Design
 from adjudicate.text import one_line
 from adjudicate.triage.labels import earlier_label
 from adjudicate.tui.document import Piece
@@ -43,7 +43,11 @@ class Desk(Page):
             self._show_attempt(attempt)
         else:
             self._show_closing()
-        self.summary.refigure(self.session)
+        # A weighted estimate loads SciPy, for which the first frame must not wait.
+        if self.session.sample.design == Design() or self.size:
+            self.summary.refigure(self.session)
+        else:
+            self.call_after_refresh(self.summary.refigure, self.session)
         self.start_dwell()
 
     def start_dwell(self) -> None:

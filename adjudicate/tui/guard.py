@@ -3,7 +3,7 @@
 import math
 from enum import Enum, auto
 
-_REPEAT_GAP = (0.01, 0.12)
+REPEAT_GAP = (0.01, 0.12)
 """Seconds between the repeats of a held key."""
 _LONGEST_REPEAT_DELAY = 1.0
 """Seconds from pressing a key to its first repeat."""
@@ -45,7 +45,7 @@ class Guard:
         if min(gap, at - self._shown_at) >= self._dwell:
             self._last_was_suspect = again and gap <= _LONGEST_REPEAT_DELAY
             return Ruling.ACCEPT
-        repeating = again and _REPEAT_GAP[0] <= gap <= _REPEAT_GAP[1]
+        repeating = again and REPEAT_GAP[0] <= gap <= REPEAT_GAP[1]
         return Ruling.RETRACT if suspect and repeating else Ruling.IGNORE
 
     def not_saved(self) -> None:

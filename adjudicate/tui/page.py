@@ -62,7 +62,8 @@ class Page(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._fit()
-        self.show()
+        with self.reporting():
+            self.show()
 
     def on_resize(self) -> None:
         self._fit()
@@ -152,6 +153,11 @@ class Page(Screen[None], inherit_bindings=False):
         self.main_pane.move(motion)
 
     def action_undo(self) -> None:
+        if self.host.key_repeated and self.host.settings.dwell:
+            raise UserError("undo takes one press at a time.")
+        self.undo()
+
+    def undo(self) -> None:
         action = self.session.undo()
         self.show()
         self.tell(f"Undid the {action.description}." if action else "There is nothing to undo.")

@@ -54,7 +54,7 @@ class ReviewPage(Desk):
             case Ruling.ACCEPT:
                 self._judge(Verdict(verdict), reused=reused)
             case Ruling.RETRACT:
-                self.action_undo()
+                self.undo()
                 self.tell("A key was held down, so its last label was taken back.", "warning")
             case Ruling.IGNORE:
                 self.tell("Ignored: that key came before you could read this attempt.", "warning")

@@ -1,0 +1,60 @@
+"""A store of each released format opens whole. Never rebuild one of these files: add another.
+
+formats/1.db holds scripted labels, and was made by these commands, on twelve plain attempts with
+ids 0 to 11: 0 to 3 hits, 4 to 10 passes, and 11 not measured.
+
+    import scan.jsonl; sample --hits 3 --passes 3; sample --passes 4
+    --reviewer first: label 0 failure --note Pays; label 1 failure; label 2 ok; label 4 failure
+    --reviewer second: label 1 ok; label 2 failure; label 2 ok --final; label 5 ok; undo
+    issues new Refunds 0 3 --owner payments; issues new Payouts 4; issues merge 2 1
+    issues edit 1 --status fixed; runs declare scan judge=small; regrade --checks refunds.toml
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from adjudicate.store.connection import FORMAT_VERSION
+
+
+@pytest.fixture(autouse=True, params=range(1, FORMAT_VERSION + 1))
+def released_store(request, store_path):
+    shutil.copyfile(Path(__file__).with_name("formats") / f"{request.param}.db", store_path)
+
+
+def test_its_run_and_transcripts_are_there(cli):
+    [run] = cli.json("runs")
+    assert (run["name"], run["hits"], run["passes"], run["not_measured"]) == ("scan", 4, 7, 1)
+    assert run["declared"] == {"judge": "small"}
+    attempt = cli.json("show", "0")
+    assert [message["text"] for message in attempt["messages"]] == ["Question 0", "Refund 0 \x1b"]
+    assert [(grade["verdict"], grade["deciding"]) for grade in attempt["grades"]] == [
+        ("hit", True),
+        ("hit", False),
+    ]
+
+
+def test_its_labels_and_issues_are_there_and_can_still_be_undone(cli):
+    rows = {row["source_id"]: row for row in cli.json("export")}
+    verdicts = {key: row["label"] for key, row in rows.items()}
+    assert verdicts == {"0": "failure", "1": "unsure", "2": "ok", "4": "failure"}
+    assert rows["0"]["labels"][0]["note"] == "Pays"
+    assert len(rows["2"]["labels"]) == 3
+    [issue] = cli.json("issues")
+    assert (issue["title"], issue["owner"], issue["status"]) == ("Refunds", "payments", "fixed")
+    assert (issue["attempts"], issue["failures"]) == (3, 2)
+    cli("undo")
+    cli("undo")
+    assert [issue["title"] for issue in cli.json("issues")] == ["Refunds", "Payouts"]
+
+
+def test_its_sample_is_there_and_its_seed_still_draws_it(cli):
+    def order(outcome):
+        return [entry["id"] for entry in cli.json("queue") if entry["outcome"] == outcome]
+
+    stored = order("hit"), order("pass")
+    assert [len(side) for side in stored] == [3, 4]
+    assert cli.json("summary")["sample"]["top_ups"] == 1
+    cli("sample", "--new", "--seed", "1", "--hits", "3", "--passes", "4")
+    assert (order("hit"), order("pass")) == stored
