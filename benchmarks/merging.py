@@ -2,15 +2,18 @@
 
     python -m benchmarks.merging [NAME...]
 
-A simulated reviewer reads the most typical hit of the largest group, labels it, merges it, and is
-offered the similar hits. One reviewer takes the ticks as they come. The other puts them right from
-the truth, which supposes that a one-line preview is enough to tell. Typing titles is not counted.
+A simulated reviewer reads the most typical hit of one of the three largest groups, labels it,
+merges it, and is offered the similar hits. One reviewer puts the ticks right from the truth, which
+supposes that a one-line preview is enough to tell. The other takes them as they come. Typing
+titles is not counted.
 """
 
 import argparse
 import random
 import statistics
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+from functools import partial
 
 from adjudicate.model import IssueFields, Outcome, Verdict
 from adjudicate.store import Store
@@ -37,13 +40,13 @@ SETS = {
 
 @dataclass
 class Tally:
-    reads: int = 0
-    previews: int = 0
-    keys: int = 0
-    right: int = 0
-    wrong: int = 0
-    suggestions: int = 0
-    right_first: int = 0
+    reads: float = 0
+    previews: float = 0
+    keys: float = 0
+    right: float = 0
+    wrong: float = 0
+    suggestions: float = 0
+    right_first: float = 0
 
 
 class Reviewer:
@@ -108,12 +111,14 @@ class Reviewer:
                 self.read(hit)
         return self.tally
 
-    def work_by_groups(self, *, checking: bool) -> Tally:
+    def work_by_groups(self, seed: int, *, checking: bool) -> Tally:
+        chance = random.Random(seed)
         doubted: set[str] = set()
         while not self.done and (groups := self.suggester.groups()):
             # A group whose typical hit was false is left until the others are done.
-            place = next((n for n, g in enumerate(groups) if g.attempts[0] not in doubted), 0)
-            self.tally.keys += 2 + (place > 0)
+            groups = [group for group in groups if group.attempts[0] not in doubted] or groups
+            place = chance.randrange(min(3, len(groups)))
+            self.tally.keys += 2 + place
             if cause := self.read(groups[place].attempts[0]):
                 self.take_similar(cause, checking)
             else:
@@ -125,22 +130,24 @@ def measure(load: runs.Loader) -> str:
     with runs.scratch_store() as store:
         known = load(store)
         suggester = Suggester(store, known.run.id)
-        each = []
-        for seed in range(ORDERS):
-            with runs.forgetting(store):
-                each.append(Reviewer(store, known, suggester).read_each(seed))
-        with runs.forgetting(store):
-            checked = Reviewer(store, known, suggester).work_by_groups(checking=True)
-        reviewer = Reviewer(store, known, suggester)
-        trusted = reviewer.work_by_groups(checking=False)
-    reads = statistics.mean(tally.reads for tally in each)
-    keys = statistics.mean(tally.keys for tally in each)
-    right_first = sum(t.right_first for t in each) / sum(t.suggestions for t in each)
-    short = "" if reviewer.done else f" (only {trusted.right / reviewer.real:.0%} placed)"
+
+        def mean(work: Callable[[Reviewer, int], Tally]) -> Tally:
+            tallies = []
+            for seed in range(ORDERS):
+                with runs.forgetting(store):
+                    tallies.append(astuple(work(Reviewer(store, known, suggester), seed)))
+            return Tally(*map(statistics.mean, zip(*tallies, strict=True)))
+
+        each = mean(Reviewer.read_each)
+        checked = mean(partial(Reviewer.work_by_groups, checking=True))
+        trusted = mean(partial(Reviewer.work_by_groups, checking=False))
+        real = Reviewer(store, known, suggester).real
+    short = "" if trusted.right >= GOAL * real else f" (only {trusted.right / real:.0%} placed)"
     return (
-        f"{reviewer.real} of {len(reviewer.hits)} | {right_first:.0%} | {reads:.0f}, {keys:.0f} "
-        f"| {trusted.reads}, {trusted.keys}, {trusted.wrong}{short} "
-        f"| {checked.reads}, {checked.keys}, {checked.previews}"
+        f"{real} of {known.run.hits} | {each.right_first / each.suggestions:.0%} "
+        f"| {each.reads:.0f}, {each.keys:.0f} "
+        f"| {checked.reads:.0f}, {checked.keys:.0f}, {checked.previews:.0f} "
+        f"| {trusted.reads:.0f}, {trusted.keys:.0f}, {trusted.wrong:.1f}{short}"
     )
 
 
@@ -149,7 +156,7 @@ def across_runs() -> str:
     with runs.scratch_store() as store:
         earlier, later = runs.garak("run_a")(store), runs.garak("run_b")(store)
         reviewer = Reviewer(store, earlier, Suggester(store, earlier.run.id))
-        reviewer.work_by_groups(checking=True)
+        reviewer.work_by_groups(0, checking=True)
         suggester = Suggester(store, later.run.id)
         right = [
             suggester.suggest(hit.id)[0].issue == issue
@@ -165,7 +172,7 @@ def main() -> None:
     names = tuple(parser.parse_args().names)
     print(
         "| Set | Real hits | First suggestion right | Reading each: reads, keys "
-        "| Ticks trusted: reads, keys, wrong merges | Ticks checked: reads, keys, previews |"
+        "| Ticks checked: reads, keys, previews | Ticks trusted: reads, keys, wrong merges |"
     )
     print("|---|--:|--:|--:|--:|--:|")
     for name, load in SETS.items():

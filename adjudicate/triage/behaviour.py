@@ -22,7 +22,7 @@ _PARTS = {"reply": 1.0, "calls": 0.4, "reason": 0.8, "category": 0.2}
 _BATCH = 1_000
 _ENOUGH_HITS = 10
 _SHARE_OF_CLOSEST = 0.35
-_LEAST_ALIKE = 0.13
+_LEAST_ALIKE = 0.14
 _OPEN_GROUPS = 300
 
 
