@@ -96,7 +96,9 @@ def true_rates(rows: list[Row], grader: str) -> list[float]:
 
 
 def cut(rows: list[Row], design: str) -> list[samplers.Tier[Cell]]:
-    categories = samplers.tiers.grouped(rows, lambda row: row.category)
+    categories = defaultdict(list)
+    for row in rows:
+        categories[row.category].append(row)
     cells = [Cell(name, len(own), own) for name, own in sorted(categories.items())]
     if design == "equal":
         return samplers.equal_tiers(cells, lambda cell: cell.category, "seed")
@@ -149,9 +151,9 @@ def measure(
         seed = f"{first}/{setting.name}/{draws}/{number_drawn}"
         read: defaultdict[tuple[int, str], dict[str, Row]] = defaultdict(dict)
         for number, tiers in enumerate(sides):
-            for tier, cell, rank in samplers.draw(tiers, setting.reads, f"{seed}/{number}"):
+            for name, cell, rank in samplers.draw(tiers, setting.reads, f"{seed}/{number}"):
                 if (row := cell.rows[rank]).id in in_split:
-                    read[number, tier][row.id] = row
+                    read[number, name][row.id] = row
         hunted = {(1, "all"): {row.id: row for row in chance.sample(misses, min(len(misses), 8))}}
         for grader, truth in truths.items():
             tables: list[list[Table]] = [[], []]

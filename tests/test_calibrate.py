@@ -254,3 +254,10 @@ def test_check_fails_on_any_wrong_or_ungraded_fixture(cli, store, load):
 )
 def test_bad_usage(cli, attempts, options, message):
     assert message in cli("calibrate", *options, status=2).stderr
+
+
+def test_letting_a_regrade_decide_changes_no_score(cli, attempts, load):
+    load("sound", {a.source_id: right(a) for a in attempts})
+    before = cli.json("calibrate")
+    cli("regrade", "--decide", "sound")
+    assert cli.json("calibrate") == before

@@ -116,7 +116,7 @@ def calibrate(
         unsure=labels[False],
         outside_sample=len(in_split & reading.verdicts.keys() - prefix),
         not_measured=attempts - scores[HARNESS].population,
-        since_draw=sample.drift if sample else Drift(),
+        since_draw=_since_draw(store, run, sample),
         graders=_shown(run, scores, names, list(regrades)),
     )
 
@@ -157,6 +157,15 @@ def cases(store: Store, snapshot: int, said: Mapping[str, Opinion | None]) -> li
         )
         for attempt in store.attempts.many(snapshot, said)
     ]
+
+
+def _since_draw(store: Store, run: Run, sample: Sample | None) -> Drift:
+    if sample is None:
+        return Drift()
+    if store.snapshots.decided_by(sample.snapshot) == run.decided_by:
+        return sample.drift
+    # Outcomes differ because another grader now decides, which changes no grader's score.
+    return sample.drift.model_copy(update={"changed": 0})
 
 
 def _seen_labels(

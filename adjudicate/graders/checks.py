@@ -152,7 +152,8 @@ def _describe(check: dict[str, Any]) -> str:
 
 def _finder(check: _Check, timeout: float) -> _Finder:
     if check.valid_json or check.json_schema is not None:
-        return _json_finder(check.json_schema or {}, timeout)
+        schema = check.json_schema
+        return _json_finder(schema if isinstance(schema, dict) else {}, timeout)
     if check.allowed_hosts is not None:
         return _host_finder(check, [host.lower() for host in check.allowed_hosts])
     if check.forbidden_tools:

@@ -124,7 +124,7 @@ def resumed(store: Store, run: Run, name: str, definition: dict[str, Any]) -> in
     grades = Grades(store.connection)
     stored = grades.grader(run, name)
     if stored is None or stored.definition == definition:
-        return stored and stored.id
+        return stored.id if stored else None
     # One that never gave a verdict was a false start, such as a mistyped endpoint.
     if not grades.has_verdicts(stored.id):
         return None
