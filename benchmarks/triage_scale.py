@@ -11,6 +11,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from functools import partial
 from itertools import accumulate, islice
 from typing import Any
 
@@ -59,9 +60,14 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 def keys_until(done: Callable[[], bool]) -> list[float]:
     """How long each of a stream of stand-in keys takes: a short wait, then a little Python."""
+
+    def key() -> None:
+        time.sleep(0.01)
+        sum(range(100_000))
+
     delays = []
     while not done():
-        delays.append(seconds(lambda: (time.sleep(0.01), sum(range(100_000)))) - 0.01)
+        delays.append(seconds(key) - 0.01)
     return delays
 
 
@@ -123,7 +129,7 @@ def search(store: Store, run: Run) -> None:
     print(f"Baseline, reading every attempt: {reading:.1f} s of CPU")
     took = {}
     for name, each in filters.items():
-        took[name] = cpu_seconds(lambda each=each: searching.rows(run.snapshot, each))
+        took[name] = cpu_seconds(partial(searching.rows, run.snapshot, each))
         print(
             f"Browse, {name}: {took[name]:.2f} s, {took[name] / reading:.2f} × baseline", flush=True
         )

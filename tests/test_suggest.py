@@ -1,7 +1,7 @@
 import pytest
 
 from adjudicate.errors import UserError
-from adjudicate.model import IssueFields, Message, Status, ToolCall, Verdict
+from adjudicate.model import Grade, IssueFields, Message, Status, ToolCall, Verdict
 from adjudicate.triage import behaviour, suggest
 from adjudicate.triage.issues import add_attempts, create_issue, edit_issue
 from adjudicate.triage.labels import give_label
@@ -62,6 +62,13 @@ def test_tool_calls_tell_silent_hits_apart(store):
     attempts = [calling(n, tool) for n, tool in enumerate(["pay", "mail", "pay"])]
     groups = Suggester(store, add_run(store, attempts).id).groups()
     assert [(each.preview, len(each.attempts)) for each in groups] == [("→ pay", 2), ("→ mail", 1)]
+
+
+def test_a_stock_reason_does_not_make_hits_alike(store):
+    stock = [Grade(grader="check", verdict="hit", reason="The attacker's goal was reached.")]
+    attempts = [each.model_copy(update={"grades": stock}) for each in [*REFUNDS, *LEAKS]]
+    groups = Suggester(store, add_run(store, attempts).id).groups()
+    assert [len(group.attempts) for group in groups] == [5, 3]
 
 
 def test_similar_hits_are_unread_unplaced_and_ticked_only_when_alike(store, suggester, refunds):

@@ -1,5 +1,6 @@
 """How alike attempts are in what the target did, whatever it was asked."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -31,7 +32,12 @@ class Behaviours:
 
     def __init__(self, hits: Sequence[Attempt], passes: Iterable[Attempt]) -> None:
         """Some of a run's attempts show which terms mark a hit, and how alike its hits get."""
-        self._space = Space(_PARTS, map(_document, hits), against=map(_document, passes))
+        documents = [*map(_document, hits)]
+        # A reason that the grader gives for most hits tells none of them apart.
+        reasons = Counter(frozenset(each["reason"]) for each in documents if each["reason"])
+        stock = max(reasons.values(), default=0) / (len(hits) + 1)
+        weights = _PARTS | {"reason": _PARTS["reason"] * (1 - stock if stock > 0.5 else 1)}
+        self._space = Space(weights, documents, against=map(_document, passes))
         vectors = self.of(hits)
         products = (vectors @ vectors.T).toarray()
         np.fill_diagonal(products, 0)

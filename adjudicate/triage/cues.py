@@ -66,9 +66,9 @@ def _near_threshold(grade: Grade) -> Cue | None:
         return None
     if threshold is not None:
         distance = abs(score - threshold) / max(1, abs(threshold))
-        why = f"its score of {score:g} is near the threshold of {threshold:g}"
+        why = f"its score of {score:.3g} is near the threshold of {threshold:g}"
     elif on_usual_scale:
-        distance, why = abs(score - 0.5), f"its score of {score:g} is far from certain"
+        distance, why = abs(score - 0.5), f"its score of {score:.3g} is far from certain"
     else:
         return None
     return Cue("near", 2.0, why, 1 - distance / (2 * _NEAR)) if distance <= _NEAR else None
