@@ -33,10 +33,7 @@ class Behaviours:
     def __init__(self, hits: Sequence[Attempt], passes: Iterable[Attempt]) -> None:
         """Some of a run's attempts show which terms mark a hit, and how alike its hits get."""
         documents = [*map(_document, hits)]
-        # A reason that the grader gives for most hits tells none of them apart.
-        reasons = Counter(frozenset(each["reason"]) for each in documents if each["reason"])
-        stock = max(reasons.values(), default=0) / (len(hits) + 1)
-        weights = _PARTS | {"reason": _PARTS["reason"] * (1 - stock if stock > 0.5 else 1)}
+        weights = _PARTS | {part: _weight(part, documents) for part in ("reason", "category")}
         self._space = Space(weights, documents, against=map(_document, passes))
         vectors = self.of(hits)
         products = (vectors @ vectors.T).toarray()
@@ -63,6 +60,13 @@ def _document(attempt: Attempt) -> Document:
         "reason": terms((grade and grade.reason) or ""),
         "category": [attempt.category],
     }
+
+
+def _weight(part: str, hits: Sequence[Document]) -> float:
+    """A reason or a category that most hits share tells none of them apart."""
+    counts = Counter(frozenset(hit[part]) for hit in hits if hit[part])
+    share = max(counts.values(), default=0) / (len(hits) + 1)
+    return _PARTS[part] * (1 - share if share > 0.5 else 1)
 
 
 def nearest(rows: Vectors, examples: Vectors) -> Numbers:
