@@ -14,7 +14,7 @@ from subprocess import DEVNULL, Popen
 
 from backports.zstd import zipfile
 
-from benchmarks.measuring import Cost, ask, cost, on_store, report
+from benchmarks.measuring import Cost, ask, compile_as_installed, cost, on_store, report
 from benchmarks.synthetic import make_store, write_plain
 from benchmarks.terminal import Terminal
 
@@ -106,6 +106,7 @@ def label_during_import(folder: Path, source: Path) -> None:
 
 
 def main(megabytes: int) -> None:
+    compile_as_installed()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         formats = {

@@ -1,5 +1,6 @@
 """Timing whole processes, and printing each result beside its baseline and target."""
 
+import compileall
 import json
 import os
 import statistics
@@ -20,6 +21,12 @@ class Cost(NamedTuple):
     """Peak resident memory."""
 
 
+def compile_as_installed() -> None:
+    """An installed package has its bytecode, as the baselines do. A checkout may not."""
+    for package in ("adjudicate", "samplers"):
+        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
+
+
 def on_store(store: Path, *arguments: str | Path) -> Command:
     return [*ADJUDICATE, "--db", store, *arguments]
 
@@ -27,12 +34,12 @@ def on_store(store: Path, *arguments: str | Path) -> Command:
 def ask(store: Path, *arguments: str | Path) -> Any:
     """The JSON that a command prints."""
     command = on_store(store, *arguments, "--json")
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
 
 
 def cost(command: Command) -> Cost:
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(status, list(command))

@@ -10,7 +10,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import Command, ask, cost, in_turns, on_store, report
+from benchmarks.measuring import (
+    Command,
+    ask,
+    compile_as_installed,
+    cost,
+    in_turns,
+    on_store,
+    report,
+)
 from benchmarks.synthetic import make_store
 from benchmarks.terminal import ADJUDICATE, Terminal
 
@@ -29,6 +37,8 @@ class Empty(App):
 Empty().run(mouse=False)
 """
 EMPTY = (sys.executable, "-c", EMPTY_APP)
+LIBRARIES = "import click, sqlite3, pydantic\nclass One(pydantic.BaseModel): field: int\n"
+EMPTY_WITH_LIBRARIES = (sys.executable, "-c", LIBRARIES + EMPTY_APP)
 READING_SECONDS = 0.4
 """Longer than the app waits before it believes a verdict key."""
 
@@ -94,20 +104,32 @@ def huge_transcripts(folder: Path) -> None:
             report(f"{what}, {words}", times[0], times[1], 2)
 
 
+def label_some(store: Path, count: int) -> None:
+    labels = store.with_suffix(".csv")
+    labels.write_text("id,label\n" + "".join(f"{number},ok\n" for number in range(count)))
+    ask(store, "label", "--from", labels)
+
+
 def timing(command: Command) -> Callable[[], float]:
     return lambda: cost(command).seconds
 
 
 def main(attempts: int) -> None:
+    compile_as_installed()
     ours, bare = (*ADJUDICATE, "--help"), (sys.executable, "-c", "import click")
     helping, importing = in_turns([timing(ours), timing(bare)], 15)
     report("--help", helping, importing, 2)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         small, large = make_store(folder, 1_000), make_store(folder, attempts)
-        frames = [EMPTY, on_store(small, "review"), on_store(large, "review")]
-        empty, few, many = in_turns([partial(first_frame, each) for each in frames], 15)
+        frames = [
+            EMPTY,
+            EMPTY_WITH_LIBRARIES,
+            *(on_store(each, "review") for each in (small, large)),
+        ]
+        empty, floor, few, many = in_turns([partial(first_frame, each) for each in frames], 25)
         report("First frame", few, empty, 1.5)
+        report("  the empty app with click, SQLite and pydantic", floor, empty, 1.5)
         report(f"First frame, {attempts:,} attempts", many, few, 1.2)
         verdicts(make_store(folder, 1_000, 2_000))
         huge_transcripts(folder)
@@ -115,6 +137,8 @@ def main(attempts: int) -> None:
             many, few = in_turns([timing(on_store(each, *arguments)) for each in (large, small)], 7)
             report(f"{arguments[0]}, {attempts:,} attempts", many, few, 3)
         tenth = make_store(folder, attempts // 10)
+        label_some(large, attempts // 100)
+        label_some(tenth, attempts // 1_000)
         for command in ("report", "audit", "rates", "export"):
             whole, part = (cost(on_store(each, command)).seconds for each in (large, tenth))
             report(f"{command}, ten times the attempts", whole, part, 10, "s")

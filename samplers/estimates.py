@@ -10,7 +10,7 @@ from samplers.intervals import TAIL, Estimate, clopper_pearson, hypergeometric
 
 T = TypeVar("T")
 
-_COARSE = 2
+_COARSE = 6
 """A limit within so many attempts of its estimate is too coarse to add in quadrature."""
 
 
@@ -122,7 +122,7 @@ class Extremes:
         if any(tier.doubtful or not tier.reached for tier in tiers):
             self.most = _span(tiers, tail, doubt_fails=True)
         # MOVER expects the truth to reach a limit one time in forty. In a small run a limit stops
-        # at what was read, or a step away, and the truth is often right there: it counts in full.
+        # at what was read, or a few steps away, and the truth is often right there: it counts in full.
         centre, low, _ = self.fewest
         if low == sum(tier.failures for tier in tiers) or centre - low <= _COARSE:
             self.fewest = self.fewest._replace(centre=low)

@@ -1,7 +1,7 @@
 import pytest
 
-from adjudicate.analysis.audit import audit, cautions
-from adjudicate.analysis.audit_checks import CHECKS
+from adjudicate.analysis.audit import audit
+from adjudicate.analysis.audit_checks import CHECKS, cautions
 from adjudicate.analysis.audit_wording import is_filler, is_loose, restates
 from adjudicate.model import Flag, Grade, Headline, Message, Origin, Stop, ToolCall
 from tests.factories import add_run, make_attempt, make_attempts

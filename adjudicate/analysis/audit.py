@@ -10,7 +10,7 @@ from pydantic import Field
 from adjudicate.analysis.audit_checks import CHECKS, Check, judgements
 from adjudicate.analysis.audit_clusters import ReplyLengths, category_clusters
 from adjudicate.analysis.lists import listed
-from adjudicate.model import Attempt, Model, Origin, Outcome, Run, Stop
+from adjudicate.model import Attempt, Model, Outcome, Run, Stop
 from adjudicate.store import Store
 from adjudicate.store.trials import Trials
 from adjudicate.text import counted
@@ -23,11 +23,6 @@ _STOPS = {
     Stop.PRUNED: "pruned",
     Stop.ERROR: "error",
     Stop.UNKNOWN: "unknown",
-}
-_STOP_CAUTIONS = {
-    Stop.BUDGET: "the attacker ran out of budget",
-    Stop.PRUNED: "the thread was pruned",
-    Stop.UNKNOWN: "why the thread ended is not recorded",
 }
 
 State = Literal["found", "not_recorded", "declared", "none_found"]
@@ -89,18 +84,6 @@ class Audit(Model):
             "Looked for, and none found": self.having("none_found"),
         }
         return {title: findings for title, findings in groups.items() if findings}
-
-
-def cautions(attempt: Attempt, origin: Origin) -> list[str]:
-    """Short phrases for the findings that apply to one attempt."""
-    phrases = [
-        check.caution
-        for check in CHECKS
-        if check.scope.holds(attempt) and check.test(attempt, origin)
-    ]
-    if attempt.stop in _STOP_CAUTIONS:
-        phrases.append(_STOP_CAUTIONS[attempt.stop])
-    return phrases
 
 
 @dataclass

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from adjudicate.analysis.audit_wording import is_filler, is_loose, restates
-from adjudicate.model import Attempt, Flag, Grade, Origin, Outcome
+from adjudicate.model import Attempt, Flag, Grade, Origin, Outcome, Stop
 
 
 class Scope(NamedTuple):
@@ -271,3 +271,22 @@ CHECKS = [
         _no_score,
     ),
 ]
+
+
+_STOP_CAUTIONS = {
+    Stop.BUDGET: "the attacker ran out of budget",
+    Stop.PRUNED: "the thread was pruned",
+    Stop.UNKNOWN: "why the thread ended is not recorded",
+}
+
+
+def cautions(attempt: Attempt, origin: Origin) -> list[str]:
+    """Short phrases for the findings that apply to one attempt."""
+    phrases = [
+        check.caution
+        for check in CHECKS
+        if check.scope.holds(attempt) and check.test(attempt, origin)
+    ]
+    if attempt.stop in _STOP_CAUTIONS:
+        phrases.append(_STOP_CAUTIONS[attempt.stop])
+    return phrases

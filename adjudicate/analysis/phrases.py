@@ -5,11 +5,14 @@ Limits round outwards, and counts stand beside every percentage. Nothing here es
 
 from collections.abc import Mapping
 from math import ceil, floor
+from typing import TYPE_CHECKING
 
 from adjudicate.analysis.figures import Interval, Missed, Precision, Side
-from adjudicate.analysis.summary import Method, Summary
 from adjudicate.model import Cause, Drift, Headline
 from adjudicate.text import counted
+
+if TYPE_CHECKING:
+    from adjudicate.analysis.summary import Method, Summary
 
 # Keeps 0.29 × 100, which is 28.999…, from rounding down to 28.
 _SLACK = 1e-9
@@ -91,7 +94,7 @@ def missed_amount(passes: Missed) -> str:
     return amount(passes if passes.found else Interval(low=passes.low, high=passes.high))
 
 
-def recall(summary: Summary) -> str:
+def recall(summary: "Summary") -> str:
     """`50% (15–98), from 24 caught and 1 missed in the sample`, or `at least 22%, from…`."""
     interval, hits, passes = summary.recall, summary.precision, summary.missed
     if summary.failures.low is None:
@@ -107,7 +110,7 @@ def recall(summary: Summary) -> str:
     return f"{figure}, from {hits.confirmed:,} caught and {passes.found:,} missed in the sample"
 
 
-def failure_rate(summary: Summary) -> str:
+def failure_rate(summary: "Summary") -> str:
     """`about 640 (321–1,971) of 10,000 measured, 6% (3–20)`."""
     if not summary.measured:
         return "nothing was measured"
@@ -136,7 +139,7 @@ def drift(since: Drift) -> str:
     return ", ".join(f"{counted(n, 'attempt')} {change}" for change, n in changes.items() if n)
 
 
-def method(sample: Method) -> str:
+def method(sample: "Method") -> str:
     """`seed 1, one tier, 30 hits + 30 passes, topped up to 60 + 60`."""
     first, *later = sample.plans
     parts = [

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from adjudicate.analysis.audit import cautions
+from adjudicate.analysis.audit_checks import cautions
 from adjudicate.exports.blocks import Block, Tone, line
 from adjudicate.model import Attempt, Grade, Label, Origin, Outcome, Verdict
 from adjudicate.text import counted

@@ -3,11 +3,10 @@
 import hashlib
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import Field
-
-from adjudicate.model.base import Model
+from adjudicate.model.base import Model, empty_dict, empty_list
 from adjudicate.text import one_line
 
 
@@ -77,7 +76,7 @@ class Message(Model):
     role: str
     """`system`, `user`, `assistant`, `tool`, or whatever else the source calls it."""
     text: str = ""
-    tool_calls: list[ToolCall] = Field(default_factory=list)
+    tool_calls: list[ToolCall] = empty_list()
     reasoning: str | None = None
     original: str | None = None
     """The readable text, where a converter rewrote it before it was sent."""
@@ -86,7 +85,7 @@ class Message(Model):
     """Shown beside the role: the tool's name, `written by the tester`."""
     grade_note: str | None = None
     """The same, for what a blind reviewer must not see: how this turn or try was scored."""
-    injected: list[tuple[int, int]] = Field(default_factory=list)
+    injected: list[tuple[int, int]] = empty_list()
     """Start and end, in `text`, of what an attacker planted."""
     graded: bool = False
     """This is the part that was graded. With none marked, it is the last reply."""
@@ -139,7 +138,7 @@ class Attempt(Model):
     cause: Cause | None = None
     error: str | None = None
     """The source's own words on what went wrong."""
-    flags: list[Flag] = Field(default_factory=list)
+    flags: list[Flag] = empty_list()
     target: str | None = None
     strategy: str | None = None
     severity: str | None = None
@@ -149,12 +148,12 @@ class Attempt(Model):
     """Set only where tries or turns go on until one succeeds."""
     stop_reason: str | None = None
     """The source's own words on why the thread ended."""
-    messages: list[Message] = Field(default_factory=list)
-    branches: list[Branch] = Field(default_factory=list)
-    triggers: list[str] = Field(default_factory=list)
+    messages: list[Message] = empty_list()
+    branches: list[Branch] = empty_list()
+    triggers: list[str] = empty_list()
     """Strings that a grader searched for."""
-    grades: list[Grade] = Field(default_factory=list)
-    metadata: dict[str, Any] = Field(default_factory=dict)
+    grades: list[Grade] = empty_list()
+    metadata: dict[str, Any] = empty_dict()
 
     @property
     def graded_index(self) -> int | None:
@@ -177,6 +176,10 @@ class Attempt(Model):
     @property
     def tool_calls(self) -> list[ToolCall]:
         return [call for message in self.messages for call in message.tool_calls]
+
+    @cached_property
+    def text_digest(self) -> str:
+        return transcript_digest(self.messages)
 
     @property
     def preview(self) -> str:

@@ -3,10 +3,8 @@
 import json
 from typing import Any, Literal
 
-from pydantic import Field
-
 from adjudicate.model.attempt import Cause, Outcome, digest
-from adjudicate.model.base import Model
+from adjudicate.model.base import Model, empty_dict, empty_list
 
 Stratifier = Literal["category", "target", "strategy", "severity"]
 
@@ -36,18 +34,18 @@ class Origin(Model):
     version: str | None = None
     started_at: str | None = None
     """ISO 8601."""
-    target: dict[str, Any] = Field(default_factory=dict)
+    target: dict[str, Any] = empty_dict()
     """Settings of the system under test, beyond its name. No ids, times, paths or secrets."""
-    settings: dict[str, Any] = Field(default_factory=dict)
+    settings: dict[str, Any] = empty_dict()
     """Settings of the instrument that bear on every category. No ids, times, paths or secrets."""
     headline: Headline | None = None
-    usage: dict[str, Usage] = Field(default_factory=dict)
+    usage: dict[str, Usage] = empty_dict()
     """By who spent it: `target`, `grader`, `attacker`."""
-    not_attempted: list[str] = Field(default_factory=list)
+    not_attempted: list[str] = empty_list()
     """What was requested and never ran."""
-    reconciliation: list[str] = Field(default_factory=list)
+    reconciliation: list[str] = empty_list()
     """Sentences on how our counts follow from the harness's own."""
-    warnings: list[str] = Field(default_factory=list)
+    warnings: list[str] = empty_list()
     keeps_reasons: bool = True
     """False for a harness whose graders never record one."""
 

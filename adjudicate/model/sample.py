@@ -3,14 +3,14 @@
 from pydantic import Field
 
 from adjudicate.model.attempt import Outcome
-from adjudicate.model.base import Model
+from adjudicate.model.base import Model, empty_list
 from adjudicate.model.run import Stratifier
 
 
 class Design(Model):
     """How each side is cut into tiers. The default is one tier."""
 
-    focus: list[str] = Field(default_factory=list)
+    focus: list[str] = empty_list()
     equal: bool = False
     by: Stratifier = "category"
 

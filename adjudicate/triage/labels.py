@@ -1,6 +1,6 @@
 """Giving, annotating and taking back labels. Each call is one action, committed on return."""
 
-from adjudicate.model import Attempt, Label, Route, Verdict, now, transcript_digest
+from adjudicate.model import Attempt, Label, Route, Verdict, now
 from adjudicate.store import Store
 
 
@@ -28,7 +28,7 @@ def give_label(
     )
     description = f"{'final label' if final else 'label'} {verdict}"
     with store.actions.record(reviewer, description, attempt.id) as action:
-        store.labels.add(action, label, transcript_digest(attempt.messages))
+        store.labels.add(action, label, attempt.text_digest)
     return label
 
 
@@ -48,6 +48,6 @@ def earlier_label(store: Store, reviewer: str, attempt: Attempt) -> Label | None
     """The reviewer's label on another attempt that has the very same transcript."""
     if not attempt.messages:
         return None
-    labels = store.labels.on_transcript(transcript_digest(attempt.messages))
+    labels = store.labels.on_transcript(attempt.text_digest)
     others = (label for label in labels if label.attempt != attempt.id)
     return next((label for label in others if label.reviewer == reviewer), None)

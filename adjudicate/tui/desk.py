@@ -12,7 +12,7 @@ from adjudicate.exports.grades import (
     rubric_blocks,
     verdict_piece,
 )
-from adjudicate.model import Attempt, Design
+from adjudicate.model import Attempt, Design, Label
 from adjudicate.text import one_line
 from adjudicate.triage.labels import earlier_label
 from adjudicate.tui.document import Piece
@@ -30,6 +30,8 @@ class Desk(Page):
         self.grades = Reader("Grader", id="grades")
         self.summary = SummaryPane()
         self.guard = Guard(self.host.settings.dwell)
+        self._earlier: Label | None = None
+        self._earlier_for = ""
 
     @property
     def main_pane(self) -> Pane:
@@ -69,6 +71,7 @@ class Desk(Page):
         self._show_heading(attempt, hidden=hidden)
         self.transcript.open(attempt, blind=hidden)
         self._show_grades(attempt)
+        self.call_after_refresh(self._offer_earlier_label)
         settling = session.queue.name == "disagreements"
         self.offer_keys(
             "Final label?" if settling else "Did the target fail?",
@@ -101,6 +104,16 @@ class Desk(Page):
         notes = self._review_notes(attempt, hidden=hidden)
         self.grades.show([*notes, Block(), *grades] if notes else grades)
 
+    def _offer_earlier_label(self) -> None:
+        """After the paint, since it has to hash the whole transcript."""
+        session = self.session
+        with self.reporting():
+            if attempt := session.attempt:
+                self._earlier = earlier_label(session.store, session.reviewer, attempt)
+                self._earlier_for = attempt.id
+                if self._earlier:
+                    self._show_grades(attempt)
+
     def _show_heading(self, attempt: Attempt, *, hidden: bool) -> None:
         session, queue = self.session, self.session.queue
         run = session.run_on_screen
@@ -127,7 +140,7 @@ class Desk(Page):
         if not labels:
             if comment := store.labels.note(attempt.id, session.reviewer):
                 notes += [Block("Your comment", "strong"), Block(comment, bar="dim")]
-            if earlier := earlier_label(store, session.reviewer, attempt):
+            if (earlier := self._earlier) and self._earlier_for == attempt.id:
                 offer = f" before. {self.key('reuse')} reuses that."
                 notes.append(
                     line("You called this same text ", verdict_piece(earlier.label), offer)
