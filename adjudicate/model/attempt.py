@@ -203,25 +203,31 @@ class Attempt(Model):
 
 def digest(*parts: str) -> str:
     """A short hash of some strings. Ids in every store depend on it, so it never changes."""
-    framed = "".join([f"{len(part)}:{part}" for part in parts])
-    return hashlib.sha256(framed.encode()).hexdigest()[:20]
-
-
-def _spoken(messages: Iterable[Message]) -> list[str]:
-    parts: list[str] = []
-    for message in messages:
-        parts += (message.role, message.text, str(len(message.tool_calls)))
-        for call in message.tool_calls:
-            parts += (call.name, call.arguments)
-    return parts
+    return _hash("".join([f"{len(part)}:{part}" for part in parts]))
 
 
 def attempt_id(run_id: str | None, key: str, messages: Iterable[Message]) -> str:
     """The same in every store, and never shared with other text."""
+    run_id = run_id or ""
     # The letter stops a spreadsheet from taking the odd id for a number, and rounding it.
-    return "a" + digest(run_id or "", key, *_spoken(messages))[1:]
+    return "a" + _hash(f"{len(run_id)}:{run_id}{len(key)}:{key}{_spoken(messages)}")[1:]
 
 
 def transcript_digest(messages: Iterable[Message]) -> str:
     """Equal for transcripts that say the same, whichever run they are in."""
-    return digest(*_spoken(messages))
+    return _hash(_spoken(messages))
+
+
+def _spoken(messages: Iterable[Message]) -> str:
+    """Each string after its length, as in `digest`. Written out, since import spends time here."""
+    parts = []
+    for message in messages:
+        role, text, calls = message.role, message.text, str(len(message.tool_calls))
+        parts.append(f"{len(role)}:{role}{len(text)}:{text}{len(calls)}:{calls}")
+        for call in message.tool_calls:
+            parts.append(f"{len(call.name)}:{call.name}{len(call.arguments)}:{call.arguments}")
+    return "".join(parts)
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:20]

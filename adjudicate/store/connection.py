@@ -4,8 +4,8 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,8 @@ APPLICATION_ID = b"adjd"
 
 _PATIENCE_SECONDS = 30
 _POLL_MILLISECONDS = 2
+_LOG_SLACK = 16
+"""How many times its usual length the log may reach if checkpoints aside fall behind."""
 _CHECK_WHOLE_BELOW_BYTES = 16 * 1024 * 1024
 
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -31,6 +33,7 @@ class Connection:
     def __init__(self, path: Path, access: str = "mode=rw") -> None:
         self.path = path
         self.access = access
+        self._gap_ends = 0.0
         self.sqlite = sqlite3.connect(
             f"{path.resolve().as_uri()}?{access}",
             uri=True,
@@ -97,6 +100,7 @@ class Connection:
     @contextmanager
     def bulk_step(self) -> Iterator[None]:
         """One short transaction of a long job, followed by a gap for reviewers to write in."""
+        time.sleep(max(self._gap_ends - time.monotonic(), 0))
         # The job's last, ordinary transaction is what syncs these to disk.
         self.execute("PRAGMA synchronous = NORMAL")
         try:
@@ -104,7 +108,35 @@ class Connection:
                 yield
         finally:
             self.execute("PRAGMA synchronous = FULL")
-        time.sleep(_POLL_MILLISECONDS * 1.5 / 1000)
+        self._gap_ends = time.monotonic() + _POLL_MILLISECONDS * 1.5 / 1000
+
+    @contextmanager
+    def checkpoints_aside(self) -> Iterator[Callable[[], None]]:
+        """Yield a function that starts copying the log into the store, on another thread.
+
+        SQLite would do so itself after a commit, and keep a long job waiting on the disk.
+        """
+        from concurrent.futures import Future, ThreadPoolExecutor
+
+        started: list[Future[None]] = []
+
+        def checkpoint() -> None:
+            with closing(Connection(self.path, self.access).sqlite) as other:
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+        def start() -> None:
+            # One at a time, which keeps the log short. If it failed, the next write says why.
+            if started:
+                started.pop().exception()
+            started.append(thread.submit(checkpoint))
+
+        usual = self.value("PRAGMA wal_autocheckpoint")
+        self.execute(f"PRAGMA wal_autocheckpoint = {usual * _LOG_SLACK}")
+        try:
+            with ThreadPoolExecutor(1) as thread:
+                yield start
+        finally:
+            self.execute(f"PRAGMA wal_autocheckpoint = {usual}")
 
 
 def connect(path: Path, *, create: bool) -> Connection:
@@ -168,6 +200,8 @@ def _migrate(connection: Connection) -> None:
 
     if connection.path.stat().st_size == 0:
         connection.path.chmod(0o600)
+        # Transcripts run to a few KB, and would leave much of each default page empty.
+        connection.execute("PRAGMA page_size = 16384")
     with connection.transaction():
         migrations.apply(connection.db)
         connection.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")

@@ -5,9 +5,9 @@ then published in one. Until that moment it belongs to no run, and a failure or 
 rows that nobody can see, which the next writer sweeps away.
 """
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from hashlib import sha256
 from typing import NamedTuple
 
 from adjudicate.errors import StoreError
@@ -51,26 +51,15 @@ class Snapshots(Area):
         snapshot = self._begin()
         population = Population(self._sql, snapshot)
         content = 0  # A sum of hashes, since two copies of a run may list it in different orders.
-        rows: list[tuple[int, int, str, str]] = []
-        pending_bytes = 0
         first_row = (self._sql.value("SELECT max(row) FROM attempts") or 0) + 1
-
-        def flush() -> None:
-            with self._sql.bulk_step():
-                self._sql.sqlite.executemany("INSERT INTO attempts VALUES (?, ?, ?, ?)", rows)
-                population.flush()
-            rows.clear()
-
-        for row, attempt in enumerate(attempts, first_row):
-            body = attempt.model_dump_json(exclude_defaults=True)
-            content += int.from_bytes(hashlib.sha256(body.encode()).digest())
-            rows.append((row, snapshot, attempt.id, body))
-            population.add(attempt, row)
-            pending_bytes += len(body)
-            if pending_bytes >= _BYTES_PER_STEP:
-                flush()
-                pending_bytes = 0
-        flush()
+        insert = f"INSERT INTO attempts VALUES (?, {snapshot}, ?, CAST(? AS TEXT))"
+        with self._sql.checkpoints_aside() as checkpoint:
+            for rows in _steps(attempts, first_row, population):
+                content += sum(int.from_bytes(sha256(body).digest()) for _, _, body in rows)
+                with self._sql.bulk_step():
+                    self._sql.sqlite.executemany(insert, rows)
+                    population.flush()
+                checkpoint()
         self._describe(snapshot, imported_as=snapshot, digest=f"{content:x}")
         return Staged(snapshot, population.write())
 
@@ -189,3 +178,19 @@ class Snapshots(Area):
         while deleted == _ROWS_PER_STEP:
             with self._sql.bulk_step():
                 deleted = self._sql.execute(delete, {"id": snapshot}).rowcount
+
+
+def _steps(
+    attempts: Iterable[Attempt], first_row: int, population: Population
+) -> Iterator[list[tuple[int, str, bytes]]]:
+    """Rows for the attempts table, a short transaction's worth at a time."""
+    rows, size = [], 0
+    for row, attempt in enumerate(attempts, first_row):
+        body = attempt.__pydantic_serializer__.to_json(attempt, exclude_defaults=True)
+        population.add(attempt, row)
+        rows.append((row, attempt.id, body))
+        size += len(body)
+        if size >= _BYTES_PER_STEP:
+            yield rows
+            rows, size = [], 0
+    yield rows

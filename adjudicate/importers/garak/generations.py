@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from adjudicate.importers.garak.pairing import Scored, pair, text_of
@@ -20,6 +21,8 @@ _RULE_DETECTOR = re.compile(
 )
 _KEPT_NOTES = ("turn_num", "target_turn", "is_adversarial", "previous_attempt_id")
 _NO_REPLY = "garak recorded no reply."
+_shared_grade = lru_cache(maxsize=64)(Grade)
+"""A prompt's generations mostly score alike, and building a grade is much of an import's time."""
 
 
 @dataclass
@@ -159,7 +162,7 @@ class Generations:
             verdict = Outcome.HIT if hit else Outcome.PASS
         if hit and turn is not None:
             messages[turn] = messages[turn].model_copy(update={"graded": True})
-        return Grade(
+        return _shared_grade(
             grader=check.detector,
             verdict=verdict,
             cause=cause,
