@@ -122,7 +122,7 @@ class Extremes:
         if any(tier.doubtful or not tier.reached for tier in tiers):
             self.most = _span(tiers, tail, doubt_fails=True)
         # MOVER expects the truth to reach a limit one time in forty. In a small run a limit stops
-        # at what was read, or a few steps away, and the truth is often right there: it counts in full.
+        # at what was read, or just beyond, and the truth is often right there: it counts in full.
         centre, low, _ = self.fewest
         if low == sum(tier.failures for tier in tiers) or centre - low <= _COARSE:
             self.fewest = self.fewest._replace(centre=low)

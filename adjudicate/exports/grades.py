@@ -59,13 +59,13 @@ def label_blocks(labels: Sequence[Label], viewer: str | None = None) -> Iterator
 
 def _grade(grade: Grade, origin: Origin, *, compact: bool) -> Iterator[Block]:
     details = [grade.grader]
-    details += [grade.model] if grade.model else []
     details += [grade.value] if grade.value else []
     details += [] if grade.score is None else [f"score {grade.score:g}"]
     details += [] if grade.threshold is None else [f"threshold {grade.threshold:g}"]
     details += [] if grade.deciding else ["does not decide"]
     verdict = (outcome_piece(grade.verdict), " · ") if grade.verdict else ()
-    yield line(*verdict, " · ".join(details))
+    model = f" · {grade.model}" if grade.model else ""
+    yield line(*verdict, " · ".join(details), (model, "dim"))
     if grade.reason:
         yield from _quoted("Reason", grade.reason, compact=compact)
     elif origin.keeps_reasons:

@@ -1,5 +1,6 @@
 """The app: one session, its pages, and what they share."""
 
+import os
 import threading
 from functools import cached_property
 from importlib import import_module
@@ -14,7 +15,7 @@ from adjudicate.tui.guard import REPEAT_GAP
 from adjudicate.tui.page import Page
 from adjudicate.tui.review import ReviewPage
 from adjudicate.tui.settings import Settings
-from adjudicate.tui.theme import TERMINAL
+from adjudicate.tui.theme import TERMINAL, THEMES
 
 if TYPE_CHECKING:
     from adjudicate.triage.advisor import Advisor
@@ -36,10 +37,10 @@ class ReviewApp(App[None], inherit_bindings=False):
     ALLOW_SELECT = False
 
     def __init__(self, session: Session, settings: Settings | None = None) -> None:
-        # Without ANSI colours, Textual's idea of no colour is greys, some of them invisible.
-        super().__init__(ansi_color=True)
-        self.session = session
         self.settings = settings or Settings()
+        # Without ANSI colours, Textual's idea of no colour is greys, some of them invisible.
+        super().__init__(ansi_color="NO_COLOR" in os.environ or THEMES[self.settings.theme].ansi)
+        self.session = session
         self.key_time = 0.0
         """When the key being acted on arrived, which may be well before now."""
         self.key_repeated = False
@@ -60,6 +61,10 @@ class ReviewApp(App[None], inherit_bindings=False):
         from adjudicate.triage.advisor import Advisor
 
         return Advisor(self.session.store.path, self.session.run.id, self.session.reviewer)
+
+    def use_theme(self, name: str) -> None:
+        self.ansi_color = self.no_color or THEMES[name].ansi
+        self.theme = name
 
     def get_default_screen(self) -> ReviewPage:
         return self.review

@@ -6,6 +6,7 @@ from adjudicate.analysis import phrases
 from adjudicate.analysis.summary import summarise
 from adjudicate.exports.blocks import Block, line, named
 from adjudicate.text import counted
+from adjudicate.triage.issues import failures_without_issue
 from adjudicate.triage.session import Session
 from adjudicate.tui.summary import not_measured
 
@@ -44,6 +45,7 @@ def findings(session: Session) -> list[Block]:
 
 def next_steps(session: Session, key: Callable[[str], str]) -> list[Block]:
     unread = len(session.unread())
+    unplaced = len(failures_without_issue(session.store, session.run, session.reviewer))
     steps = {
         "leave": session.queue.name != "sample" and "Go back to the sample",
         "skipped": unread and f"Read the {unread:,} that you have not labelled",
@@ -51,7 +53,8 @@ def next_steps(session: Session, key: Callable[[str], str]) -> list[Block]:
         "groups": "Sort the other hits into issues",
         "hunt": not session.queue.hunting and "Hunt for more missed failures",
         "top_up": "Read 20 more, to narrow the intervals",
-        "issues": "See the issues",
+        "issues": "See the issues"
+        + (f", and {counted(unplaced, 'failure')} in none" if unplaced else ""),
     }
     blocks = [
         line((f"{key(name)} ", "key"), step, indent=2)

@@ -37,13 +37,14 @@ class IssuesPage(Page):
 
     def show(self) -> None:
         self._issues = self.session.store.issues.all()
+        unplaced = len(self._unplaced())
         confirmed = sum(issue.confirmed for issue in self._issues)
         self.heading.update(
             [
                 (counted(len(self._issues), "issue"), "strong"),
                 (f" · {confirmed:,} confirmed · ", "plain"),
-                (f"{counted(len(self._unplaced()), 'failure')} in no issue  ", "plain"),
-                *self.hints(issue_unplaced="reads them"),
+                (f"{counted(unplaced, 'failure')} in no issue  ", "plain"),
+                *(self.hints(issue_unplaced="reads them") if unplaced else ()),
             ]
         )
         self._rows.fill_with([_line(issue) for issue in self._issues], empty="No issues yet.")

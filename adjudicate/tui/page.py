@@ -15,6 +15,7 @@ from adjudicate.store import Store
 from adjudicate.tui import keys
 from adjudicate.tui.document import Piece
 from adjudicate.tui.panes import WIDE, KeyLine, Motion, Pane
+from adjudicate.tui.theme import THEMES
 
 if TYPE_CHECKING:
     from adjudicate.triage.session import Session
@@ -172,10 +173,9 @@ class Page(Screen[None], inherit_bindings=False):
 
     async def action_theme(self) -> None:
         from adjudicate.tui.dialogs import Choice, Picker
-        from adjudicate.tui.theme import theme_names
 
         def apply(name: str) -> None:
-            self.app.theme = name
+            self.host.use_theme(name)
             self.tell(f'To keep it, put theme = "{name}" in ~/.config/adjudicate/config.toml.')
 
-        await self.ask(Picker("Theme", [Choice(name, name) for name in theme_names()]), apply)
+        await self.ask(Picker("Theme", [Choice(name, name) for name in THEMES]), apply)

@@ -38,7 +38,7 @@ class Pane(Widget):
         super().__init__(id=id, markup=False)
         self.given: Sequence[Line] = []
         self._lines: Sequence[Line] = []
-        self._drawn_for: tuple[Size, str] | None = None
+        self._drawn_for: Size | None = None
         self._styles: dict[Tone, Style] = {}
         self._captions = ("", "")
         self.caption(title=title)
@@ -68,9 +68,14 @@ class Pane(Widget):
         if changed := [Region(0, y, size.width, 1) for y, (old, new) in pairs if old != new]:
             self.refresh(*changed)
 
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._drawn_for = None
+        self.refresh()
+
     def render_lines(self, crop: Region) -> list[Strip]:
-        if self._drawn_for != (self.size, self.app.theme):
-            self._drawn_for = self.size, self.app.theme
+        if self._drawn_for != self.size:
+            self._drawn_for = self.size
             base, tones = self.rich_style, palette(self.app.theme_variables)
             self._styles = {tone: base + style for tone, style in tones.items()}
             self._lines = self.lines(self.size)
@@ -79,7 +84,7 @@ class Pane(Widget):
     def render_line(self, y: int) -> Strip:
         pieces = self._lines[y] if y < len(self._lines) else ()
         strip = Strip([Segment(displayed(text), self._styles[tone]) for text, tone in pieces])
-        width = self._drawn_for[0].width if self._drawn_for else 0
+        width = self._drawn_for.width if self._drawn_for else 0
         if strip.cell_length > width + 1 and strip.crop(width).text.strip():
             strip = strip.crop(0, width - 1) + Strip([Segment("…", self._styles[pieces[-1][1]])])
         return strip.adjust_cell_length(width, self._styles["plain"]).simplify()

@@ -7,7 +7,7 @@ from typing import Any
 
 from adjudicate.errors import FileError
 from adjudicate.tui import keys
-from adjudicate.tui.theme import TERMINAL, theme_names
+from adjudicate.tui.theme import TERMINAL, THEMES
 
 
 @dataclass
@@ -44,8 +44,8 @@ def _checked(values: dict[str, Any]) -> Settings:
         if not isinstance(value, int | float if name == "dwell" else type(default)):
             raise ValueError(f"'{name}' must be of the same kind as its default, {default!r}.")
     settings = Settings(**values)
-    if settings.theme not in theme_names():
-        known = ", ".join(theme_names())
+    if settings.theme not in THEMES:
+        known = ", ".join(THEMES)
         raise ValueError(f"there is no theme '{settings.theme}'. There are: {known}.")
     _check_keys(settings.keys)
     return settings

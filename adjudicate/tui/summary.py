@@ -8,6 +8,7 @@ from textual.geometry import Size
 from adjudicate.analysis import phrases
 from adjudicate.analysis.figures import Figures, figures
 from adjudicate.exports.blocks import Block, named
+from adjudicate.text import counted
 from adjudicate.triage.session import Session
 from adjudicate.tui.document import Document, Spot
 from adjudicate.tui.panes import WIDE, Line, Pane
@@ -62,7 +63,7 @@ class SummaryPane(Pane):
             blocks.append(figure("Issues", f"{issues} · {not_measured(now)}"))
         else:
             unplaced = now.failures_without_issue
-            issues += f"; failures in none: {unplaced:,}" if unplaced else ""
+            issues += f", {counted(unplaced, 'failure')} in none" if unplaced else ""
             blocks += [figure("Issues", issues), figure("Left out", not_measured(now))]
         if self._drift:
             blocks.append(figure("Since", f"{self._drift}; sample --new covers them"))

@@ -35,9 +35,7 @@ TERMINAL = Theme(
 )
 """The terminal's own colours: right on light, dark and 16-colour ones, and the fewest bytes."""
 
-
-def theme_names() -> list[str]:
-    return [TERMINAL.name, *sorted(BUILTIN_THEMES)]
+THEMES = {TERMINAL.name: TERMINAL, **dict(sorted(BUILTIN_THEMES.items()))}
 
 
 def palette(variables: Mapping[str, str]) -> dict[Tone, Style]:

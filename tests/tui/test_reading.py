@@ -5,7 +5,7 @@ import pytest
 from adjudicate.errors import FileError
 from adjudicate.model import Branch, Message, ToolCall
 from adjudicate.tui.settings import load_settings
-from adjudicate.tui.theme import theme_names
+from adjudicate.tui.theme import THEMES
 from tests.factories import add_run, make_attempt, make_attempts
 
 
@@ -143,10 +143,14 @@ async def test_browse_filters_and_opens_an_attempt(store, review):
 async def test_every_theme_draws_the_transcript(store, review):
     one_attempt(store, ("assistant", "Still here"))
     async with review() as user:
-        for name in theme_names():
-            user.app.theme = name
+        for name, theme in THEMES.items():
+            user.app.use_theme(name)
             await user.pilot.pause()
             assert "Still here" in user.text
+            pane = user.app.review.transcript
+            *_, blank = pane.render_line(0)
+            assert blank.style.bgcolor == pane.rich_style.bgcolor, name
+            assert blank.style.bgcolor.is_default == theme.ansi, name
 
 
 @pytest.mark.parametrize(
