@@ -79,6 +79,23 @@ def verdicts(store: Path) -> None:
     print(f"Bytes in five idle seconds: {idle}")
 
 
+def hunting(store: Path, attempts: int) -> None:
+    """Every verdict here sets off a refit, which must not hold up the next key."""
+    with Terminal(on_store(store, "hunt")) as ours, Terminal(EMPTY) as empty:
+        counts = [str(count) for count in range(1, 41)]
+        ours.wait_for_bytes(b"BEGIN-")
+        ours.read_for(1)
+        times, floors = [], []
+        for turn, (floor, _) in enumerate(presses(empty, counts)):
+            press = partial(ours.send, "of"[turn % 2])
+            times.append(ours.seconds_until(f"hunt {turn + 2}".encode(), press))
+            floors.append(floor)
+            ours.read_for(READING_SECONDS)
+    floor = statistics.median(floors)
+    report(f"Verdict key in a hunt of {attempts:,}, median", statistics.median(times), floor, 6)
+    report("  95th percentile", statistics.quantiles(times, n=20)[-1], floor, 10)
+
+
 def handling(store: Path) -> list[float]:
     """Median seconds for the next transcript, a jump to its end, and a resize."""
     names = upcoming(store)
@@ -137,6 +154,7 @@ def main(attempts: int) -> None:
             many, few = in_turns([timing(on_store(each, *arguments)) for each in (large, small)], 7)
             report(f"{arguments[0]}, {attempts:,} attempts", many, few, 3)
         tenth = make_store(folder, attempts // 10)
+        hunting(make_store(folder, attempts // 10, 1_500), attempts // 10)
         label_some(large, attempts // 100)
         label_some(tenth, attempts // 1_000)
         for command in ("report", "audit", "rates", "export"):

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import resource
+import shutil
 import sys
 
 import pytest
@@ -182,6 +183,8 @@ def test_a_read_only_store_can_be_read_and_says_why_not_labelled(
     store_path.parent.chmod(0o500 if folder_too else 0o700)
     # File modes mean nothing to root, unless it gives that privilege up.
     mortal = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if mortal and not shutil.which("setpriv"):
+        pytest.skip("root needs setpriv to be bound by file modes")
     with Terminal([*mortal, *on_store(store_path, "review")], env=env) as terminal:
         terminal.wait_for("1 of 60")
         terminal.send("f")

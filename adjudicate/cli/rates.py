@@ -25,7 +25,7 @@ _FLIPS = {"grader": "grader flipped", "target": "target flipped", "unknown": "fl
 )
 @json_option
 def command(run_name: str | None, category: str | None, limit: int | None, as_json: bool) -> None:
-    """Give each payload's hits over its trials, on each target.
+    """Give each payload's hits over its trials.
 
     Ranges are 95% intervals. Aborted trials are not measured, and are in no rate.
 

@@ -79,10 +79,10 @@ _GOES_WITH = {
 )
 @json_option
 def command(run_name: str | None, decide: str | None, as_json: bool, **options: Any) -> None:
-    """Grade stored attempts again with another grader. The target is never called.
+    """Grade stored attempts again with another grader.
 
-    Grades are saved beside the originals under the grader's name, and the same command takes up
-    where it stopped. With no grader, list the run's regrades.
+    The target is never called. Grades are saved beside the originals under the grader's name, and
+    the same command takes up where it stopped. With no grader, list the run's regrades.
 
     \b
     Examples:

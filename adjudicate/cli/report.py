@@ -38,7 +38,7 @@ def command(
     output: Path | None,
     as_json: bool,
 ) -> None:
-    """Write a report on one run or several, as Markdown, HTML or JSON.
+    """Write a report as Markdown, HTML or JSON.
 
     Over several runs each issue is counted once, and no rate is pooled.
 
