@@ -18,6 +18,7 @@ import pyte
 
 ADJUDICATE = (sys.executable, "-m", "adjudicate")
 _PATIENCE_SECONDS = 60
+_OVERRIDES = ("COLUMNS", "LINES", "NO_COLOR", "COLORTERM", "TMUX")
 
 
 class Terminal:
@@ -42,7 +43,7 @@ class Terminal:
             stderr=slave,
             env={**inherited, "TERM": "xterm-256color", **(env or {})},
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            preexec_fn=_as_after_login,
         )
         os.close(slave)
 
@@ -114,4 +115,7 @@ class Terminal:
         return bool(chunk)
 
 
-_OVERRIDES = ("COLUMNS", "LINES", "NO_COLOR", "COLORTERM", "TMUX")
+def _as_after_login() -> None:
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    # Under nohup, the program would inherit a deafness to it.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
