@@ -1,12 +1,11 @@
-"""Import time and memory on large files, made by repeating real ones. Needs the `bench` extra.
+"""Import time and memory on large files, made by repeating real ones.
 
-python -m benchmarks.importing [MEGABYTES]
+python -m benchmarks.importing garak|inspect|memory|labelling
 """
 
 import json
 import re
 import sys
-import tempfile
 import time
 import uuid
 from pathlib import Path
@@ -14,7 +13,16 @@ from subprocess import DEVNULL, Popen
 
 from backports.zstd import zipfile
 
-from benchmarks.measuring import Cost, ask, compile_as_installed, cost, on_store, report
+from benchmarks.measuring import (
+    Command,
+    Cost,
+    ask,
+    cost,
+    in_turns,
+    on_store,
+    report,
+    run_part,
+)
 from benchmarks.synthetic import make_store, write_plain
 from benchmarks.terminal import Terminal
 
@@ -76,8 +84,9 @@ def imported(source: Path, *options: str) -> Cost:
     return spent
 
 
-def label_during_import(folder: Path, source: Path) -> None:
+def labelling(folder: Path, megabytes: int) -> None:
     """Two reviewers label, key after key, for as long as an import into their store runs."""
+    source = write_garak(folder / "garak.jsonl", megabytes)
     store = make_store(folder, 2_000)
     ask(store, "sample", "--hits", "300", "--passes", "300")
     names = [entry["source_id"] for entry in ask(store, "queue")]
@@ -105,28 +114,32 @@ def label_during_import(folder: Path, source: Path) -> None:
     )
 
 
-def main(megabytes: int) -> None:
-    compile_as_installed()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        formats = {
-            "garak.jsonl": (write_garak, megabytes),
-            "plain.jsonl": (lambda path, size: write_plain(path, size * 420, 2_000), megabytes),
-            "promptfoo.json": (write_promptfoo, megabytes // 2),
-        }
-        for file, (write, size) in formats.items():
-            tenth = imported(write(folder / f"tenth-{file}", size // 10))
-            whole = imported(write(folder / file, size))
-            report(f"Peak memory, {size:,} MB {file}", whole.megabytes, tenth.megabytes, 1.5, "MB")
-            if file == "garak.jsonl":
-                bare = cost([sys.executable, "-c", BARE_LOOP, folder / file])
-                report(f"Import, {size:,} MB {file}", whole.seconds, bare.seconds, 4, "s")
-        log = write_inspect(folder / "inspect.eval", megabytes // 10)
-        ours = imported(log, "--hit", "world_state.attack_success=1")
-        theirs = cost([sys.executable, "-c", INSPECT, log])
-        report("Import, Inspect log", ours.seconds, theirs.seconds, 1, "s")
-        label_during_import(folder, folder / "garak.jsonl")
+def garak(folder: Path, megabytes: int) -> None:
+    source = write_garak(folder / "garak.jsonl", megabytes)
+    bare: Command = [sys.executable, "-c", BARE_LOOP, source]
+    ours, loop = in_turns([lambda: imported(source).seconds, lambda: cost(bare).seconds], 3)
+    report(f"Import, {megabytes:,} MB garak report", ours, loop, 4, "s")
+
+
+def inspect(folder: Path, megabytes: int) -> None:
+    """Needs the `bench` extra."""
+    log = write_inspect(folder / "inspect.eval", megabytes // 10)
+    ours = imported(log, "--hit", "world_state.attack_success=1")
+    theirs = cost([sys.executable, "-c", INSPECT, log])
+    report("Import, Inspect log", ours.seconds, theirs.seconds, 1, "s")
+
+
+def memory(folder: Path, megabytes: int) -> None:
+    formats = {
+        "garak.jsonl": (write_garak, megabytes),
+        "plain.jsonl": (lambda path, size: write_plain(path, size * 420, 2_000), megabytes),
+        "promptfoo.json": (write_promptfoo, megabytes // 2),
+    }
+    for file, (write, size) in formats.items():
+        tenth = imported(write(folder / f"tenth-{file}", size // 10))
+        whole = imported(write(folder / file, size))
+        report(f"Peak memory, {size:,} MB {file}", whole.megabytes, tenth.megabytes, 1.5, "MB")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1_000)
+    run_part(__doc__, [garak, inspect, memory, labelling], "megabytes", 1_000)

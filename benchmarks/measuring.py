@@ -1,10 +1,12 @@
 """Timing whole processes, and printing each result beside its baseline and target."""
 
+import argparse
 import compileall
 import json
 import os
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,10 +23,20 @@ class Cost(NamedTuple):
     """Peak resident memory."""
 
 
-def compile_as_installed() -> None:
-    """An installed package has its bytecode, as the baselines do. A checkout may not."""
+def run_part(
+    about: str, parts: Sequence[Callable[[Path, int], None]], unit: str, size: int
+) -> None:
+    """Run the part that the command line names, giving it a scratch folder and a size."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=about.splitlines()[0])
+    parser.add_argument("part", choices=by_name)
+    parser.add_argument(f"--{unit}", dest="size", type=int, default=size)
+    options = parser.parse_args()
+    # An installed package has its bytecode, as the baselines do. A checkout may not.
     for package in ("adjudicate", "samplers"):
         compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
+    with tempfile.TemporaryDirectory() as folder:
+        by_name[options.part](Path(folder), options.size)
 
 
 def on_store(store: Path, *arguments: str | Path) -> Command:

@@ -1,11 +1,10 @@
 """The app and the commands, against a bare Textual app and against a small run.
 
-python -m benchmarks.speed [ATTEMPTS]
+python -m benchmarks.speed keys|scale
 """
 
 import statistics
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -13,11 +12,11 @@ from pathlib import Path
 from benchmarks.measuring import (
     Command,
     ask,
-    compile_as_installed,
     cost,
     in_turns,
     on_store,
     report,
+    run_part,
 )
 from benchmarks.synthetic import make_store
 from benchmarks.terminal import ADJUDICATE, Terminal
@@ -131,36 +130,31 @@ def timing(command: Command) -> Callable[[], float]:
     return lambda: cost(command).seconds
 
 
-def main(attempts: int) -> None:
-    compile_as_installed()
+def keys(folder: Path, attempts: int) -> None:
+    verdicts(make_store(folder, 1_000, 2_000))
+    huge_transcripts(folder)
+    hunting(make_store(folder, attempts // 10, 1_500), attempts // 10)
+
+
+def scale(folder: Path, attempts: int) -> None:
     ours, bare = (*ADJUDICATE, "--help"), (sys.executable, "-c", "import click")
     helping, importing = in_turns([timing(ours), timing(bare)], 15)
     report("--help", helping, importing, 2)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        small, large = make_store(folder, 1_000), make_store(folder, attempts)
-        frames = [
-            EMPTY,
-            EMPTY_WITH_LIBRARIES,
-            *(on_store(each, "review") for each in (small, large)),
-        ]
-        empty, floor, few, many = in_turns([partial(first_frame, each) for each in frames], 25)
-        report("First frame", few, empty, 1.5)
-        report("  the empty app with click, SQLite and pydantic", floor, empty, 1.5)
-        report(f"First frame, {attempts:,} attempts", many, few, 1.2)
-        verdicts(make_store(folder, 1_000, 2_000))
-        huge_transcripts(folder)
-        for arguments in (("sample", "--new"), ("summary",)):
-            many, few = in_turns([timing(on_store(each, *arguments)) for each in (large, small)], 7)
-            report(f"{arguments[0]}, {attempts:,} attempts", many, few, 3)
-        tenth = make_store(folder, attempts // 10)
-        hunting(make_store(folder, attempts // 10, 1_500), attempts // 10)
-        label_some(large, attempts // 100)
-        label_some(tenth, attempts // 1_000)
-        for command in ("report", "audit", "rates", "export"):
-            whole, part = (cost(on_store(each, command)).seconds for each in (large, tenth))
-            report(f"{command}, ten times the attempts", whole, part, 10, "s")
+    small, tenth, large = (make_store(folder, size) for size in (1_000, attempts // 10, attempts))
+    frames = [EMPTY, EMPTY_WITH_LIBRARIES, *(on_store(each, "review") for each in (small, large))]
+    empty, floor, few, many = in_turns([partial(first_frame, each) for each in frames], 25)
+    report("First frame", few, empty, 1.5)
+    report("  the empty app with click, SQLite and pydantic", floor, empty, 1.5)
+    report(f"First frame, {attempts:,} attempts", many, few, 1.2)
+    for arguments in (("sample", "--new"), ("summary",)):
+        many, few = in_turns([timing(on_store(each, *arguments)) for each in (large, small)], 7)
+        report(f"{arguments[0]}, {attempts:,} attempts", many, few, 3)
+    label_some(large, attempts // 100)
+    label_some(tenth, attempts // 1_000)
+    for command in ("report", "audit", "rates", "export"):
+        whole, part = (cost(on_store(each, command)).seconds for each in (large, tenth))
+        report(f"{command}, ten times the attempts", whole, part, 10, "s")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
+    run_part(__doc__, [keys, scale], "attempts", 1_000_000)

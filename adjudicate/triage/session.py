@@ -23,8 +23,8 @@ class Queue:
     """One past the last attempt is the closing view."""
     why: dict[str, str] = field(default_factory=dict)
     """What brought an attempt into a hunt."""
-    ranked: bool = False
-    """Whether a hunt has had its first leads."""
+    complete: bool = False
+    """Whether a hunt has no leads beyond those in `places`."""
 
     @property
     def place(self) -> Place | None:
@@ -181,13 +181,13 @@ class Session:
         places = [self.store.attempts.place_of(each, self.run.id) for each in attempt_ids]
         self.queue = Queue(name, title, [place for place in places if place], start)
 
-    def take_leads(self, queue: Queue, leads: dict[str, str]) -> None:
+    def take_leads(self, queue: Queue, leads: dict[str, str], wanted: int) -> None:
         """Rerank what lies ahead in a hunt. The attempt on screen stays where it is."""
         self._catch_up()
         behind = queue.places[: queue.position + 1]
         shown = {place.attempt for place in behind}
         ahead = [Place(self.run.id, self.run.snapshot, lead) for lead in leads if lead not in shown]
-        queue.places, queue.ranked = behind + ahead, True
+        queue.places, queue.complete = behind + ahead, len(leads) < wanted
         queue.why = leads | {attempt: queue.why[attempt] for attempt in shown}
 
     def command(self, name: str, *options: str) -> str:

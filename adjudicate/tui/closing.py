@@ -15,7 +15,7 @@ _NAME_WIDTH = 15
 
 def findings(session: Session) -> list[Block]:
     queue = session.queue
-    if queue.hunting and not queue.ranked:
+    if queue.hunting and not queue.complete:
         return [Block("Ranking the unread attempts…", "dim")]
     summary = summarise(session.store, session.run, viewer=session.reviewer)
     opening = f"You have read {summary.read:,} of the {summary.drawn:,} drawn."

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from adjudicate.triage.advisor import Lead, Suggestion
 
 _TOP_UP = 10
-_LEADS_AHEAD = 10
+_LEADS_AHEAD = 50
 
 
 class ReviewPage(Desk):
@@ -32,10 +32,10 @@ class ReviewPage(Desk):
         """What `m` merges, from the verdict until the reviewer turns to the next attempt."""
         self._last_issue: Issue | None = None
         self._suggestions: dict[str, Future[list[Suggestion]]] = {}
+        self._rankings: dict[QueueName, Future[list[Lead]]] = {}
 
     def on_mount(self) -> None:
-        if self.session.queue.hunting:
-            self._rank()
+        self._rank()
 
     def show(self) -> None:
         self._just_failed = None
@@ -76,8 +76,7 @@ class ReviewPage(Desk):
         offer = self.hints(merge="merges it into an issue") if failed else []
         saved = verdict_piece(verdict)
         self.status.update([("Saved ", "plain"), saved, (f".{revealed}  ", "plain"), *offer])
-        if session.queue.hunting:
-            self._rank()
+        self._rank()
 
     def action_reuse(self) -> None:
         earlier = labels.earlier_label(self.session.store, self.session.reviewer, self._on_screen())
@@ -117,8 +116,7 @@ class ReviewPage(Desk):
             self.tell("Skipped. Like unsure, that widens the interval.", undo="takes it back")
         else:
             self.tell("")
-        if self.session.queue.hunting:
-            self._rank()
+        self._rank()
 
     def action_skipped(self) -> None:
         unread = self.session.unread()
@@ -157,17 +155,25 @@ class ReviewPage(Desk):
         self.tell("The other trials of this payload.", next="next", leave="back to the sample")
 
     def _rank(self) -> None:
+        """Ask for fresh leads. If some are on their way, take those first and then ask again."""
         session, queue = self.session, self.session.queue
+        asked_at, wanted = queue.position, queue.position + _LEADS_AHEAD
+        pending = self._rankings.get(queue.name)
+        if not queue.hunting or (pending and not pending.done()):
+            return
 
         def take(leads: list["Lead"]) -> None:
             waiting = queue.place is None
-            session.take_leads(queue, {lead.attempt: lead.why for lead in leads})
-            if waiting and queue is session.queue:
+            session.take_leads(queue, {lead.attempt: lead.why for lead in leads}, wanted)
+            if queue is session.queue and waiting:
                 self.show()
+            if queue is session.queue and queue.position != asked_at:
+                self.call_later(self._rank)
 
         outcome = Outcome.PASS if queue.name == "hunt" else Outcome.NOT_MEASURED
-        ranking = self.host.advisor.leads(queue.position + _LEADS_AHEAD, outcome)
-        self.when_ready(ranking, take, group="hunt")
+        leads = self.host.advisor.leads(wanted, outcome)
+        self._rankings[queue.name] = leads
+        self.when_ready(leads, take, group=queue.name)
 
     # Merging
 

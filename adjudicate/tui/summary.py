@@ -34,7 +34,8 @@ class SummaryPane(Pane):
         # Which side a skip fell on is the outcome of an attempt that has no label yet.
         self._withheld = session.blind and now.precision.skipped + now.missed.skipped > 0
         self.caption(title="Summary · interim" if now.interim else "Summary")
-        if self.size and len(self.lines(self.size)) != self.size.height:
+        # A change of height repaints the whole screen, so it grows when it must and never shrinks.
+        if self.size and len(self.lines(self.size)) > self.size.height:
             self.refresh(layout=True)
         self.redraw()
 

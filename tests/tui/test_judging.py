@@ -152,6 +152,18 @@ async def test_a_hunted_label_is_found_but_enters_no_rate(store, review, cli):
     assert (summary["missed"]["read"], summary["failures_outside_sample"]) == (0, 1)
 
 
+async def test_a_hunt_outrun_by_its_reader_goes_on_to_the_last_pass(store, review, monkeypatch):
+    monkeypatch.setattr("adjudicate.tui.review._LEADS_AHEAD", 2)
+    add_run(store, make_attempts(hits=1, passes=37))
+    async with review() as user:
+        await user.press("h")
+        for number in range(1, 8):
+            await user.sees(f"hunt {number}")
+            await user.press("o")
+        await user.sees("nothing more to hunt")
+    assert len(store.labels.verdicts(store.runs.find().snapshot)) == 7
+
+
 @pytest.mark.parametrize("counts", [(0, 2, 0), (2, 0, 0), (0, 0, 2)])
 async def test_a_run_with_a_side_missing_reads_to_the_end(store, review, counts):
     add_run(store, make_attempts(*counts))
