@@ -63,7 +63,13 @@ def importing(folder: Path, chance: random.Random, blow: signal.Signals) -> str:
     source = write_plain(folder / "run.jsonl", _IMPORTED)
     with Terminal(on_store(folder / "store.db", "import", source)) as terminal:
         terminal.wait_for_bytes(b"Importing")
-        terminal.read_for(chance.uniform(0, 1.6))
+        # Half are aimed at the end, where the run is indexed and published.
+        if chance.random() < 0.5:
+            while terminal.process.poll() is None and not re.search(
+                rb" (9\d|100)%", terminal.output
+            ):
+                terminal.read_for(0.01)
+        terminal.read_for(chance.uniform(0, 0.7))
         _kill(terminal, blow)
         announced = b"Imported" in terminal.output
     [visible] = _checked(folder, "SELECT count(*) FROM v_attempts")
