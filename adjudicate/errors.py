@@ -27,3 +27,7 @@ class StoreError(FileError):
     @property
     def brief(self) -> str:
         return self.cause
+
+
+def unreadable(path: str | PathLike[str], error: OSError) -> FileError:
+    return FileError(path, f"cannot be read: {error.strerror or error}.")

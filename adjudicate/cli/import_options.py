@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from adjudicate import files
-from adjudicate.errors import FileError, UserError
+from adjudicate.errors import FileError, UserError, unreadable
 from adjudicate.importers.options import Options
 from adjudicate.text import visible
 
@@ -141,7 +141,7 @@ def _load(path: Path) -> dict[str, Any]:
     try:
         saved = json.loads(path.read_bytes())
     except OSError as error:
-        raise FileError(path, f"cannot be read: {error.strerror}.") from error
+        raise unreadable(path, error) from error
     except (ValueError, RecursionError):
         saved = None
     if not isinstance(saved, dict) or not all(_is_sound(*entry) for entry in saved.items()):

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
-from adjudicate.errors import FileError
+from adjudicate.errors import FileError, unreadable
 from adjudicate.model import Attempt, Cause, Grade, Outcome
 
 Graded = tuple[str, Grade]
@@ -32,7 +32,7 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise FileError(path, f"cannot be read: {error.strerror}.") from error
+        raise unreadable(path, error) from error
     except UnicodeDecodeError as error:
         raise FileError(path, "this is not UTF-8 text.", f"byte {error.start}") from error
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from adjudicate.errors import FileError, UserError
+from adjudicate.errors import FileError, UserError, unreadable
 
 STDIN = Path("-")
 
@@ -32,10 +32,6 @@ def _within(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(filter(Path.is_file, found))
-
-
-def unreadable(path: Path, error: OSError) -> FileError:
-    return FileError(path, f"cannot be read: {error.strerror or error}.")
 
 
 @contextmanager

@@ -13,10 +13,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from adjudicate.errors import FileError
+from adjudicate.errors import FileError, unreadable
 from adjudicate.importers import limits
 from adjudicate.importers.encoding import as_utf8
-from adjudicate.importers.paths import unreadable
 
 _HEAD_BYTES = 64 * 1024
 _CHUNK_BYTES = 256 * 1024

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from adjudicate import __version__, importers
-from adjudicate.errors import FileError
+from adjudicate.errors import FileError, unreadable
 from adjudicate.importers.base import Options, Scan
 from adjudicate.model import Drift, Origin, Run, digest
 from adjudicate.store import Store
@@ -93,7 +93,7 @@ def _digest(files: Sequence[Path], options: Options) -> str:
                 with part.open("rb") as content:
                     running.update(hashlib.file_digest(content, "sha256").digest())
             except OSError as error:
-                raise FileError(part, f"cannot be read: {error.strerror}.") from error
+                raise unreadable(part, error) from error
     return f"{running.hexdigest()}:{digest(__version__, ascii(options))}"
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from adjudicate import importers
 from adjudicate.errors import FileError
 from adjudicate.importers import values
-from adjudicate.model import Run, Verdict, transcript_digest
+from adjudicate.model import Run, Verdict
 from adjudicate.store import Place, Store
 from adjudicate.text import one_line
 from adjudicate.triage.shared_labels import SharedIssue, SharedLabel, verdict_of
@@ -148,7 +148,7 @@ def _find_attempts(store: Store, path: Path, run: Run | None, rows: list[Row]) -
         for attempt in store.attempts.many(snapshot, by_id):
             for row in by_id[attempt.id]:
                 row.attempt, row.rubric = attempt.id, attempt.rubric
-                row.transcript = transcript_digest(attempt.messages)
+                row.transcript = attempt.text_digest
 
 
 def _only(store: Store, path: Path, row: Row, places: list[Place]) -> Place | None:
