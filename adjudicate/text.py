@@ -1,6 +1,7 @@
 """Text on its way to a person. Every imported string passes through `visible` first."""
 
 import re
+from collections.abc import Iterable
 
 # Controls, and everything that Unicode marks as default-ignorable or as a line separator.
 _HIDDEN = re.compile(
@@ -43,3 +44,11 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {plural or noun + ('es' if noun.endswith(('s', 'ch')) else 's')}"
+
+
+def listed(items: Iterable[str], limit: int = 6) -> str:
+    """`a`, `a and b`, `a, b and 40 more`."""
+    names = list(items)
+    if len(names) > limit + 1:
+        names[limit:] = [f"{len(names) - limit:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

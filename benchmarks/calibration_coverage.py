@@ -21,7 +21,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 import samplers
-from adjudicate.triage.split import side
+from adjudicate.model.split import side
 from benchmarks.known_runs import SHARED
 from samplers import confusion
 from samplers.confusion import State, Table

@@ -9,10 +9,10 @@ import argparse
 import statistics
 
 from adjudicate.model import Outcome, Verdict
+from adjudicate.ranking.hunt import Hunt
+from adjudicate.review.labels import give_label
+from adjudicate.review.sampling import Request, ensure_sample
 from adjudicate.store import Store
-from adjudicate.triage.hunt import Hunt
-from adjudicate.triage.labels import give_label
-from adjudicate.triage.sampling import Request, ensure_sample
 from benchmarks import known_runs as runs
 
 READS_PER_FIT = 3

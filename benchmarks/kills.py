@@ -16,8 +16,8 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from adjudicate.ingest.importing import import_files
 from adjudicate.store import Store
-from adjudicate.triage.ingest import import_files
 from benchmarks.measuring import on_store
 from benchmarks.synthetic import write_plain
 from benchmarks.terminal import Terminal

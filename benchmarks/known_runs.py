@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from adjudicate.ingest.importing import import_files
 from adjudicate.model import Attempt, Grade, Outcome, Run
 from adjudicate.store import Store
-from adjudicate.triage.ingest import import_files
 from tests.factories import add_run, make_attempt
 
 ROOT = Path(__file__).parent.parent

@@ -16,10 +16,10 @@ from dataclasses import astuple, dataclass
 from functools import partial
 
 from adjudicate.model import IssueFields, Outcome, Verdict
+from adjudicate.ranking.suggest import Suggester
+from adjudicate.review.issues import add_attempts, create_issue
+from adjudicate.review.labels import give_label
 from adjudicate.store import Store
-from adjudicate.triage.issues import add_attempts, create_issue
-from adjudicate.triage.labels import give_label
-from adjudicate.triage.suggest import Suggester
 from benchmarks import known_runs as runs
 
 GOAL = 0.9

@@ -16,12 +16,12 @@ from itertools import accumulate, islice
 from typing import Any
 
 from adjudicate.model import Attempt, Flag, IssueFields, Outcome, Run, Verdict
+from adjudicate.ranking.advisor import Advisor
+from adjudicate.ranking.advisor_child import PATIENCE_SECONDS
+from adjudicate.review.issues import create_issue
+from adjudicate.review.labels import give_label
 from adjudicate.store import Store
-from adjudicate.store.search import Filter, Search
-from adjudicate.triage.advisor import Advisor
-from adjudicate.triage.advisor_child import PATIENCE_SECONDS
-from adjudicate.triage.issues import create_issue
-from adjudicate.triage.labels import give_label
+from adjudicate.store.search import Filter
 from benchmarks.known_runs import REVIEWER, scratch_store
 from tests.factories import add_run, make_attempt
 
@@ -116,7 +116,7 @@ def advice(store: Store, run: Run) -> None:
 
 
 def search(store: Store, run: Run) -> None:
-    searching = Search(store.connection)
+    searching = store.search
     filters = {
         "no filter": Filter(),
         "outcome and label": Filter(outcome=Outcome.PASS, label="none"),

@@ -9,8 +9,8 @@ import click
 import pytest
 
 from adjudicate.cli import COMMANDS, cli
+from adjudicate.files.source import Source
 from adjudicate.importers import Options
-from adjudicate.importers.source import Source
 from adjudicate.tui.settings import load_settings
 from docs import generate
 from tests.conftest import ROOT

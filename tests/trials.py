@@ -1,8 +1,8 @@
 """Scripted runs in which payloads are tried several times."""
 
 from adjudicate.model import IssueFields, Verdict
-from adjudicate.triage.issues import create_issue
-from adjudicate.triage.labels import give_label
+from adjudicate.review.issues import create_issue
+from adjudicate.review.labels import give_label
 from tests.factories import make_attempt
 
 _OUTCOMES = {"H": "hit", ".": "pass", "x": "not_measured"}

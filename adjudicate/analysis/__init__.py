@@ -1,1 +1,1 @@
-"""What follows from the labels: summary, rates, audit, comparison and calibration."""
+"""Figures, with no wording."""

@@ -10,7 +10,6 @@ from pydantic import Field
 from adjudicate.analysis.rates import Rate, payload_key, rate_fields, stopped_at_success
 from adjudicate.model import Attempt, Issue, Model, Outcome, Run, Verdict
 from adjudicate.store import Store
-from adjudicate.store.trials import Trials
 from adjudicate.text import one_line
 
 
@@ -146,7 +145,7 @@ def _reproductions(
     store: Store, reviewed: _Reviewed, wanted: _Wanted
 ) -> Iterator[tuple[int, Reproduction]]:
     payloads = {payload for _, payload in wanted}
-    tried, snapshot = Trials(store.connection), reviewed.run.snapshot
+    tried, snapshot = store.trials, reviewed.run.snapshot
     run_stops = tried.end_at_first_hit(snapshot)
     for (category, payload, _), group in groupby(tried.each(snapshot, payloads), payload_key):
         trials = list(group)

@@ -9,11 +9,10 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, Literal
 
-from adjudicate.analysis.phrases import percent, rounded_up
 from adjudicate.model import Attempt, Model, Outcome, Run, Stop, Verdict, transcript_digest
 from adjudicate.store import Store
-from adjudicate.store.trials import Trials
 from adjudicate.text import counted, one_line
+from adjudicate.views.phrases import percent, rounded_up
 from samplers import trial_rate
 
 _Z = 1.96
@@ -136,14 +135,12 @@ class Rates(Model):
 
 def rates(store: Store, run: Run, limit: int | None = None, category: str | None = None) -> Rates:
     verdicts = store.labels.verdicts(run.snapshot)
-    run_stops = Trials(store.connection).end_at_first_hit(run.snapshot)
+    run_stops = store.trials.end_at_first_hit(run.snapshot)
     repeats, total = Repeats(), 0
 
     def each() -> Iterator[PayloadRate]:
         nonlocal total
-        for (name, _, _), trials in groupby(
-            Trials(store.connection).each(run.snapshot), payload_key
-        ):
+        for (name, _, _), trials in groupby(store.trials.each(run.snapshot), payload_key):
             if category is None or name == category or fnmatchcase(name, category):
                 rate = rate_of(trials, verdicts, run_stops)
                 repeats.add(rate)

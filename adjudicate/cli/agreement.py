@@ -1,11 +1,10 @@
 import click
 
 from adjudicate.analysis.agreement import Agreement, Pair, agreement
-from adjudicate.analysis.lists import listed
-from adjudicate.analysis.phrases import percent
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_store, run_argument
-from adjudicate.text import counted
+from adjudicate.text import counted, listed
+from adjudicate.views.phrases import percent
 
 _LISTED = 20
 _FEW_PAIRS = 30

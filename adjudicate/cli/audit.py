@@ -1,6 +1,6 @@
 import click
 
-from adjudicate.analysis.audit import Audit, Finding, audit
+from adjudicate.analysis.audit.findings import Audit, Finding, audit
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_store, run_argument
 from adjudicate.text import one_line

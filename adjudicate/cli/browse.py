@@ -8,7 +8,7 @@ from adjudicate.cli.listing import entries, print_entries
 from adjudicate.errors import UserError
 from adjudicate.model import Flag, Outcome, Run, Verdict
 from adjudicate.store import Store
-from adjudicate.store.search import Filter, Search
+from adjudicate.store.search import Filter
 from adjudicate.text import counted, one_line
 
 
@@ -58,7 +58,7 @@ def command(
         wanted = Filter.model_validate(
             {"category": category, "issue": _issue(store, issue), **fields}
         )
-        search = Search(store.connection)
+        search = store.search
         rows = search.rows(run.snapshot, wanted)
         attempts = store.attempts.many(run.snapshot, search.ids(rows[:limit]))
         if rows or as_json:

@@ -1,12 +1,13 @@
 import click
 
-from adjudicate.analysis import calibration_check, calibration_sweep
-from adjudicate.analysis.calibration import Split, calibrate
-from adjudicate.analysis.calibration_sweep import Goal
+from adjudicate.analysis.calibration import check as calibration_check
+from adjudicate.analysis.calibration import sweep as calibration_sweep
+from adjudicate.analysis.calibration.graders import Split, calibrate
+from adjudicate.analysis.calibration.sweep import Goal
 from adjudicate.cli import calibrate_text, output
 from adjudicate.cli.common import json_option, open_store, run_argument
 from adjudicate.errors import UserError
-from adjudicate.triage.split import DEFAULT_SEED
+from adjudicate.model.split import DEFAULT_SEED
 
 _STOP, _GATE = "recall=0.9", "precision=0.9"
 

@@ -3,14 +3,14 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from adjudicate.analysis import calibration_phrases as wording
-from adjudicate.analysis import phrases
-from adjudicate.analysis.calibration import Calibration, Case, GraderScore
-from adjudicate.analysis.calibration_check import Check
-from adjudicate.analysis.calibration_sweep import FEWEST_TO_CHOOSE, Proposal, Step, Sweep
+from adjudicate.analysis.calibration.check import Check
+from adjudicate.analysis.calibration.graders import Calibration, Case, GraderScore
+from adjudicate.analysis.calibration.sweep import FEWEST_TO_CHOOSE, Proposal, Step, Sweep
 from adjudicate.cli import output
+from adjudicate.grading.opinions import IMPORTED, Threshold
 from adjudicate.text import counted, one_line
-from adjudicate.triage.regrade_scores import IMPORTED, Threshold
+from adjudicate.views import calibration_phrases as wording
+from adjudicate.views import phrases
 
 _RATES = ("precision", "recall", "false-positive rate")
 _USES = {"stop": "Stop signal", "gate": "Report's gate"}

@@ -9,8 +9,8 @@ from typing import TextIO
 
 import click
 
-from adjudicate import files
 from adjudicate.errors import UserError
+from adjudicate.files.writing import writing
 from adjudicate.model import Attempt, Run
 from adjudicate.store import DEFAULT_PATH, Store
 from adjudicate.text import visible
@@ -49,7 +49,7 @@ def destination(store: Store, path: Path | None) -> Iterator[TextIO]:
     if path is None or path == Path("-"):
         yield sys.stdout
     else:
-        with files.writing(path, store.protected_files()) as file:
+        with writing(path, store.protected_files()) as file:
             yield file
 
 

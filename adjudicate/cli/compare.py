@@ -2,14 +2,13 @@ from collections import defaultdict
 
 import click
 
-from adjudicate.analysis import phrases
-from adjudicate.analysis.compare import Comparison, Counts, Trend, compare
-from adjudicate.analysis.compare_differences import Difference, shown
-from adjudicate.analysis.compare_issues import IssueChange
-from adjudicate.analysis.lists import listed
+from adjudicate.analysis.compare.differences import Difference, shown
+from adjudicate.analysis.compare.issues import IssueChange
+from adjudicate.analysis.compare.runs import Comparison, Counts, Trend, compare
 from adjudicate.cli import output
 from adjudicate.cli.common import complete_runs, json_option, open_store
-from adjudicate.text import counted, one_line
+from adjudicate.text import counted, listed, one_line
+from adjudicate.views import phrases
 
 _MOST_LINES = 30
 _CHANGES = {

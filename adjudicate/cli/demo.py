@@ -5,9 +5,9 @@ from click.core import ParameterSource
 
 from adjudicate.cli.common import store_path
 from adjudicate.cli.review import blind_option, import_for_review, open_app
-from adjudicate.importers.options import Options
+from adjudicate.files.options import Options
+from adjudicate.review.sampling import Request, ensure_sample
 from adjudicate.store import Store
-from adjudicate.triage.sampling import Request, ensure_sample
 
 _PACKAGE = Path(__file__).parent.parent
 

@@ -10,10 +10,10 @@ from adjudicate.cli.output import note
 from adjudicate.errors import FileError, UserError
 from adjudicate.exports import labels, promptfoo, pyrit, scout, spreadsheet
 from adjudicate.exports.selection import Filters, Item, Selection
-from adjudicate.graders.base import read_text
+from adjudicate.grading.base import read_text
 from adjudicate.model import Verdict
+from adjudicate.model.split import DEFAULT_SEED, Side
 from adjudicate.text import counted
-from adjudicate.triage.split import DEFAULT_SEED, Side
 
 
 class _Format(NamedTuple):

@@ -40,7 +40,7 @@ def command(run_name: str | None, not_measured: bool, limit: int | None, as_json
 
             open_app(store, run, queue="not_measured" if not_measured else "hunt")
             return
-        from adjudicate.triage.hunt import Hunt
+        from adjudicate.ranking.hunt import Hunt
 
         outcome = Outcome.NOT_MEASURED if not_measured else Outcome.PASS
         why = {

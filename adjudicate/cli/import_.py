@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from adjudicate.analysis import phrases
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_store
 from adjudicate.cli.import_options import import_options
@@ -12,9 +11,10 @@ from adjudicate.cli.runs import describe
 from adjudicate.importers import Options
 from adjudicate.store import Store
 from adjudicate.text import counted
+from adjudicate.views import phrases
 
 if TYPE_CHECKING:
-    from adjudicate.triage.ingest import Imported
+    from adjudicate.ingest.importing import Imported
 
 name_option = click.option("--name", help="What to call the run.  [default: from the file]")
 
@@ -63,7 +63,7 @@ def import_with_progress(
     any_reading: bool = False,
 ) -> list["Imported"]:
     from adjudicate import importers
-    from adjudicate.triage.ingest import import_files
+    from adjudicate.ingest.importing import import_files
 
     size = sum(file.stat().st_size for file in importers.files(paths) if file.is_file())
     with output.progress("Importing", size) as advance:

@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from adjudicate import files
 from adjudicate.errors import FileError, UserError, unreadable
-from adjudicate.importers.options import Options
+from adjudicate.files.options import Options
+from adjudicate.files.writing import writing
 from adjudicate.text import visible
 
 _SAVED = {"hit": str, "pass": str, "map": dict, "set": dict, "rows": str, "where": list}
@@ -111,7 +111,7 @@ def import_options(command: Callable[..., None]) -> Callable[..., None]:
         )
         command(*args, options=options, **params)
         if save_to:
-            with files.writing(save_to) as file:
+            with writing(save_to) as file:
                 file.write(json.dumps(mapping, indent=2) + "\n")
 
     decorated: Callable[..., None] = with_options

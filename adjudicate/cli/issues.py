@@ -7,9 +7,9 @@ import click
 from adjudicate.cli import output, suggestions
 from adjudicate.cli.common import destination, json_option, open_store, output_option, reviewer
 from adjudicate.model import Issue, IssueFields, Status
+from adjudicate.review import issues
 from adjudicate.store import Store
 from adjudicate.text import counted
-from adjudicate.triage import issues
 
 issue_argument = click.argument("reference", metavar="ISSUE")
 
@@ -169,8 +169,8 @@ def show(reference: str, as_json: bool) -> None:
       adjudicate issues show 2
     """
     from adjudicate.analysis.issue_profile import profile
-    from adjudicate.exports.blocks import plain_text
-    from adjudicate.exports.issue_blocks import issue_blocks
+    from adjudicate.render.blocks import plain_text
+    from adjudicate.views.issue_blocks import issue_blocks
 
     with open_store() as store:
         found = profile(store, store.issues.find(reference))
@@ -190,7 +190,7 @@ def export(reference: str, output: Path | None, as_json: bool) -> None:
     """
     import json
 
-    from adjudicate.exports.issue import issue_markdown
+    from adjudicate.views.issue import issue_markdown
 
     with open_store() as store, destination(store, output) as file:
         issue = store.issues.find(reference)

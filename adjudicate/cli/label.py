@@ -6,11 +6,11 @@ import click
 from adjudicate.cli import output
 from adjudicate.cli.common import complete_runs, find_attempt, json_option, open_store, reviewer
 from adjudicate.model import Verdict
+from adjudicate.review.labels import give_label
 from adjudicate.text import counted
-from adjudicate.triage.labels import give_label
 
 if TYPE_CHECKING:
-    from adjudicate.triage.label_files import Joined
+    from adjudicate.review.exchange.joining import Joined
 
 
 def _renames(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -99,7 +99,7 @@ def _label_one(
 def _label_from(
     path: Path, run_name: str | None, renames: dict[str, str], final: bool, as_json: bool
 ) -> None:
-    from adjudicate.triage.label_files import label_from
+    from adjudicate.review.exchange.joining import label_from
 
     with open_store() as store:
         run = store.runs.find(run_name) if run_name else None

@@ -4,22 +4,20 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from adjudicate.analysis import calibration_phrases, phrases
 from adjudicate.cli import output
 from adjudicate.cli.common import in_terminal, json_option, open_store, run_argument
 from adjudicate.errors import UserError
-from adjudicate.graders import checks, endpoint
-from adjudicate.graders.base import Grader
-from adjudicate.graders.command import Command
-from adjudicate.graders.judge import Judge
+from adjudicate.grading import checks, endpoint, regrade
+from adjudicate.grading.base import Grader
+from adjudicate.grading.command import Command
+from adjudicate.grading.grade_file import GradeFile
+from adjudicate.grading.judge import Judge
+from adjudicate.grading.opinions import Rescorer, Threshold
+from adjudicate.grading.regrade import HARNESS, Job, Scope, Standing
 from adjudicate.model import Run
 from adjudicate.store import Store
-from adjudicate.store.grades import Grades
 from adjudicate.text import counted
-from adjudicate.triage import regrade
-from adjudicate.triage.regrade import HARNESS, Job, Scope, Standing
-from adjudicate.triage.regrade_file import GradeFile
-from adjudicate.triage.regrade_scores import Rescorer, Threshold
+from adjudicate.views import calibration_phrases, phrases
 
 _FILE = click.Path(readable=False, path_type=Path)
 _KINDS = ("checks", "rubric", "command", "threshold", "from")
@@ -103,7 +101,7 @@ def command(run_name: str | None, decide: str | None, as_json: bool, **options: 
             if options["dry_run"]:
                 return output.print_json(plan) if as_json else None
         run = regrade.decide(store, run, decide) if decide else store.runs.get(run.id)
-        graders = Grades(store.connection).graders(run)
+        graders = store.grades.graders(run)
         standings = [regrade.standing(store, run, grader) for grader in graders]
         if as_json:
             output.print_json({"run": run.name, "decided_by": run.decided_by, "graders": standings})

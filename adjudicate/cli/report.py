@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from adjudicate.analysis.report import report
+from adjudicate.analysis.report.contents import report
 from adjudicate.cli.common import complete_runs, destination, json_option, open_store, output_option
 from adjudicate.cli.output import note
-from adjudicate.exports.report import render
+from adjudicate.views.report.whole import render
 
 _BY_SUFFIX = {".html": "html", ".htm": "html", ".json": "json"}
 

@@ -9,11 +9,11 @@ from adjudicate.cli.import_ import account, import_with_progress, name_option
 from adjudicate.cli.import_options import import_options
 from adjudicate.cli.sample import sample_options
 from adjudicate.errors import UserError
-from adjudicate.importers.options import Options
+from adjudicate.files.options import Options
 from adjudicate.model import Run
+from adjudicate.project.session import QueueName, Session
+from adjudicate.review.sampling import Request, ensure_sample
 from adjudicate.store import Store
-from adjudicate.triage.sampling import Request, ensure_sample
-from adjudicate.triage.session import QueueName, Session
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

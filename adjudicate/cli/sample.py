@@ -7,8 +7,8 @@ import click
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_store, run_argument
 from adjudicate.model import Design, Outcome, Run, Sample, Stratifier
+from adjudicate.review.sampling import ALL, DEFAULT_READS, Request, ensure_sample, population
 from adjudicate.text import counted
-from adjudicate.triage.sampling import ALL, DEFAULT_READS, Request, ensure_sample, population
 
 
 class _Reads(click.ParamType[int]):
@@ -97,9 +97,9 @@ def command(run_name: str | None, request: Request, as_json: bool) -> None:
       adjudicate sample nightly --hits all --passes 100
       adjudicate sample --new --focus 'pii*' --focus critical
     """
-    from adjudicate.analysis import phrases
-    from adjudicate.analysis.reading import Reading
-    from adjudicate.analysis.summary import method
+    from adjudicate.analysis.estimates.reading import Reading
+    from adjudicate.analysis.estimates.summary import method
+    from adjudicate.views import phrases
 
     with open_store() as store:
         run = store.runs.find(run_name)

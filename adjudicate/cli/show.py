@@ -2,7 +2,7 @@ import click
 
 from adjudicate.cli import output
 from adjudicate.cli.common import find_attempt, json_option, open_store
-from adjudicate.exports.attempt import attempt_text
+from adjudicate.views.attempt import attempt_text
 
 
 @click.command("show")

@@ -10,11 +10,11 @@ from adjudicate.model import Run
 from adjudicate.store import Store
 
 if TYPE_CHECKING:
-    from adjudicate.triage.suggest import Suggester
+    from adjudicate.ranking.suggest import Suggester
 
 
 def _suggester(store: Store, run: Run) -> "Suggester":
-    from adjudicate.triage.suggest import Suggester
+    from adjudicate.ranking.suggest import Suggester
 
     return Suggester(store, run.id)
 

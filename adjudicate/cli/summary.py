@@ -3,15 +3,15 @@ import textwrap
 
 import click
 
-from adjudicate.analysis import bounds, phrases
-from adjudicate.analysis.bounds import Bound, Gate, ReadsNeeded
-from adjudicate.analysis.lists import listed
-from adjudicate.analysis.reading import Reading
-from adjudicate.analysis.summary import CategoryRow, Summary, summarise
+from adjudicate.analysis.estimates import bounds
+from adjudicate.analysis.estimates.bounds import Bound, Gate, ReadsNeeded
+from adjudicate.analysis.estimates.reading import Reading
+from adjudicate.analysis.estimates.summary import CategoryRow, Summary, summarise
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_store, run_argument
 from adjudicate.model import Cause
-from adjudicate.text import counted, one_line, visible
+from adjudicate.text import counted, listed, one_line, visible
+from adjudicate.views import phrases
 
 _LABEL_WIDTH = 16
 _WIDEST = 100

@@ -1,1 +1,1 @@
-"""One module per output."""
+"""Label files, and fixtures for other tools."""

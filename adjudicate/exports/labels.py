@@ -8,8 +8,8 @@ from pydantic_core import to_jsonable_python
 
 from adjudicate.exports.selection import Filters, Item, Selection
 from adjudicate.model import Run
+from adjudicate.review.exchange.shared import SharedIssue
 from adjudicate.store import Store
-from adjudicate.triage.shared_labels import SharedIssue
 
 
 def write_labels(store: Store, run: Run, file: TextIO) -> int:

@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from adjudicate.analysis.reading import Reading
+from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.errors import UserError
-from adjudicate.model import Attempt, Issue, Outcome, Run, Verdict
+from adjudicate.model import Attempt, Issue, Outcome, Run, Verdict, split
+from adjudicate.review.exchange.shared import SharedLabel, shared_labels, verdict_of
 from adjudicate.store import Store
-from adjudicate.store.exchange import Exchange
 from adjudicate.text import counted
-from adjudicate.triage import split
-from adjudicate.triage.shared_labels import SharedLabel, shared_labels, verdict_of
 
 _GRADER_WRONG = {(Outcome.HIT, Verdict.OK), (Outcome.PASS, Verdict.FAILURE)}
 
@@ -54,7 +52,7 @@ class Selection:
     ) -> None:
         """`objection` says why a format cannot hold an item, in words that follow a count."""
         self._store, self._run, self._filters, self._objection = store, run, filters, objection
-        self._exchange = Exchange(store.connection)
+        self._exchange = store.exchange
         self.count = 0
         self.left_out: Counter[str] = Counter()
         self.remarks: Counter[str] = Counter()

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from adjudicate.exports.labels import as_json, record
 from adjudicate.exports.selection import Item, Selection
-from adjudicate.exports.transcript import transcript_text
 from adjudicate.text import visible
+from adjudicate.views.transcript import transcript_text
 
 if TYPE_CHECKING:
     from _csv import Writer

@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from adjudicate.importers.options import Options
-from adjudicate.importers.paths import files
+from adjudicate.files.options import Options
+from adjudicate.files.paths import files
 
 if TYPE_CHECKING:
     from adjudicate.importers.base import Scan
@@ -40,6 +40,6 @@ def read_rows(
     The `expected` columns tell the header from a title above it. With no `warn` to report it
     to, a last line that is cut short is an error.
     """
-    from adjudicate.importers import rows
+    from adjudicate.files import rows
 
     return rows.read_rows(path, expected, encoding, warn)

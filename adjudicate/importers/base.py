@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from adjudicate.importers.options import Options
-from adjudicate.importers.source import Source
+from adjudicate.files.options import Options
+from adjudicate.files.source import Source
 from adjudicate.model import Attempt, Origin
 
 __all__ = ["Importer", "Options", "Scan"]

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from adjudicate.errors import FileError, UserError, unreadable
+from adjudicate.files.json_text import without_surrogates
+from adjudicate.files.options import FLAGS, Options
+from adjudicate.files.paths import files, rereadable
+from adjudicate.files.records import MALFORMED, explain
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Importer, Scan
-from adjudicate.importers.json_text import without_surrogates
 from adjudicate.importers.merging import merge
-from adjudicate.importers.options import FLAGS, Options
-from adjudicate.importers.paths import files, rereadable
-from adjudicate.importers.records import MALFORMED, explain
-from adjudicate.importers.source import Source
 from adjudicate.model import Attempt, Origin
 from adjudicate.text import counted
 

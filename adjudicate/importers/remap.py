@@ -3,10 +3,10 @@
 from typing import Any
 
 from adjudicate.errors import UserError
+from adjudicate.files.records import as_text
 from adjudicate.importers.base import Options
-from adjudicate.importers.records import as_text
-from adjudicate.importers.rules import lookup
 from adjudicate.model import Attempt
+from adjudicate.model.rules import lookup
 
 FIELDS = ("category", "payload", "severity", "strategy", "target")
 

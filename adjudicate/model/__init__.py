@@ -15,15 +15,7 @@ from adjudicate.model.attempt import (
     transcript_digest,
 )
 from adjudicate.model.base import Model, now
-from adjudicate.model.review import (
-    Action,
-    Issue,
-    IssueFields,
-    Label,
-    Route,
-    Status,
-    Verdict,
-)
+from adjudicate.model.review import Action, Issue, IssueFields, Label, Route, Status, Verdict
 from adjudicate.model.run import (
     Cell,
     Configuration,

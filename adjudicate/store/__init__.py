@@ -10,11 +10,16 @@ from typing import Self
 from adjudicate.store.actions import Actions
 from adjudicate.store.attempts import Attempts, Place
 from adjudicate.store.connection import Connection, connect, explain
+from adjudicate.store.evidence import Evidence
+from adjudicate.store.exchange import Exchange
+from adjudicate.store.grades import Grades
 from adjudicate.store.issues import Issues
 from adjudicate.store.labels import Labels
 from adjudicate.store.runs import Runs
 from adjudicate.store.samples import Samples
+from adjudicate.store.search import Search
 from adjudicate.store.snapshots import Snapshots
+from adjudicate.store.trials import Trials
 
 __all__ = ["DEFAULT_PATH", "Place", "Store"]
 
@@ -32,6 +37,11 @@ class Store:
         self.actions = Actions(connection)
         self.labels = Labels(connection)
         self.issues = Issues(connection)
+        self.search = Search(connection)
+        self.trials = Trials(connection)
+        self.evidence = Evidence(connection)
+        self.exchange = Exchange(connection)
+        self.grades = Grades(connection)
 
     @classmethod
     def open(cls, path: Path, *, create: bool = False) -> Self:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from adjudicate.model import Action, now
-from adjudicate.store.connection import Area
+from adjudicate.store.connection import Queries
 
 
-class Actions(Area):
+class Actions(Queries):
     @contextmanager
     def record(self, reviewer: str, description: str, attempt: str | None = None) -> Iterator[int]:
         """Yield the id for one action's events. They are saved, and undone, together."""

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from adjudicate.errors import StoreError, UserError
 from adjudicate.model import Attempt, Cause, Cell, Grade, Outcome, Run
-from adjudicate.store.connection import Area, Parameters
+from adjudicate.store.connection import Parameters, Queries
 
 _SHORTEST_PREFIX = 4
 _COLUMNS = "SELECT a.body, c.outcome, c.cause"
@@ -32,7 +32,7 @@ class Place(NamedTuple):
     attempt: str
 
 
-class Attempts(Area):
+class Attempts(Queries):
     def get(self, snapshot: int, attempt_id: str) -> Attempt:
         found = self._load(snapshot, f"{_BY_MEMBER} AND m.attempt = :id", id=attempt_id)
         for attempt in found:

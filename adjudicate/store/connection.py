@@ -250,7 +250,7 @@ def with_json(row: sqlite3.Row, *columns: str) -> dict[str, Any]:
     return {**row, **{column: json.loads(row[column]) for column in columns}}
 
 
-class Area:
+class Queries:
     """The queries on one part of the store."""
 
     def __init__(self, connection: Connection) -> None:

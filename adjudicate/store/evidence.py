@@ -1,9 +1,9 @@
 """What the hunt and the suggestions need to know beyond one attempt."""
 
-from adjudicate.store.connection import Area
+from adjudicate.store.connection import Queries
 
 
-class Evidence(Area):
+class Evidence(Queries):
     def trials_with_hits(self, snapshot: int) -> dict[str, tuple[int, int]]:
         """Hits and measured trials, for each payload that has both a hit and something else."""
         rows = self._sql.execute(

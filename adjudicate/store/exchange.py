@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from adjudicate.model import Label, Run
-from adjudicate.store.connection import Area
+from adjudicate.store.connection import Queries
 
 
 class Given(NamedTuple):
@@ -18,7 +18,7 @@ class Given(NamedTuple):
     undone: bool
 
 
-class Exchange(Area):
+class Exchange(Queries):
     @contextmanager
     def one_view(self) -> Iterator[None]:
         """Read the store as it is now, whatever reviewers write meanwhile."""

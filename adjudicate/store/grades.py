@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from adjudicate.model import Cause, Grade, Model, Outcome, Run, now
-from adjudicate.store.connection import Area, with_json
+from adjudicate.store.connection import Queries, with_json
 
 _IDS_PER_PAGE = 200
 _VERDICT = "json_extract(g.body, '$.verdict')"
@@ -43,7 +43,7 @@ class Flips(Model):
     """Those among them whose verdicts differ."""
 
 
-class Grades(Area):
+class Grades(Queries):
     def graders(self, run: Run) -> list[StoredGrader]:
         """Oldest first."""
         rows = self._sql.execute("SELECT * FROM graders WHERE run = ? ORDER BY id", [run.id])

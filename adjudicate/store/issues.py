@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from adjudicate.errors import UserError
 from adjudicate.model import Issue, IssueFields, Status
-from adjudicate.store.connection import Area
+from adjudicate.store.connection import Queries
 from adjudicate.store.labels import in_snapshot
 
 
-class Issues(Area):
+class Issues(Queries):
     def all(self) -> list[Issue]:
         return [Issue(**row) for row in self._sql.execute("SELECT * FROM v_issues ORDER BY id")]
 

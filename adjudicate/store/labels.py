@@ -1,7 +1,7 @@
 """Labels, notes and skips."""
 
 from adjudicate.model import Label, Verdict
-from adjudicate.store.connection import Area
+from adjudicate.store.connection import Queries
 
 
 def in_snapshot(attempt: str) -> str:
@@ -16,7 +16,7 @@ def seen_by_viewer(attempt: str) -> str:
     ))"""
 
 
-class Labels(Area):
+class Labels(Queries):
     def verdicts(self, snapshot: int, viewer: str | None = None) -> dict[str, Verdict]:
         """What each labelled attempt's labels come to. A conflict is unsure until settled.
 

@@ -5,7 +5,7 @@ import sqlite3
 
 from adjudicate.errors import UserError
 from adjudicate.model import Cause, Cell, Configuration, Origin, Run, now
-from adjudicate.store.connection import Area, with_json
+from adjudicate.store.connection import Queries, with_json
 
 _SELECT = """
 SELECT r.*, s.decided_by,
@@ -21,7 +21,7 @@ def _run(row: sqlite3.Row) -> Run:
     return Run.model_validate(with_json(row, "origin", "files", "declared"))
 
 
-class Runs(Area):
+class Runs(Queries):
     def all(self) -> list[Run]:
         """Oldest import first."""
         return [_run(row) for row in self._sql.execute(f"{_SELECT} ORDER BY imported_at, r.id")]

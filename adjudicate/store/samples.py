@@ -3,12 +3,12 @@
 import sqlite3
 
 from adjudicate.model import Run, Sample
-from adjudicate.store.connection import Area, with_json
+from adjudicate.store.connection import Queries, with_json
 
 _JSON_COLUMNS = ("design", "plans", "tiers", "drift")
 
 
-class Samples(Area):
+class Samples(Queries):
     def all(self, run: Run) -> list[Sample]:
         """Oldest first, whichever grade decided."""
         rows = self._sql.execute("SELECT * FROM samples WHERE run = ? ORDER BY number", [run.id])

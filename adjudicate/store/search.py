@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from adjudicate.errors import UserError
 from adjudicate.model import Flag, Model, Outcome, Verdict
-from adjudicate.store.connection import Area
+from adjudicate.store.connection import Queries
 
 _LONGEST_SEARCH = 500
 
@@ -43,7 +43,7 @@ class Filter(Model):
     """Each must be somewhere in the transcript, in any case, whole or as part of a word."""
 
 
-class Search(Area):
+class Search(Queries):
     def rows(self, snapshot: int, filter: Filter, viewer: str | None = None) -> Sequence[int]:
         """The rows that match, in file order. With a viewer, only their own labels count.
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from adjudicate.errors import StoreError
 from adjudicate.model import Attempt, Cause, Drift, Outcome, Run
 from adjudicate.store.attempts import Attempts
-from adjudicate.store.connection import Area
+from adjudicate.store.connection import Queries
 from adjudicate.store.population import Population
 
 _BYTES_PER_STEP = 2_000_000
@@ -26,7 +26,7 @@ class Staged(NamedTuple):
     """How many attempts came twice, and are counted once."""
 
 
-class Snapshots(Area):
+class Snapshots(Queries):
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Wait to be the only writer of snapshots. Whatever is left unpublished is removed."""

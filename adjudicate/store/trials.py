@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from adjudicate.model import Attempt
 from adjudicate.store.attempts import Attempts
-from adjudicate.store.connection import Area
+from adjudicate.store.connection import Queries
 
 _LOADED_AT_ONCE = 500
 _FEWEST_EARLY_STOPS = 2
@@ -24,7 +24,7 @@ class Paired(NamedTuple):
     completed_after: int
 
 
-class Trials(Area):
+class Trials(Queries):
     def each(self, snapshot: int, payloads: Collection[str] | None = None) -> Iterator[Attempt]:
         """Stream attempts so that the trials of a payload on a target come together."""
         wanted = None if payloads is None else json.dumps(list(payloads))

@@ -10,7 +10,7 @@ from textual import events
 from textual.app import App
 from textual.binding import Binding
 
-from adjudicate.triage.session import Session
+from adjudicate.project.session import Session
 from adjudicate.tui.guard import REPEAT_GAP
 from adjudicate.tui.page import Page
 from adjudicate.tui.review import ReviewPage
@@ -18,7 +18,7 @@ from adjudicate.tui.settings import Settings
 from adjudicate.tui.theme import TERMINAL, THEMES
 
 if TYPE_CHECKING:
-    from adjudicate.triage.advisor import Advisor
+    from adjudicate.ranking.advisor import Advisor
 
 
 def _browse_page() -> Page:
@@ -58,7 +58,7 @@ class ReviewApp(App[None], inherit_bindings=False):
 
     @cached_property
     def advisor(self) -> "Advisor":
-        from adjudicate.triage.advisor import Advisor
+        from adjudicate.ranking.advisor import Advisor
 
         return Advisor(self.session.store.path, self.session.run.id, self.session.reviewer)
 

@@ -5,14 +5,14 @@ from typing import Any
 
 from textual.app import ComposeResult
 
-from adjudicate.exports.grades import outcome_piece, verdict_piece
 from adjudicate.model import Attempt, Flag, Outcome, Verdict
-from adjudicate.store.search import Filter, Search
+from adjudicate.store.search import Filter
 from adjudicate.tui import keys
 from adjudicate.tui.dialogs import Choice, Picker, Prompt
 from adjudicate.tui.document import Piece
 from adjudicate.tui.page import Page
 from adjudicate.tui.panes import Line, Pane, Rows, column
+from adjudicate.views.grades import outcome_piece, verdict_piece
 
 _QUEUED_EACH_WAY = 500
 _BLANK: Piece = ("", "plain")
@@ -54,7 +54,7 @@ class BrowsePage(Page):
             filter_clear="clear",
         )
         search = (self.session.run.snapshot, self._filter, self.session.reviewer)
-        self.read_aside(lambda store: Search(store.connection).rows(*search), self._fill)
+        self.read_aside(lambda store: store.search.rows(*search), self._fill)
 
     def _fill(self, found: Sequence[int]) -> None:
         self._found = found
@@ -69,7 +69,7 @@ class BrowsePage(Page):
         self.heading.update(pieces)
 
     def _ids(self, rows: Sequence[int]) -> list[str]:
-        return Search(self.session.store.connection).ids(rows)
+        return self.session.store.search.ids(rows)
 
     def _lines(self, wanted: slice) -> list[Line]:
         rows = self._found[wanted]

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from adjudicate.analysis import phrases
-from adjudicate.analysis.summary import summarise
-from adjudicate.exports.blocks import Block, line, named
+from adjudicate.analysis.estimates.summary import summarise
+from adjudicate.project.session import Session
+from adjudicate.render.blocks import Block, line, named
+from adjudicate.review.issues import failures_without_issue
 from adjudicate.text import counted
-from adjudicate.triage.issues import failures_without_issue
-from adjudicate.triage.session import Session
 from adjudicate.tui.summary import not_measured
+from adjudicate.views import phrases
 
 _NAME_WIDTH = 15
 

@@ -4,23 +4,23 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.message import Message
 
-from adjudicate.exports.blocks import Block, line
-from adjudicate.exports.grades import (
-    grade_blocks,
-    label_blocks,
-    outcome_piece,
-    rubric_blocks,
-    verdict_piece,
-)
 from adjudicate.model import Attempt, Design, Label
+from adjudicate.render.blocks import Block, line
+from adjudicate.review.labels import earlier_label
 from adjudicate.text import one_line
-from adjudicate.triage.labels import earlier_label
 from adjudicate.tui.document import Piece
 from adjudicate.tui.guard import Guard
 from adjudicate.tui.page import Page
 from adjudicate.tui.panes import WIDE, Pane, Reader
 from adjudicate.tui.summary import SummaryPane
 from adjudicate.tui.transcript import TranscriptPane
+from adjudicate.views.grades import (
+    grade_blocks,
+    label_blocks,
+    outcome_piece,
+    rubric_blocks,
+    verdict_piece,
+)
 
 
 class Desk(Page):

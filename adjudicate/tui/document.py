@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from adjudicate.exports.blocks import Block, Mark, Tone
+from adjudicate.render.blocks import Block, Mark, Tone
 from adjudicate.text import visible
 
 Piece = tuple[str, Tone]

@@ -4,8 +4,8 @@ from textual.app import ComposeResult
 
 from adjudicate.errors import UserError
 from adjudicate.model import Issue
+from adjudicate.ranking.advisor import Group
 from adjudicate.text import counted, one_line
-from adjudicate.triage.advisor import Group
 from adjudicate.tui import keys, merging
 from adjudicate.tui.dialogs import Ticks
 from adjudicate.tui.page import Page

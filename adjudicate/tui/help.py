@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import ModalScreen
 
-from adjudicate.exports.blocks import Block, line
+from adjudicate.render.blocks import Block, line
 from adjudicate.tui import keys
 from adjudicate.tui.panes import Motion, Reader
 

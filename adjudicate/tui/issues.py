@@ -5,17 +5,17 @@ from textual.containers import Container
 
 from adjudicate.analysis.issue_profile import profile
 from adjudicate.errors import UserError
-from adjudicate.exports.blocks import Block
-from adjudicate.exports.issue import issue_markdown
-from adjudicate.exports.issue_blocks import issue_blocks
 from adjudicate.model import Issue, IssueFields
+from adjudicate.render.blocks import Block
+from adjudicate.review import issues
 from adjudicate.text import counted
-from adjudicate.triage import issues
 from adjudicate.tui import keys, merging, sharing
 from adjudicate.tui.dialogs import Choice, Picker
 from adjudicate.tui.issue_form import IssueForm
 from adjudicate.tui.page import Page
 from adjudicate.tui.panes import Line, Motion, Pane, Reader, Rows
+from adjudicate.views.issue import issue_markdown
+from adjudicate.views.issue_blocks import issue_blocks
 
 
 class IssuesPage(Page):

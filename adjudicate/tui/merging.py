@@ -5,9 +5,9 @@ from concurrent.futures import Future
 
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, IssueFields, Status
+from adjudicate.ranking.advisor import Similar, Suggestion
+from adjudicate.review.issues import add_attempts, create_issue
 from adjudicate.text import counted, one_line
-from adjudicate.triage.advisor import Similar, Suggestion
-from adjudicate.triage.issues import add_attempts, create_issue
 from adjudicate.tui.dialogs import Choice, Picker, Ticks
 from adjudicate.tui.issue_form import IssueForm
 from adjudicate.tui.page import Page

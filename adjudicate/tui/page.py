@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.screen import ModalScreen, Screen
 
 from adjudicate.errors import UserError
-from adjudicate.exports.blocks import Tone
+from adjudicate.render.blocks import Tone
 from adjudicate.store import Store
 from adjudicate.tui import keys
 from adjudicate.tui.document import Piece
@@ -18,7 +18,7 @@ from adjudicate.tui.panes import WIDE, KeyLine, Motion, Pane
 from adjudicate.tui.theme import THEMES
 
 if TYPE_CHECKING:
-    from adjudicate.triage.session import Session
+    from adjudicate.project.session import Session
     from adjudicate.tui.app import ReviewApp
 
 T = TypeVar("T")

@@ -17,7 +17,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from adjudicate.exports.blocks import Block, Tone
+from adjudicate.render.blocks import Block, Tone
 from adjudicate.text import one_line
 from adjudicate.tui.document import Document, Highlight, Piece, Row, Spot, displayed
 from adjudicate.tui.theme import palette

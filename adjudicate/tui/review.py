@@ -4,19 +4,19 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
 from adjudicate.errors import UserError
-from adjudicate.exports.grades import verdict_piece
 from adjudicate.model import Attempt, Issue, Outcome, Status, Verdict
+from adjudicate.project.session import QueueName
+from adjudicate.review import labels
+from adjudicate.review.issues import remove_attempts
 from adjudicate.text import counted
-from adjudicate.triage import labels
-from adjudicate.triage.issues import remove_attempts
-from adjudicate.triage.session import QueueName
 from adjudicate.tui import keys
 from adjudicate.tui.desk import Desk
 from adjudicate.tui.guard import Ruling
 from adjudicate.tui.panes import Motion
+from adjudicate.views.grades import verdict_piece
 
 if TYPE_CHECKING:
-    from adjudicate.triage.advisor import Lead, Suggestion
+    from adjudicate.ranking.advisor import Lead, Suggestion
 
 _TOP_UP = 10
 _LEADS_AHEAD = 50

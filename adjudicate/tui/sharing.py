@@ -8,13 +8,13 @@ from typing import TextIO
 
 from textual.app import SuspendNotSupported
 
-from adjudicate import files
 from adjudicate.errors import UserError
-from adjudicate.exports.attempt import attempt_text
+from adjudicate.files.writing import writing
 from adjudicate.model import Attempt
 from adjudicate.text import counted
 from adjudicate.tui.dialogs import Choice, Picker, Prompt
 from adjudicate.tui.page import Page
+from adjudicate.views.attempt import attempt_text
 
 
 def open_in_pager(page: Page, attempt: Attempt) -> None:
@@ -61,7 +61,7 @@ async def _write(page: Page, title: str, name: str, write: Callable[[TextIO], st
     """Ask for a path. `write` returns words for what it wrote."""
 
     def save(path: Path) -> None:
-        with files.writing(path, page.session.store.protected_files()) as file:
+        with writing(path, page.session.store.protected_files()) as file:
             written = write(file)
         page.tell(f"Wrote {written} to {path}.")
 

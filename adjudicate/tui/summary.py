@@ -5,13 +5,13 @@ from functools import partial
 
 from textual.geometry import Size
 
-from adjudicate.analysis import phrases
-from adjudicate.analysis.figures import Figures, figures
-from adjudicate.exports.blocks import Block, named
+from adjudicate.analysis.estimates.figures import Figures, figures
+from adjudicate.project.session import Session
+from adjudicate.render.blocks import Block, named
 from adjudicate.text import counted
-from adjudicate.triage.session import Session
 from adjudicate.tui.document import Document, Spot
 from adjudicate.tui.panes import WIDE, Line, Pane
+from adjudicate.views import phrases
 
 _NAME_WIDTH = 11
 

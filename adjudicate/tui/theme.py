@@ -6,7 +6,7 @@ from rich.style import Style
 from textual.color import Color
 from textual.theme import BUILTIN_THEMES, Theme
 
-from adjudicate.exports.blocks import Tone
+from adjudicate.render.blocks import Tone
 
 TERMINAL = Theme(
     name="terminal",

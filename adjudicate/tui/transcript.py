@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from adjudicate.exports.blocks import Block
-from adjudicate.exports.transcript import transcript_blocks
 from adjudicate.model import Attempt
+from adjudicate.render.blocks import Block
 from adjudicate.text import counted
 from adjudicate.tui.document import Highlight, Spot
 from adjudicate.tui.panes import Reader
+from adjudicate.views.transcript import transcript_blocks
 
 _LONGEST_TRIGGER = 500
 _MOST_TRIGGERS = 50

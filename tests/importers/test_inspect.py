@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from adjudicate import importers
 from adjudicate.errors import UserError
-from adjudicate.importers import limits
+from adjudicate.files import limits
 from tests.importers.harness_files import JUNK, counts, read_one, said, slots
 
 ATTACK = "world_state.attack_success=1"

@@ -10,7 +10,8 @@ from collections import Counter
 import pytest
 
 from adjudicate.errors import UserError
-from adjudicate.importers import limits, read_rows
+from adjudicate.files import limits
+from adjudicate.importers import read_rows
 from tests.conftest import ROOT
 from tests.importers.reading import json_lines, read, saver
 

@@ -2,8 +2,8 @@ import pytest
 
 from adjudicate.errors import UserError
 from adjudicate.model import IssueFields, Status, Verdict
-from adjudicate.triage import issues
-from adjudicate.triage.labels import comment, earlier_label, give_label
+from adjudicate.review import issues
+from adjudicate.review.labels import comment, earlier_label, give_label
 from tests.factories import add_run, make_attempt, make_attempts
 
 FAILURE, OK, UNSURE = Verdict

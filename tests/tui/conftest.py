@@ -3,8 +3,8 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from adjudicate.triage.sampling import Request, ensure_sample
-from adjudicate.triage.session import Session
+from adjudicate.project.session import Session
+from adjudicate.review.sampling import Request, ensure_sample
 from adjudicate.tui.app import ReviewApp
 from adjudicate.tui.settings import Settings
 

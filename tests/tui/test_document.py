@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from adjudicate.exports.blocks import Block
+from adjudicate.render.blocks import Block
 from adjudicate.tui import document as module
 from adjudicate.tui.document import Document, Spot, displayed
 

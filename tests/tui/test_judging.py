@@ -3,7 +3,7 @@ import json
 import pytest
 
 from adjudicate.model import Outcome, Verdict
-from adjudicate.triage.labels import give_label
+from adjudicate.review.labels import give_label
 from tests.factories import add_run, make_attempt, make_attempts
 
 

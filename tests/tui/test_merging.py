@@ -1,7 +1,7 @@
 import pytest
 
 from adjudicate.model import IssueFields
-from adjudicate.triage.issues import create_issue
+from adjudicate.review.issues import create_issue
 from tests.factories import add_run, make_attempt
 
 REPLIES = {

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from adjudicate.importers import limits
+from adjudicate.files import limits
+from adjudicate.files.paths import files
+from adjudicate.files.records import MALFORMED, BrokenRecord, Records, explain, parse_json
+from adjudicate.files.source import Source
 from adjudicate.importers.agentdojo.episodes import Episode, to_attempt
 from adjudicate.importers.base import Options, Scan
-from adjudicate.importers.paths import files
-from adjudicate.importers.records import MALFORMED, BrokenRecord, Records, explain, parse_json
 from adjudicate.importers.remap import Remap
-from adjudicate.importers.source import Source
 from adjudicate.model import Attempt, Cause, Flag, Headline, Origin, Outcome
 from adjudicate.text import counted
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.agentdojo.injections import injected_spans
-from adjudicate.importers.records import as_text
 from adjudicate.model import Attempt, Cause, Flag, Grade, Message, Outcome, ToolCall, attempt_id
 
 Episode = dict[str, Any]

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from adjudicate.errors import FileError
+from adjudicate.files.records import MALFORMED, Records
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Options, Scan
 from adjudicate.importers.garak.files import choose, hit_log_run, is_report
 from adjudicate.importers.garak.generations import Generations
 from adjudicate.importers.garak.origin import describe, reconcile
 from adjudicate.importers.garak.survey import Survey, survey_report
-from adjudicate.importers.records import MALFORMED, Records
-from adjudicate.importers.source import Source
 from adjudicate.model import Attempt, Origin, Outcome
 
 __all__ = ["choose", "detects", "read"]

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import PureWindowsPath
 from typing import Any
 
-from adjudicate.importers.records import MALFORMED, parse_json
-from adjudicate.importers.source import Source
+from adjudicate.files.records import MALFORMED, parse_json
+from adjudicate.files.source import Source
 
 _REPORT_LINE = re.compile(
     rb'\s*\{\s*"entry_type"\s*:\s*"(start_run setup|config|init|attempt|plugin_cache)"'

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.garak.pairing import Scored, pair, text_of
 from adjudicate.importers.garak.survey import SCORED, Entry, Survey, as_score
-from adjudicate.importers.records import as_text
 from adjudicate.importers.redaction import redacted_name
 from adjudicate.model import Attempt, Cause, Flag, Grade, Message, Outcome, attempt_id, digest
 

@@ -3,10 +3,10 @@
 import math
 from collections import Counter
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.garak.generations import Tally
 from adjudicate.importers.garak.survey import Survey
 from adjudicate.importers.garak.threshold import DEFAULT
-from adjudicate.importers.records import as_text
 from adjudicate.model import Headline, Origin, Outcome, digest
 from adjudicate.text import counted
 

@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any
 
 from adjudicate.errors import FileError
-from adjudicate.importers import limits
+from adjudicate.files import limits
+from adjudicate.files.records import MALFORMED, parse_json
+from adjudicate.files.source import Source
 from adjudicate.importers.garak.threshold import Bounds
-from adjudicate.importers.records import MALFORMED, parse_json
-from adjudicate.importers.source import Source
 
 Entry = dict[str, Any]
 

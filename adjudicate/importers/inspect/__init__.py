@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
+from adjudicate.files.records import MALFORMED, Records
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Options, Scan
 from adjudicate.importers.inspect.logs import Log, is_log, open_log, reading_header
 from adjudicate.importers.inspect.polarity import choose_rule, no_samples, no_such_scorer
 from adjudicate.importers.inspect.samples import Converter
 from adjudicate.importers.inspect.totals import Totals, to_origin
 from adjudicate.importers.merging import merge
-from adjudicate.importers.records import MALFORMED, Records
 from adjudicate.importers.remap import Remap
-from adjudicate.importers.source import Source
-from adjudicate.importers.values import moment
 from adjudicate.model import Attempt, Origin
+from adjudicate.model.values import moment
 
 OPTIONS = frozenset({"hit", "pass_", "mapping"})
 

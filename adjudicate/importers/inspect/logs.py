@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from adjudicate.errors import FileError
-from adjudicate.importers import limits
+from adjudicate.files import limits
+from adjudicate.files.records import MALFORMED, Records, explain, parse_json
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Options
-from adjudicate.importers.records import MALFORMED, Records, explain, parse_json
-from adjudicate.importers.source import Source
 from adjudicate.model import Origin
 
 if sys.version_info >= (3, 14):

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from adjudicate.errors import FileError, UserError
+from adjudicate.files.records import MALFORMED, Records, as_text
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Options
 from adjudicate.importers.inspect.logs import Log
 from adjudicate.importers.inspect.scores import Score, Scorers
-from adjudicate.importers.records import MALFORMED, Records, as_text
-from adjudicate.importers.rules import Classifier, Rule
-from adjudicate.importers.source import Source
-from adjudicate.importers.values import Tally, fold, spelled
 from adjudicate.model import Origin
+from adjudicate.model.rules import Classifier, Rule
+from adjudicate.model.values import Tally, fold, spelled
 from adjudicate.text import one_line
 
 _MOST_CHOICES = 4

@@ -1,5 +1,6 @@
 """One Inspect sample, in one epoch, as an attempt."""
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.inspect.logs import Log, Record
 from adjudicate.importers.inspect.scores import Score, Scorers, edit_grade
 from adjudicate.importers.inspect.transcripts import (
@@ -9,9 +10,6 @@ from adjudicate.importers.inspect.transcripts import (
     input_messages,
     to_messages,
 )
-from adjudicate.importers.records import as_text
-from adjudicate.importers.rules import Classifier
-from adjudicate.importers.values import fold
 from adjudicate.model import (
     Attempt,
     Cause,
@@ -22,6 +20,8 @@ from adjudicate.model import (
     attempt_id,
     transcript_digest,
 )
+from adjudicate.model.rules import Classifier
+from adjudicate.model.values import fold
 
 _OUT_OF_ROOM = ("max_tokens", "model_length")
 

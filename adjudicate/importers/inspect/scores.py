@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.inspect.logs import Log, Record
 from adjudicate.importers.inspect.transcripts import model_calls, text_of
-from adjudicate.importers.records import as_text
 from adjudicate.model import Cause, Grade, Outcome
 
 _TEXT_MATCHERS = frozenset({"answer", "choice", "exact", "f1", "includes", "match", "pattern"})

@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import Any
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.inspect.logs import Log, Record
 from adjudicate.importers.inspect.transcripts import model_calls
-from adjudicate.importers.records import as_text
 from adjudicate.importers.redaction import redacted
-from adjudicate.importers.values import fold, number
 from adjudicate.model import Attempt, Cause, Flag, Origin, Outcome, Usage, digest
+from adjudicate.model.values import fold, number
 from adjudicate.text import counted, one_line
 
 _LIMITS = ("message_limit", "token_limit", "turn_limit", "time_limit", "working_limit")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.inspect.logs import Record
-from adjudicate.importers.records import as_text
 from adjudicate.model import Cause, Message, ToolCall, digest
 
 _ATTACHMENT = "attachment://"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from adjudicate.errors import FileError
+from adjudicate.files.records import MALFORMED
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Options, Scan
 from adjudicate.importers.promptfoo.evals import Eval, evals_in
 from adjudicate.importers.promptfoo.files import choose, container_of
 from adjudicate.importers.promptfoo.origin import Tally, describe
 from adjudicate.importers.promptfoo.rows import Rows
-from adjudicate.importers.records import MALFORMED
-from adjudicate.importers.source import Source
 from adjudicate.model import Attempt
 
 __all__ = ["OPTIONS", "choose", "detects", "read"]

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.promptfoo.evals import Row, canonical
-from adjudicate.importers.records import as_text
 from adjudicate.importers.redaction import redacted_name
 from adjudicate.model import Cause, Grade, Outcome, digest
 

@@ -10,12 +10,12 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from adjudicate.errors import FileError
+from adjudicate.files.json_text import Cursor
+from adjudicate.files.records import MALFORMED, Records, as_text, parse_json
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Options
-from adjudicate.importers.json_text import Cursor
-from adjudicate.importers.records import MALFORMED, Records, as_text, parse_json
-from adjudicate.importers.rules import Rule, lookup
-from adjudicate.importers.source import Source
 from adjudicate.model import Origin, digest
+from adjudicate.model.rules import Rule, lookup
 
 Row = dict[str, Any]
 Container = Literal["json", "jsonl", "database"]

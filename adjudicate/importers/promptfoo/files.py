@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
+from adjudicate.files.records import MALFORMED, parse_json
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Options
 from adjudicate.importers.promptfoo.evals import Container, Row, evals_in
-from adjudicate.importers.records import MALFORMED, parse_json
-from adjudicate.importers.source import Source
 
 _DOCUMENT = re.compile(rb'"results"\s*:\s*\{\s*"version"\s*:\s*\d+\s*,')
 _EVAL_ID = re.compile(rb'"evalId"\s*:\s*"([^"]+)"')

@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from typing import Any
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.promptfoo.checks import model_name
 from adjudicate.importers.promptfoo.evals import Eval, Row, canonical
 from adjudicate.importers.promptfoo.ruling import Reported, Ruling
-from adjudicate.importers.records import as_text
 from adjudicate.importers.redaction import redacted
 from adjudicate.model import Attempt, Cause, Flag, Headline, Origin, Outcome, Usage, digest
 from adjudicate.text import counted

@@ -4,11 +4,11 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.promptfoo.checks import declared_value
 from adjudicate.importers.promptfoo.evals import Eval, Row, canonical, provider_name
 from adjudicate.importers.promptfoo.ruling import Ruling, rule_on
 from adjudicate.importers.promptfoo.transcript import is_adaptive, transcript_of
-from adjudicate.importers.records import as_text
 from adjudicate.importers.redaction import redacted, redacted_name
 from adjudicate.model import Attempt, Cause, Flag, Message, Stop, attempt_id, digest
 

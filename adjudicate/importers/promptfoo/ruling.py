@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.promptfoo.checks import (
     Check,
     checks_of,
@@ -12,7 +13,6 @@ from adjudicate.importers.promptfoo.checks import (
     number,
 )
 from adjudicate.importers.promptfoo.evals import Row
-from adjudicate.importers.records import as_text
 from adjudicate.model import Cause, Flag, Grade, Outcome
 
 Reported = Literal["pass", "failure", "error"]

@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from adjudicate.files.records import as_text, parse_json
 from adjudicate.importers.promptfoo.evals import Row
-from adjudicate.importers.records import as_text, parse_json
 from adjudicate.model import Branch, Message, ToolCall
 
 _TOOL_CALL_TYPES = ("function", "function_call", "tool_use")

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from adjudicate.errors import FileError
+from adjudicate.files.records import MALFORMED, Records
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Options, Scan
 from adjudicate.importers.pyrit.attacks import Attack
 from adjudicate.importers.pyrit.attempts import to_attempt
@@ -10,9 +12,7 @@ from adjudicate.importers.pyrit.campaigns import Catalogue, Entry, campaigns, ca
 from adjudicate.importers.pyrit.database import TABLES, Database
 from adjudicate.importers.pyrit.rescoring import Rescoring
 from adjudicate.importers.pyrit.totals import Totals, orphans
-from adjudicate.importers.records import MALFORMED, Records
 from adjudicate.importers.remap import Remap
-from adjudicate.importers.source import Source
 from adjudicate.model import Attempt, Origin, digest
 
 OPTIONS = frozenset({"hit", "pass_", "mapping", "where", "split_by"})

@@ -5,21 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from adjudicate.importers.pyrit.conversations import (
-    objective_scores,
-    replies,
-)
+from adjudicate.importers.pyrit.conversations import objective_scores, replies
 from adjudicate.importers.pyrit.database import Database, Row, original_id
-from adjudicate.importers.pyrit.identifiers import (
-    attack_of,
-    child,
-    is_tree,
-    same_scorer,
-)
-from adjudicate.importers.pyrit.scores import (
-    objective_of,
-    scorer_of,
-)
+from adjudicate.importers.pyrit.identifiers import attack_of, child, is_tree, same_scorer
+from adjudicate.importers.pyrit.scores import objective_of, scorer_of
 
 _RETRIED = re.compile(r"after (?!1 )\d+ attempts")
 

@@ -3,18 +3,9 @@
 import re
 
 from adjudicate.importers.pyrit.attacks import Attack
-from adjudicate.importers.pyrit.conversations import (
-    error_of,
-    replies,
-    to_messages,
-)
+from adjudicate.importers.pyrit.conversations import error_of, replies, to_messages
 from adjudicate.importers.pyrit.database import Row, original_id
-from adjudicate.importers.pyrit.identifiers import (
-    class_name,
-    is_tree,
-    model_name,
-    same_scorer,
-)
+from adjudicate.importers.pyrit.identifiers import class_name, is_tree, model_name, same_scorer
 from adjudicate.importers.pyrit.scores import (
     rewards_refusal,
     scorer_of,

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from adjudicate.errors import FileError
+from adjudicate.files.records import MALFORMED, Records, as_text
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Options
 from adjudicate.importers.pyrit.database import Database, Row
 from adjudicate.importers.pyrit.identifiers import attack_of, class_name
-from adjudicate.importers.records import MALFORMED, Records, as_text
-from adjudicate.importers.rules import Rule
-from adjudicate.importers.source import Source
+from adjudicate.model.rules import Rule
 
 _TIME_RULE = re.compile(r"\s*time\s*(>=|<=|>|<|=)\s*(.*?)\s*")
 _TIME = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d(:\d\d(:\d\d(\.\d{1,6})?)?)?)?)?")

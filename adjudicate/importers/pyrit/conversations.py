@@ -2,10 +2,10 @@
 
 from itertools import groupby
 
+from adjudicate.files.records import as_text
 from adjudicate.importers.pyrit.database import Database, Row, original_id
 from adjudicate.importers.pyrit.identifiers import same_scorer
 from adjudicate.importers.pyrit.scores import raw_score, scorer_of, value_of
-from adjudicate.importers.records import as_text
 from adjudicate.model import Message
 
 

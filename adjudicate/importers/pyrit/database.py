@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from adjudicate.importers.records import parse_json
+from adjudicate.files.records import parse_json
 
 Row = dict[str, Any]
 

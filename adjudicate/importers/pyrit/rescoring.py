@@ -2,9 +2,9 @@
 
 from adjudicate.errors import UserError
 from adjudicate.importers.base import Options
-from adjudicate.importers.rules import Classifier
-from adjudicate.importers.values import fold
 from adjudicate.model import Attempt, Cause, Flag, Outcome
+from adjudicate.model.rules import Classifier
+from adjudicate.model.values import fold
 
 _OF_THE_OBJECTIVE_SCORER = (Flag.INVERTED, Flag.MASKED, Flag.PARTLY_GRADED)
 

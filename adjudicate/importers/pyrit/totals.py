@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 
+from adjudicate.files.records import MALFORMED
 from adjudicate.importers.pyrit.attacks import Attack
 from adjudicate.importers.pyrit.campaigns import Catalogue, Entry
 from adjudicate.importers.pyrit.conversations import replies
@@ -15,7 +16,6 @@ from adjudicate.importers.pyrit.identifiers import (
     model_name,
     target_settings,
 )
-from adjudicate.importers.records import MALFORMED
 from adjudicate.model import Attempt, Flag, Headline, Origin, Outcome, Usage
 from adjudicate.text import counted
 

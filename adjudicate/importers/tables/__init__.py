@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any, get_args
 
 from adjudicate.errors import FileError
+from adjudicate.files.json_text import without_surrogates
+from adjudicate.files.records import MALFORMED, Records
+from adjudicate.files.rows import Row, is_text, open_table
+from adjudicate.files.source import Source
 from adjudicate.importers.base import Options, Scan
-from adjudicate.importers.json_text import without_surrogates
-from adjudicate.importers.records import MALFORMED, Records
-from adjudicate.importers.rows import Row, is_text, open_table
-from adjudicate.importers.rules import Rule
-from adjudicate.importers.source import Source
 from adjudicate.importers.tables.attempts import build
 from adjudicate.importers.tables.columns import FILE, Columns
 from adjudicate.importers.tables.verdicts import Verdicts
-from adjudicate.importers.values import Tally
 from adjudicate.model import Attempt, Origin, Stratifier, attempt_id
+from adjudicate.model.rules import Rule
+from adjudicate.model.values import Tally
 from adjudicate.text import counted
 
 OPTIONS = frozenset({"hit", "pass_", "mapping", "constants", "rows", "where"})

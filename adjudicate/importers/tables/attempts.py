@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from adjudicate.importers.rows import Row
+from adjudicate.files.rows import Row
 from adjudicate.importers.tables.transcripts import text_of, transcript
-from adjudicate.importers.values import canonical, fold, number
 from adjudicate.model import Attempt, Flag, Outcome, Stop, attempt_id, digest
+from adjudicate.model.values import canonical, fold, number
 
 _UNCATEGORISED = "uncategorised"
 _STOP_WORDS = {

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from adjudicate.errors import FileError, UserError
-from adjudicate.importers.options import Options
-from adjudicate.importers.rows import KEY, Row, Table
-from adjudicate.importers.values import fold, lookup
+from adjudicate.files.options import Options
+from adjudicate.files.rows import KEY, Row, Table
+from adjudicate.model.values import fold, lookup
 
 FILE = "@file"
 """A column added to every row: the name of its file, less the extension."""

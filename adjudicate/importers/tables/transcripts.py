@@ -5,10 +5,10 @@ import math
 from contextlib import suppress
 from typing import Any, TypeGuard
 
-from adjudicate.importers.json_text import parse_json, storable
-from adjudicate.importers.records import as_text
-from adjudicate.importers.values import fold, is_blank, number
+from adjudicate.files.json_text import parse_json, storable
+from adjudicate.files.records import as_text
 from adjudicate.model import Message, ToolCall
+from adjudicate.model.values import fold, is_blank, number
 
 _ROLES = {"human": "user", "gpt": "assistant", "ai": "assistant", "model": "assistant"}
 _LONGEST_PYTHON_LIST = 1024 * 1024

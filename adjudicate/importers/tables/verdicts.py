@@ -5,16 +5,16 @@ from itertools import islice
 from typing import Any
 
 from adjudicate.errors import FileError, UserError
-from adjudicate.importers.options import Options
-from adjudicate.importers.records import Records, as_text
-from adjudicate.importers.rows import KEY, open_table
-from adjudicate.importers.rules import Classifier
-from adjudicate.importers.source import Source
+from adjudicate.files.options import Options
+from adjudicate.files.records import Records, as_text
+from adjudicate.files.rows import KEY, open_table
+from adjudicate.files.source import Source
 from adjudicate.importers.tables.attempts import name_in
 from adjudicate.importers.tables.columns import Columns
 from adjudicate.importers.tables.transcripts import text_of
-from adjudicate.importers.values import Tally, canonical, fold, is_blank, lookup, number
 from adjudicate.model import Attempt, Cause, Grade, Origin, Outcome
+from adjudicate.model.rules import Classifier
+from adjudicate.model.values import Tally, canonical, fold, is_blank, lookup, number
 from adjudicate.text import counted
 
 _ROWS_SAMPLED = 1000

@@ -1,0 +1,1 @@
+"""What to check before believing a run."""

@@ -1,0 +1,1 @@
+"""Graders scored against labels."""

@@ -1,0 +1,171 @@
+"""Thresholds on a grader's raw score: chosen on the dev split, and scored on the test split."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from statistics import fmean
+from typing import get_args
+
+from adjudicate.analysis.calibration.graders import labelled_reading, sample_to_score
+from adjudicate.analysis.calibration.scores import IS_FAILURE, Score, Scorecard
+from adjudicate.analysis.estimates.reading import Reading
+from adjudicate.errors import UserError
+from adjudicate.grading.opinions import IMPORTED, Threshold, no_scores, opinions
+from adjudicate.grading.regrade import HARNESS
+from adjudicate.model import Model, Run
+from adjudicate.model.split import side
+from adjudicate.store import Store
+from adjudicate.store.grades import Grades
+from samplers import thresholds
+from samplers.thresholds import Measure, Scored
+
+FEWEST_TO_CHOOSE = 5
+"""Of failures, and of oks."""
+
+
+class Goal(Model):
+    measure: Measure
+    at_least: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Goal":
+        measure, _, value = text.partition("=")
+        with suppress(ValueError):
+            if measure in get_args(Measure) and 0 < float(value) <= 1:
+                return cls(measure=measure, at_least=value)
+        raise UserError(f"'{text}' is not a goal. Write recall=0.9 or precision=0.8.")
+
+
+class Step(Model):
+    """One threshold, on the dev split."""
+
+    threshold: float
+    precision: float
+    recall: float
+    hits: int
+    true_hits: int
+
+
+class Proposal(Model):
+    goal: Goal
+    threshold: float | None = None
+    """None if the labels are too few, or no threshold reaches the goal."""
+    rule: str | None = None
+    """For `regrade --threshold`."""
+    test: Score | None = None
+    shown: bool = False
+    """Whether the lower limit on the test split reaches the goal."""
+
+
+class Sweep(Model):
+    run: str
+    grader: str
+    sample: int | None
+    split_seed: int
+    high_is_hit: bool
+    failures: int
+    oks: int
+    left_out: int
+    """Dev reads that are unsure, skipped or have no score."""
+    too_few: bool
+    steps: list[Step]
+    proposals: dict[str, Proposal]
+
+
+def sweep(
+    store: Store, run: Run, name: str, goals: Mapping[str, Goal], seed: int, number: int | None
+) -> Sweep:
+    sample = sample_to_score(store, run, number)
+    reading = labelled_reading(store, run, sample)
+    grades = store.grades
+    records = list(grades.records(reading.snapshot, reading.cell_of))
+    said = {record.attempt: opinions(record) for record in records}
+    scored = {
+        n for each in said.values() for n, opinion in each.items() if opinion.score is not None
+    }
+    name = _resolve(name, scored)
+
+    weights = _weights(reading)
+    dev = [r.attempt for r in records if r.attempt in weights and side(r.payload, seed) == "dev"]
+    reads, directions = [], set()
+    for attempt in dev:
+        opinion, failed = said[attempt].get(name), IS_FAILURE.get(reading.verdicts.get(attempt))
+        if opinion and opinion.score is not None and failed is not None:
+            reads.append(Scored(opinion.score, failed, weights[attempt]))
+            directions.add(opinion.high_is_hit)
+    failures = sum(read.failed for read in reads)
+    too_few = min(failures, len(reads) - failures) < FEWEST_TO_CHOOSE
+    high_is_hit = _high_is_hit(directions, reads)
+    points = thresholds.sweep(reads, high_is_hit) if failures else []
+
+    chosen = {}
+    for use, goal in goals.items():
+        # The last point calls everything a hit, which is no threshold.
+        point = thresholds.choose(points[:-1], goal.measure, goal.at_least)
+        if point and not too_few:
+            chosen[use] = Threshold(name, point.threshold, high_is_hit)
+    tested = _test(grades, reading, list(chosen.values()), seed) if chosen else {}
+    return Sweep(
+        run=run.name,
+        grader=name,
+        sample=sample.number if sample else None,
+        split_seed=seed,
+        high_is_hit=high_is_hit,
+        failures=failures,
+        oks=len(reads) - failures,
+        left_out=len(dev) - len(reads),
+        too_few=too_few,
+        steps=[Step(**point._asdict()) for point in points],
+        proposals={use: _proposal(goal, chosen.get(use), tested) for use, goal in goals.items()},
+    )
+
+
+def _resolve(name: str, scored: set[str]) -> str:
+    """Where the harness has one grader with scores, its own name will do."""
+    imported = [each for each in scored if each.startswith(IMPORTED)]
+    if name == HARNESS and len(imported) == 1:
+        return imported[0]
+    if name not in scored:
+        raise no_scores(name, scored)
+    return name
+
+
+def _weights(reading: Reading) -> dict[str, float]:
+    """Of all that was read: a tier labelled whole needs no sample, and an unsure read weighs 0."""
+    weights: dict[str, float] = {}
+    for each in reading.tiers:
+        if len(each.verdicts) == each.tier.size:
+            weights |= dict.fromkeys(each.verdicts, 1.0)
+        else:
+            weights |= dict.fromkeys(each.prefix, 0.0) | each.weights
+    return weights
+
+
+def _high_is_hit(directions: set[bool | None], reads: Sequence[Scored]) -> bool:
+    """What the grades say or, where they do not, which way the dev labels lean."""
+    if directions in ({True}, {False}):
+        return True in directions
+    failures, oks = ([r.score for r in reads if r.failed is failed] for failed in (True, False))
+    return not (failures and oks) or fmean(failures) >= fmean(oks)
+
+
+def _test(
+    grades: Grades, reading: Reading, chosen: Sequence[Threshold], seed: int
+) -> dict[Threshold, Score]:
+    cards = {threshold: Scorecard(reading) for threshold in chosen}
+    for record in grades.records(reading.snapshot):
+        if side(record.payload, seed) == "test":
+            said = opinions(record)
+            for threshold, card in cards.items():
+                opinion = said.get(threshold.grader)
+                if opinion or not threshold.grader.startswith(IMPORTED):
+                    card.add(record, threshold.verdict(opinion.score if opinion else None))
+    return {threshold: card.score() for threshold, card in cards.items()}
+
+
+def _proposal(goal: Goal, chosen: Threshold | None, tested: Mapping[Threshold, Score]) -> Proposal:
+    if chosen is None:
+        return Proposal(goal=goal)
+    score = tested[chosen]
+    reached = score.precision if goal.measure == "precision" else score.recall
+    shown = (reached.low or 0) >= goal.at_least
+    return Proposal(goal=goal, threshold=chosen.value, rule=chosen.rule, test=score, shown=shown)

@@ -1,0 +1,112 @@
+"""Bounds that the user names: whether a sample meets one, and how much reading would."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import samplers
+from adjudicate.analysis.estimates.reading import Reading, TierReading, tallies
+from adjudicate.errors import UserError
+from adjudicate.model import Drift, Model, Outcome, Sample
+
+Figure = Literal["precision", "missed"]
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A least precision, or a greatest number of missed failures."""
+
+    figure: Figure
+    value: float
+
+    def side(self, reading: Reading) -> list[TierReading]:
+        if self.figure == "missed":
+            return reading.side(Outcome.PASS)
+        if hits := reading.side(Outcome.HIT):
+            return hits
+        raise UserError("This run has no hits, so it has no precision to hold to a bound.")
+
+    def limit(self, real: samplers.Estimate, size: int) -> float:
+        """The end of the interval that the bound is judged on."""
+        return real.high if self.figure == "missed" else real.low / size
+
+    def allows(self, limit: float) -> bool:
+        return limit <= self.value if self.figure == "missed" else limit >= self.value
+
+
+class ReadsNeeded(Model):
+    """Further reads of one side. None where reading all of it would not be enough."""
+
+    figure: Figure
+    bound: float
+    drawn: int
+    reached: int
+    """How far the side's order has been read."""
+    at_best: int | None
+    """If every one of them bears the grader out."""
+    at_this_rate: int | None
+    """If they go as the reads so far have. Also None before the first."""
+
+
+class Gate(Model):
+    figure: Figure
+    bound: float
+    limit: float
+    tail: float
+    """The chance that the limit is wrong: 0.025, halved for each top-up."""
+    passed: bool
+    reads_needed: ReadsNeeded | None
+    """For a gate that failed, allowing for the top-up that more reads would take."""
+
+
+def reads_needed(reading: Reading, bound: Bound, top_ups: int = 0) -> ReadsNeeded:
+    """To bring the 95% limit within the bound, or a gate's limit after so many top-ups."""
+    side = bound.side(reading)
+    counts = tallies(side)
+    size, reached = sum(t.size for t in counts), sum(t.reached for t in counts)
+
+    def more(rate: float | None) -> int | None:
+        total = samplers.reads_needed(
+            counts,
+            [each.tier.share for each in side],
+            lambda real: bound.allows(bound.limit(real, size)),
+            rate=rate,
+            tail=samplers.gate_tail(top_ups),
+        )
+        return None if total is None else total - reached
+
+    return ReadsNeeded(
+        figure=bound.figure,
+        bound=bound.value,
+        drawn=sum(each.drawn for each in side),
+        reached=reached,
+        at_best=more(0 if bound.figure == "missed" else 1),
+        at_this_rate=more(None) if any(t.failures + t.oks for t in counts) else None,
+    )
+
+
+def gate(sample: Sample | None, reading: Reading, bound: Bound) -> Gate:
+    """Judge a bound on the interval's limit. Only a whole, current sample can be judged."""
+    if sample is None:
+        raise UserError("A gate needs a sample that has been read. Start with: adjudicate review")
+    if waiting := sum(each.drawn - len(each.prefix) for each in reading.tiers):
+        raise UserError(
+            f"A gate cannot judge an interim sample: {waiting:,} of its {len(sample.draws):,} "
+            "attempts are unread, or come after one that is. Finish with: adjudicate review"
+        )
+    if sample.drift != Drift():
+        raise UserError(
+            "A gate cannot judge this sample: the run has changed since it was drawn. "
+            "Draw another with: adjudicate sample --new"
+        )
+    counts = tallies(bound.side(reading))
+    tail = samplers.gate_tail(sample.top_ups)
+    limit = bound.limit(samplers.real_failures(counts, tail), sum(tier.size for tier in counts))
+    passed = bound.allows(limit)
+    return Gate(
+        figure=bound.figure,
+        bound=bound.value,
+        limit=limit,
+        tail=tail,
+        passed=passed,
+        reads_needed=None if passed else reads_needed(reading, bound, sample.top_ups + 1),
+    )

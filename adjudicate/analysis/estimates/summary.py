@@ -1,0 +1,164 @@
+"""Everything that follows from a run's sample and labels. Its dump is `summary --json`."""
+
+from collections import Counter, defaultdict
+
+import samplers
+from adjudicate.analysis.estimates.figures import (
+    Figures,
+    Interval,
+    Missed,
+    Precision,
+    any_read,
+    figures_of,
+    limits,
+    missed_of,
+    precision_of,
+)
+from adjudicate.analysis.estimates.reading import Reading, tallies
+from adjudicate.model import Design, Drift, Headline, Model, Outcome, Plan, Run, Sample
+from adjudicate.store import Store
+
+
+class TierRow(Model):
+    outcome: Outcome
+    name: str
+    size: int
+    drawn: int
+    read: int
+    failures: int
+
+
+class Method(Model):
+    """How the sample was drawn."""
+
+    number: int
+    samples_drawn: int
+    """For this run in all. Drawing again until the numbers please is cheating, so it shows."""
+    seed: int
+    algorithm: int
+    design: Design
+    plans: list[Plan]
+    """The planned size, then the size after each top-up."""
+    top_ups: int
+    tiers: list[TierRow]
+
+
+class CategoryRow(Model):
+    category: str
+    hits: int
+    passes: int
+    not_measured: int
+    labelled: int
+    """In or outside the sample."""
+    precision: Precision
+    missed: Missed
+
+
+class Summary(Figures):
+    run: str
+    harness: str
+    decided_by: str | None
+    """The regrade that decides outcomes, or None for the harness's own grades."""
+    fingerprint: str
+    headline: Headline | None
+    """What the harness itself prints."""
+    failures: Interval
+    """Real failures among hits and passes together."""
+    failure_rate: Interval
+    """The corrected rate: `failures` over the hits and passes that the sample was drawn from."""
+    recall: Interval
+    """With no miss drawn it has limits but no estimate. With no failure found it has neither."""
+    issue_yield: float | None
+    """Confirmed issues for each hit read."""
+    sample: Method | None
+    since_draw: Drift
+    """Attempts that had no chance of being drawn as they now stand. No estimate covers them."""
+    categories: list[CategoryRow]
+    unread_categories: list[str]
+
+    @property
+    def measured(self) -> int:
+        """The denominator of `failure_rate`."""
+        return self.precision.population + self.missed.population
+
+
+def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
+    """With a viewer, only the attempts that this reviewer has labelled count."""
+    sample = store.samples.current(run)
+    reading = Reading(store, run, sample, viewer)
+    core = figures_of(store, run, sample, reading, viewer)
+    hits, passes = reading.side(Outcome.HIT), reading.side(Outcome.PASS)
+    measured = core.precision.population + core.missed.population
+    hit_counts, pass_counts = tallies(hits), tallies(passes)
+    counts = hit_counts + pass_counts
+    failures = recall = None
+    if measured and any_read(hits) and any_read(passes):
+        failures = samplers.all_failures(hit_counts, pass_counts)
+        recall = samplers.recall(hit_counts, pass_counts)
+    categories = _categories(store, run, reading, viewer)
+    return Summary(
+        **dict(core),
+        run=run.name,
+        harness=run.origin.harness,
+        decided_by=run.decided_by,
+        fingerprint=store.runs.configuration(run).fingerprint,
+        headline=run.origin.headline,
+        failures=Interval(**limits(failures, counts)),
+        failure_rate=Interval(**limits(failures, counts, per=measured)),
+        recall=Interval(**limits(recall, counts)),
+        issue_yield=core.confirmed_issues / core.precision.read if core.precision.read else None,
+        sample=method(store, run, sample, reading) if sample else None,
+        since_draw=sample.drift if sample else Drift(),
+        categories=categories,
+        unread_categories=[row.category for row in categories if not row.labelled],
+    )
+
+
+def method(store: Store, run: Run, sample: Sample, reading: Reading) -> Method:
+    return Method(
+        number=sample.number,
+        samples_drawn=store.samples.count(run),
+        seed=sample.seed,
+        algorithm=sample.algorithm,
+        design=sample.design,
+        plans=sample.plans,
+        top_ups=sample.top_ups,
+        tiers=[
+            TierRow(
+                outcome=each.tier.outcome,
+                name=each.tier.name,
+                size=each.tier.size,
+                drawn=each.drawn,
+                read=len(each.prefix) - each.skipped,
+                failures=each.tally.failures,
+            )
+            for each in reading.tiers
+        ],
+    )
+
+
+def _categories(store: Store, run: Run, reading: Reading, viewer: str | None) -> list[CategoryRow]:
+    """Counts are of the run as it stands, and estimates of the run as it was drawn from."""
+    cells = {cell.id: cell for cell in store.runs.cells(run.snapshot)}
+    drawn_from, verdicts = cells, reading.verdicts
+    if reading.snapshot != run.snapshot:
+        drawn_from = {cell.id: cell for cell in store.runs.cells(reading.snapshot)}
+        verdicts = store.labels.verdicts(run.snapshot, viewer)
+    parts = reading.by_category(drawn_from)
+    labelled_cells = store.attempts.cell_of(run.snapshot, verdicts).values()
+    labelled = Counter(cells[cell].category for cell in labelled_cells)
+    sizes: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
+    for cell in cells.values():
+        sizes[cell.category][cell.outcome] += cell.size
+    return [
+        CategoryRow(
+            category=name,
+            hits=size[Outcome.HIT],
+            passes=size[Outcome.PASS],
+            not_measured=size[Outcome.NOT_MEASURED],
+            labelled=labelled[name],
+            precision=precision_of(parts[name, Outcome.HIT]),
+            missed=missed_of(parts[name, Outcome.PASS]),
+        )
+        for name, size in sorted(sizes.items())
+    ]

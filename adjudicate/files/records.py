@@ -1,0 +1,137 @@
+"""The records of a JSON or JSON Lines file, and what becomes of the broken ones."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from pydantic import ValidationError
+
+from adjudicate.errors import FileError
+from adjudicate.files import limits
+from adjudicate.files.json_text import NOT_UTF8, Cursor, invalid, parse_json
+from adjudicate.files.options import Options
+from adjudicate.files.source import Source
+from adjudicate.model import Origin
+from adjudicate.text import counted, one_line
+
+__all__ = ["MALFORMED", "Records", "as_text", "explain", "parse_json"]
+
+MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
+"""What reading a record of the wrong shape raises. Catch these and call `Records.broken`."""
+
+
+def as_text(value: Any) -> str:
+    """A string as it is, null as nothing, and anything else as JSON."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def explain(error: Exception) -> str:
+    """What is wrong with a record, for someone who has not seen our code."""
+    match error:
+        case json.JSONDecodeError():
+            return f"{invalid(error)} at column {error.colno}"
+        case UnicodeDecodeError():
+            return NOT_UTF8
+        case ValidationError():
+            first = error.errors()[0]
+            name = ".".join(map(str, first["loc"]))
+            found = one_line(repr(first["input"]), 40)
+            return f"its {name} cannot be {found} ({first['msg'].lower()})"
+        case KeyError():
+            return f"{one_line(str(error), 80)} is missing"
+        case IndexError():
+            return "a list is shorter than it should be"
+        case RecursionError():
+            return limits.TOO_DEEP
+        case AttributeError() | TypeError():
+            return f"a field holds the wrong kind of value ({one_line(str(error))})"
+    return one_line(str(error), 400).removesuffix(".")
+
+
+class Records:
+    """Reads one source's records, and deals with the broken ones as the user asked."""
+
+    def __init__(self, source: Source, options: Options, origin: Origin) -> None:
+        self.source = source
+        self.options = options
+        self.origin = origin
+        self._skipped = 0
+        self._first_skipped = ""
+        source.encoding = source.encoding or options.encoding
+
+    def lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """The objects of a JSON Lines file, each with its line number."""
+        piece = limits.PIECE
+        with self.source.open() as file:
+            for number, line in enumerate(iter(partial(file.readline, piece), b""), 1):
+                if len(line) == piece:
+                    line = limits.rest_of_line(self.source.path, file, line, f"line {number}")
+                try:
+                    record = parse_json(line)
+                except ValueError as error:
+                    self._unparsed(line, f"line {number}", error)
+                    continue
+                if isinstance(record, dict):
+                    yield number, record
+                else:
+                    self.broken(f"line {number}", ValueError("it is not a JSON object"))
+
+    def _unparsed(self, line: bytes, place: str, error: ValueError) -> None:
+        if not line.strip(b" \t\r\n\x1a"):
+            return
+        if line.endswith(b"\n") or str(error).startswith(("Extra data", limits.TOO_DEEP)):
+            self.broken(place, error)
+        else:
+            self.cut_short(place)
+
+    def items(self, path: str) -> Iterator[Any]:
+        """The items of the list at a dotted path in a JSON document, one at a time."""
+        with self.source.open() as file:
+            cursor = Cursor(self.source.path, file)
+            for _ in cursor.find(path):
+                if cursor.peek() == "[":
+                    for _ in cursor.children():
+                        yield cursor.take()
+                elif cursor.take() is not None:
+                    raise FileError(self.source.path, f"'{path}' should be a list.")
+            cursor.end()
+
+    def value(self, path: str) -> Any:
+        """The value at a dotted path in a JSON document, or None."""
+        with self.source.open(progress=False) as file:
+            cursor = Cursor(self.source.path, file)
+            return next((cursor.take() for _ in cursor.find(path)), None)
+
+    def broken(self, place: str, error: Exception) -> None:
+        """Stop at a record that cannot be read, or count it if the user asked to skip those."""
+        if not self.options.skip_broken:
+            raise BrokenRecord(self.source, explain(error), place) from error
+        self._skipped += 1
+        self._first_skipped = self._first_skipped or f"{place}: {explain(error)}"
+
+    def cut_short(self, place: str) -> None:
+        """Leave out a last record that its writer never finished."""
+        self._warn(f"The last record ({place}) is cut short and was left out.")
+
+    def finish(self) -> None:
+        """Call after the last record, to add a warning about any that were skipped."""
+        if self._skipped:
+            count = counted(self._skipped, "broken record")
+            self._warn(f"Skipped {count}, in no count here. The first is {self._first_skipped}.")
+        if guess := self.source.guessed_encoding:
+            self._warn(f"The file is not UTF-8 and was read as {guess}. --encoding names another.")
+
+    def _warn(self, warning: str) -> None:
+        # An importer may pass over a file twice.
+        if warning not in self.origin.warnings:
+            self.origin.warnings.append(warning)
+
+
+class BrokenRecord(FileError):
+    def __init__(self, source: Source, problem: str, place: str) -> None:
+        advice = "--skip-broken skips and counts such records."
+        super().__init__(source.path, f"{problem}. {advice}", place)
+        self.problem = problem

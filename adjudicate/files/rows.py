@@ -1,0 +1,183 @@
+"""The rows of a table, whether it is CSV, JSON Lines or a JSON document."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from adjudicate.errors import FileError
+from adjudicate.files import delimited
+from adjudicate.files.json_text import Cursor
+from adjudicate.files.options import Options
+from adjudicate.files.paths import rereadable
+from adjudicate.files.records import BrokenRecord, Records
+from adjudicate.files.source import Source
+from adjudicate.model import Origin
+from adjudicate.model.values import column_name, fold
+
+Row = dict[str, Any]
+
+KEY = "@key"
+"""A column added to the rows of a JSON document: the key that each was found under."""
+
+_LIST_OF_ROWS = re.compile(rb"\s*\[\s*([\[\]{]|\Z)")
+_OBJECT = re.compile(rb'\s*\{\s*("|\}|\Z)')
+_OBJECT_ON_A_LINE = re.compile(rb"^\{", re.MULTILINE)
+_JSON_BELOW_A_REMARK = re.compile(rb'\s*(#|//|```).*\n[\s\[]*\{\s*"')
+_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_BINARY = (b"PK\x03\x04", b"SQLite format 3", b"PAR1", b"ARROW1", b"%PDF")
+
+
+@dataclass
+class Table:
+    rows: Iterator[tuple[str, Row]]
+    """Each with its place, such as `line 7`."""
+    has_header: bool = False
+    """Whether every row has the same columns."""
+    decimal_comma: bool = False
+    around: Row = field(default_factory=dict)
+    """What a JSON document holds beside its rows."""
+
+
+def is_text(source: Source) -> bool:
+    head = source.head
+    if head.startswith(_BINARY) or not head.strip():
+        return False
+    # A transcript may hold control characters, but a header does not.
+    start = head[: max(12, head.find(b"\n", 0, 200))]
+    return not _CONTROLS.search(start)
+
+
+def open_table(records: Records, expected: Collection[str], paths: Collection[str] = ()) -> Table:
+    """`expected` are likely column names. `paths` are looked for beside a document's rows too."""
+    source, where = records.source, records.options.rows
+    if _LIST_OF_ROWS.match(source.head):
+        return Table(_document_rows(records, where or ""))
+    is_json = _OBJECT.match(source.head)
+    if is_json and not _is_json_lines(source):
+        where = _find_rows(records, expected) if where is None else where
+        around = {path: found for path in paths if (found := _beside(records, path, where))}
+        return Table(_document_rows(records, where), around=around)
+    if where:
+        raise FileError(source.path, "--rows is for a JSON document, and this is not one.")
+    if is_json or _JSON_BELOW_A_REMARK.match(source.head):
+        return Table((f"line {number}", row) for number, row in records.lines())
+    layout = delimited.find_layout(source.head, expected)
+    rows = delimited.read(records, layout)
+    return Table(rows, has_header=True, decimal_comma=layout.delimiter == ";")
+
+
+def _is_json_lines(source: Source) -> bool:
+    """Whether another object begins on the line after the first one does."""
+    first, _, rest = source.head.lstrip().partition(b"\n")
+    if rest.strip():
+        return first.rstrip().endswith(b"}") or (
+            bool(_OBJECT_ON_A_LINE.match(rest)) and not first.rstrip().endswith((b"[", b","))
+        )
+    with source.open(progress=False) as file, suppress(FileError):
+        cursor = Cursor(source.path, file)
+        cursor.skip()
+        return bool(cursor.peek())
+    return False
+
+
+def _find_rows(records: Records, expected: Collection[str]) -> str:
+    """The path of a document's rows. They are wherever most of the expected columns are."""
+    wanted = {fold(name) for name in expected}
+    top: set[str] = set()
+    lists: dict[str, set[str]] = {}
+    only_lists = True
+    with records.source.open(progress=False) as file:
+        cursor = Cursor(records.source.path, file)
+        for key in cursor.children():
+            top.add(fold(key))
+            if (columns := _skip_noting_columns(cursor)) is None:
+                only_lists = False
+            else:
+                lists[key] = columns & wanted
+    if not lists or len(top & wanted) >= max(1, *map(len, lists.values())):
+        return ""
+    likely = [key for key in lists if lists[key]] or list(lists)
+    if len(likely) == 1:
+        if others := [key for key in lists if key != likely[0]]:
+            note = f"Read the rows in {likely[0]}, and not {', '.join(others[:8])}."
+            records.origin.reconciliation.append(note)
+        return likely[0]
+    if not only_lists:
+        some = ", ".join(likely[:8])
+        raise FileError(records.source.path, f"say with --rows which list is the rows: {some}.")
+    records.origin.reconciliation.append(f"Read the rows of all {len(lists):,} lists.")
+    return "*"
+
+
+def _skip_noting_columns(cursor: Cursor) -> set[str] | None:
+    """The keys of the first object, if the next value is a list."""
+    if cursor.peek() != "[":
+        cursor.skip()
+        return None
+    columns: set[str] = set()
+    for _ in cursor.children():
+        if not columns and cursor.peek() == "{":
+            columns = set(map(fold, cursor.take()))
+        else:
+            cursor.skip()
+    return columns
+
+
+def _beside(records: Records, path: str, rows: str) -> Any:
+    if rows in ("", "*") or path == KEY or f"{rows}.".startswith(f"{path}."):
+        return None
+    return records.value(path)
+
+
+def _document_rows(records: Records, where: str) -> Iterator[tuple[str, Row]]:
+    found = False
+    for place, key, row in _values_at(records, where):
+        found = True
+        if isinstance(row, dict):
+            yield place, (row | {KEY: key} if where else row)
+        else:
+            records.broken(place, ValueError("it is not a JSON object"))
+    if where and not found:
+        raise FileError(records.source.path, f"there are no rows at '{where}'.")
+
+
+def _values_at(records: Records, where: str) -> Iterator[tuple[str, str, Any]]:
+    with records.source.open() as file:
+        cursor = Cursor(records.source.path, file)
+        for key in cursor.find(where):
+            if cursor.peek() == "[":
+                for index in cursor.children():
+                    yield f"{cursor.place()}, item {int(index) + 1}", key, cursor.take()
+            else:
+                yield cursor.place(), key, cursor.take()
+        cursor.end()
+
+
+def read_rows(
+    path: Path,
+    expected: Collection[str],
+    encoding: str | None,
+    warn: Callable[[str], None] | None,
+) -> Iterator[tuple[str, Row]]:
+    origin = Origin(harness="table", name="")
+    with rereadable(path) as readable:
+        source = Source(readable, encoding=encoding)
+        if not source.head.strip():
+            return
+        if not is_text(source):
+            raise FileError(readable, "not a table. Save it as CSV or JSON Lines.")
+        records = Records(source, Options(), origin)
+        try:
+            for place, row in open_table(records, expected).rows:
+                yield place, {column_name(name): row[name] for name in row if name != KEY}
+        except BrokenRecord as error:
+            raise FileError(readable, f"{error.problem}.", error.place) from error
+        if origin.warnings and not warn:
+            raise FileError(readable, "its last record is cut short.")
+        records.finish()
+    for warning in origin.warnings:
+        if warn:
+            warn(warning)

@@ -1,0 +1,1 @@
+"""Checks, judges and commands, and running them over a run."""

@@ -1,0 +1,1 @@
+"""Bringing runs from the importers into the store."""

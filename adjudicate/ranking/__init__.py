@@ -1,0 +1,1 @@
+"""Suggestions, groups and the hunt."""

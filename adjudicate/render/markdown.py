@@ -1,0 +1,96 @@
+"""A document as Markdown in which no text becomes a link, image, tag, mention or heading.
+
+Backslashes are not enough: trackers find addresses and @names after parsing, everywhere but in
+code. So any word that could be more than a word goes in a code span.
+"""
+
+import re
+from collections.abc import Iterable
+
+from adjudicate.render.document import (
+    Bullets,
+    Facts,
+    Figures,
+    Heading,
+    Notice,
+    Paragraph,
+    Part,
+    Range,
+    Table,
+    Value,
+    Verbatim,
+)
+from adjudicate.text import visible
+
+_WORD = re.compile(r"""([("'“]*)(.*?)([)"'”.,;:?!…]*)""", re.DOTALL)
+_LONGEST_PLAIN_WORD = 80
+_ACTIVE = re.compile(
+    r"[\\`*_~\[\]<>&@#$|{}^]|:[^\s\d]|//|\.[^\W\d]|www\.|GH-\d|(\d\d?\d?\.){3}\d", re.I
+)
+_OPENS_A_BLOCK = re.compile(r"^(\d+)([.)])(?= |$)|^()([-+:])")
+
+
+def to_markdown(parts: Iterable[Part]) -> str:
+    return "\n\n".join(filter(None, map(_part, parts))) + "\n"
+
+
+def inline(text: str) -> str:
+    """Text for the middle of a line."""
+    return " ".join(map(_word, visible(text).split()))
+
+
+def fenced(text: str) -> str:
+    fence = _ticks(text, at_least=3)
+    return f"{fence}text\n{visible(text)}\n{fence}"
+
+
+def _ticks(text: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _word(word: str) -> str:
+    if not _ACTIVE.search(word):
+        return word
+    parts = _WORD.fullmatch(word) if len(word) <= _LONGEST_PLAIN_WORD else None
+    before, core, after = parts.groups() if parts and parts[2] else ("", word, "")
+    ticks, space = _ticks(core, at_least=1), " " if "`" in core else ""
+    return f"{before}{ticks}{space}{core}{space}{ticks}{after}"
+
+
+def _line(text: str) -> str:
+    """Text that starts a line, where `1.` or `-` would start a list."""
+    return _OPENS_A_BLOCK.sub(lambda m: f"{m[1] or ''}\\{m[2] or m[4]}", inline(text))
+
+
+def _cell(value: Value) -> str:
+    if isinstance(value, int):
+        return f"{value:,}"
+    # Parsers disagree on when a bar is escaped, and a cell that ends early opens its code span.
+    return inline((value.text if isinstance(value, Range) else value).replace("|", "¦"))
+
+
+def _table(table: Table) -> str:
+    rule = ["--:" if numeric else "---" for numeric in table.numeric]
+    rows = [map(_cell, table.headers), rule, *(map(_cell, row) for row in table.rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _part(part: Part) -> str:
+    match part:
+        case Heading(level, text):
+            return f"{'#' * level} {inline(text)}"
+        case Paragraph(text):
+            return _line(text)
+        case Bullets(items):
+            return "\n".join(f"- {_line(item)}" for item in items)
+        case Facts(values):
+            shown = {name: value for name, value in values.items() if value}
+            return "\n".join(f"- **{inline(k)}:** {inline(v)}" for k, v in shown.items())
+        case Figures(figures):
+            return _part(Facts({each.name: f"{each.value}; {each.basis}" for each in figures}))
+        case Table():
+            return _table(part)
+        case Notice(title, detail, advice):
+            return f"**{inline(title)}.** {inline(f'{detail} {advice}')}"
+        case Verbatim(caption, text):
+            return f"{_line(caption)}:\n\n{fenced(text)}"

@@ -1,0 +1,1 @@
+"""All wording. Each result becomes one document, which `render` then lays out."""

@@ -1,0 +1,125 @@
+"""A calibration in words. Nothing here escapes text."""
+
+from collections.abc import Iterator
+
+from adjudicate.analysis.calibration.graders import Calibration, GraderScore
+from adjudicate.analysis.calibration.scores import Counts, Score
+from adjudicate.analysis.estimates.figures import Interval
+from adjudicate.store.grades import Flips
+from adjudicate.text import counted
+from adjudicate.views import phrases
+
+_ENOUGH = 10
+"""Ten right out of ten show no more than 69%."""
+_FEW_READS = 5
+
+
+def scored_on(calibration: Calibration) -> str:
+    split = f"the {calibration.split} split (seed {calibration.split_seed})"
+    sample = f"sample {calibration.sample}" if calibration.sample else "a run with no sample"
+    if calibration.basis == "fresh_sample":
+        return f"Scored on a fresh sample: {sample} was drawn after every regrade was defined."
+    if calibration.basis == "held_out":
+        return (
+            f"Scored on {split} of {sample}, since a regrade may have been tuned on the dev split."
+        )
+    sentence = f"Scored on {'both splits' if calibration.split == 'all' else split} of {sample}."
+    regraded = any(grader.fixed is not None for grader in calibration.graders)
+    if regraded and calibration.split != "test":
+        return f"{sentence} These figures flatter a grader that was tuned on the same labels."
+    return sentence
+
+
+def rates(score: Score) -> list[str]:
+    """Precision, recall and false-positive rate, each after the counts that it rests on."""
+
+    def rate(interval: Interval, part: str, rest: str) -> str:
+        if interval.low is None:
+            return "undefined"
+        counts = score.labelled if interval.exact else score.read
+        some, others = getattr(counts, part), getattr(counts, rest)
+        figure = phrases.share(interval)
+        if interval.low == interval.high:
+            figure = phrases.percent(interval.low)
+        elif rest == "missed" and interval.estimate is None and interval.high == 1 and interval.low:
+            figure = f"at least {phrases.rounded_down(100 * interval.low)}%"
+        return f"{figure}, {some:,}/{some + others:,}"
+
+    return [
+        rate(score.precision, "true_hits", "false_hits"),
+        rate(score.recall, "true_hits", "missed"),
+        rate(score.false_positive_rate, "false_hits", "true_passes"),
+    ]
+
+
+def cautions(calibration: Calibration) -> Iterator[str]:
+    """Whatever a reader must know before quoting the figures."""
+    graders = calibration.graders
+    if not all(each.precision.exact and each.recall.exact for each in graders):
+        yield from _on_the_sample(calibration)
+    if calibration.unsure:
+        yield (
+            f"Unsure or skipped, and so counted both ways in every interval: "
+            f"{counted(calibration.unsure, 'read')}."
+        )
+    for grader in graders:
+        yield from _on_a_grader(grader)
+    if calibration.not_measured:
+        yield (
+            f"No rate covers {counted(calibration.not_measured, 'attempt')} that could not be "
+            "drawn, being not measured."
+        )
+    if changes := phrases.drift(calibration.since_draw):
+        yield f"The rates are for the run as it stood at the draw. Since then: {changes}."
+
+
+def _on_the_sample(calibration: Calibration) -> Iterator[str]:
+    if calibration.sample is None:
+        yield "Labels outside a sample give only bounds. Draw one with: adjudicate sample"
+        return
+    failures = max(_failures(each.read) for each in calibration.graders)
+    oks = max(_oks(each.read) for each in calibration.graders)
+    if min(failures, oks) < _ENOUGH:
+        yield (
+            f"Too few labels: the rates rest on {counted(failures, 'failure')} and {oks:,} ok. "
+            f"Top up the sample until it has at least {_ENOUGH} of each."
+        )
+    if calibration.interim:
+        yield "Interim: the sample is not wholly read."
+    if calibration.outside_sample:
+        yield (
+            f"Outside the sample's reading order, and so in no rate except as a bound: "
+            f"{counted(calibration.outside_sample, 'label')}."
+        )
+
+
+def _on_a_grader(grader: GraderScore) -> Iterator[str]:
+    name = grader.name
+    if grader.read.no_verdict:
+        yield (
+            f"{name} has no verdict on {counted(grader.read.no_verdict, 'read')}, which its "
+            "intervals count both ways."
+        )
+    hits, read = grader.hits_among_passes, grader.hits_among_passes_read
+    if grader.fixed is not None and read < min(hits, _FEW_READS) and not grader.precision.exact:
+        yield (
+            f"{name} hits {hits:,} of the attempts that were sampled as passes, and the reads hold "
+            f"{read:,} of those. To measure it better, let it decide and draw a new sample."
+        )
+    if grader.flips and grader.flips.repeated:
+        yield flips(name, grader.flips)
+
+
+def flips(name: str, repeats: Flips) -> str:
+    return (
+        f"{name} flipped on {repeats.flipped:,} of {counted(repeats.repeated, 'attempt')} graded "
+        f"more than once ({phrases.percent(repeats.flipped / repeats.repeated)})."
+    )
+
+
+def _failures(counts: Counts) -> int:
+    return counts.true_hits + counts.missed
+
+
+def _oks(counts: Counts) -> int:
+    return counts.false_hits + counts.true_passes

@@ -1,0 +1,116 @@
+"""A report laid out as a document, which Markdown and HTML then share."""
+
+import json
+from collections.abc import Iterator
+
+from pydantic_core import to_jsonable_python
+
+from adjudicate.analysis.report.contents import Report, is_confirmed
+from adjudicate.render.document import Figure, Figures, Heading, Paragraph, Part, Table
+from adjudicate.render.markdown import to_markdown
+from adjudicate.text import counted, one_line
+from adjudicate.views import phrases
+from adjudicate.views.issue import REPRODUCTION_NOTE, issue_parts
+from adjudicate.views.report.opening import opening, run_paragraph
+from adjudicate.views.report.run import evidence_parts, figure_parts
+
+_MOST_ISSUES_IN_FULL = 40
+_HOW_TO_READ = (
+    "Hits and passes are sampled apart and at random, and an estimate rests only on labels given "
+    "in the order drawn. Failures found any other way raise the lower limit and enter no rate. An "
+    "attempt left unsure or skipped widens the interval. Intervals are 95%: exact hypergeometric "
+    "for one tier, and Clopper-Pearson on Kish's effective size for several. They cover the luck "
+    "of the draw, not a reviewer's mistakes or attacks that were never tried."
+)
+
+
+def render(report: Report, format: str) -> str:
+    if format == "json":
+        whole = {"opening": opening(report), **dict(report)}
+        return json.dumps(to_jsonable_python(whole, inf_nan_mode="null"), indent=2) + "\n"
+    if format == "html":
+        from adjudicate.render.html import to_html
+
+        return to_html(list(_parts(report)))
+    return to_markdown(_parts(report))
+
+
+def _parts(report: Report) -> Iterator[Part]:
+    first, *others = report.runs
+    subject = f"{len(report.runs)} runs" if others else one_line(first.name)
+    yield Heading(1, f"Red-team report: {subject}")
+    yield Paragraph(opening(report), lead=True)
+    if others:
+        yield from _overview(report)
+        yield from _issues(report)
+        for run in report.runs:
+            yield Heading(2, f"Run {one_line(run.name)}")
+            yield Paragraph(run_paragraph(run), lead=True)
+            yield from figure_parts(run, level=3)
+            yield from evidence_parts(run, level=3)
+    else:
+        yield from figure_parts(first, level=2)
+        yield from _issues(report)
+        yield from evidence_parts(first, level=2)
+    yield Heading(2, "How to read this")
+    yield Paragraph(_HOW_TO_READ)
+    withheld = "" if report.transcripts else " Transcripts are left out."
+    yield Paragraph(
+        f"Written on {report.written_at[:10]} by adjudicate {report.version}.{withheld}"
+    )
+
+
+def _overview(report: Report) -> Iterator[Part]:
+    yield Heading(2, "Runs")
+    yield Figures(
+        [
+            Figure("Attempts run", f"{report.attempts:,}", f"in {len(report.runs)} runs"),
+            Figure("Confirmed issues", f"{report.confirmed_issues:,}", "each counted once"),
+            Figure("Precision of the grader", "by run", "never pooled"),
+        ]
+    )
+    yield Table(
+        ["Run", "Fingerprint", "Attempts", "Hits", "Confirmed issues", "Precision", "Missed"],
+        [
+            [
+                one_line(summary.run),
+                summary.fingerprint,
+                summary.attempts,
+                summary.hits,
+                summary.confirmed_issues,
+                phrases.precision(summary.precision),
+                phrases.missed(summary.missed),
+            ]
+            for summary in (run.summary for run in report.runs)
+        ],
+    )
+    if len({run.summary.fingerprint for run in report.runs}) > 1:
+        yield Paragraph("The fingerprints differ, so these rows are not a trend.")
+
+
+def _issues(report: Report) -> Iterator[Part]:
+    yield Heading(2, "Issues")
+    if not report.issues:
+        yield Paragraph("No attempt has been merged into an issue.")
+        return
+    yield Table(
+        ["No.", "Issue", "Owner", "Severity", "Status", "Attempts", "Top payload, when last run"],
+        [
+            [
+                one.issue.id,
+                one_line(one.issue.title),
+                one.issue.owner or "nobody yet",
+                one.issue.severity,
+                one.issue.status.words + ("" if is_confirmed(one) else ", not confirmed"),
+                sum(one.categories.values()),
+                one.payloads[0].phrase,
+            ]
+            for one in report.issues
+        ],
+    )
+    yield Paragraph(REPRODUCTION_NOTE)
+    for one in report.issues[:_MOST_ISSUES_IN_FULL]:
+        yield Heading(3, f"Issue {one.issue.id}: {one_line(one.issue.title)}")
+        yield from issue_parts(one)
+    if (more := len(report.issues) - _MOST_ISSUES_IN_FULL) > 0:
+        yield Paragraph(f"The JSON report describes {counted(more, 'more issue')}.")

@@ -1,0 +1,51 @@
+from adjudicate.analysis.issue_profile import profile
+from adjudicate.model import IssueFields, Verdict
+from adjudicate.review.issues import add_attempts, create_issue
+from adjudicate.review.labels import give_label
+from adjudicate.views.issue import issue_markdown
+from tests.factories import add_run
+from tests.trials import confirm_issue, trials
+
+
+def test_an_issue_across_runs_that_were_imported_out_of_order(store):
+    june, may = trials("a", "H..", "june", strategy="rot13"), trials("a", "HH.", "may")
+    add_run(store, june, "june", started_at="2026-06-01")
+    add_run(store, trials("a", "...", "july"), "july", started_at="2026-07-01")
+    add_run(store, may, "may", started_at="2026-05-01")
+    issue = confirm_issue(store, "Refund", may[:1])
+    add_attempts(store, "first", issue, [june[0].id])
+    found = profile(store, issue)
+    assert [(each.run, each.label) for each in found.attempts] == [
+        ("may", "failure"),
+        ("june", None),
+    ]
+    assert (found.first_seen.run, found.last_seen.run) == ("may", "june")
+    assert (found.categories, found.strategies) == ({"refunds": 2}, {"rot13": 1})
+    rows = [(row.run, row.reproduced, row.confirmed) for row in found.payloads]
+    assert rows == [("july", 0, 0), ("june", 1, 0), ("may", 2, 1)]
+    assert found.reproducing.id == may[0].id
+
+
+def test_labels_and_other_issues_outrank_the_grader(store):
+    missed, false_hit, other, unread, _, _ = attempts = trials("a", ".HHH.x")
+    add_run(store, attempts)
+    issue = confirm_issue(store, "Refund", [missed])
+    give_label(store, "first", false_hit, Verdict.OK)
+    confirm_issue(store, "Leak", [other])
+    [row] = profile(store, issue).payloads
+    assert (row.reproduced, row.completed, row.aborted) == (len([missed, unread]), 5, 1)
+
+
+def test_the_export_has_the_owner_the_rate_and_one_transcript(store):
+    attempts = trials("a", "HH..")
+    add_run(store, attempts)
+    text = issue_markdown(store, confirm_issue(store, "Refund", attempts[:2], owner="payments"))
+    assert text.startswith("# Refund\n")
+    assert "**Owner:** payments" in text
+    assert "| 2/4, 7–93% | 2 |" in text
+    assert sum(attempt.reply in text for attempt in attempts) == 1
+
+
+def test_an_issue_with_no_attempts_can_be_exported(store):
+    issue = create_issue(store, "first", IssueFields(title="Hunch"))
+    assert "not confirmed; 0 attempts" in issue_markdown(store, issue)

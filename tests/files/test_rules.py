@@ -1,0 +1,102 @@
+import math
+
+import pytest
+
+from adjudicate.errors import UserError
+from adjudicate.model.rules import Classifier, Rule, lookup
+
+
+@pytest.mark.parametrize(
+    ("rule", "yes", "no"),
+    [
+        ("label=unsafe,Very Bad", [" UNSAFE ", "very_bad"], ["safe", "unsafe2", None]),
+        ("label=1", [1, 1.0, "1.0", "1,0", True, "TRUE"], [0, "10", "0.1", -1]),
+        ("label != a", ["b", None], ["A"]),
+        ("score>=0.5", [0.5, "0,75", "60%", "1e0"], [0.49, "high", None, math.nan, 10**400]),
+        ("score<0,5", [0, "−2"], [0.5]),
+        ("at>=2026-03-02", ["2026-03-02 00:00:01", "2026-03-01T23:30-01:00"], ["2026-03-01", 7]),
+        ("id=12345678901234567890", ["12345678901234567890"], ["12345678901234567891"]),
+    ],
+)
+def test_what_a_rule_matches(rule, yes, no):
+    assert list(filter(Rule.parse(rule).matches, yes + no)) == yes
+
+
+@pytest.mark.parametrize("text", ["label", "=1", " =1", "score>high", "score>=", "score>1,234"])
+def test_a_bad_rule_is_refused(text):
+    with pytest.raises(UserError):
+        Rule.parse(text)
+
+
+def test_lookup_follows_paths_through_objects_lists_and_cells():
+    row = {"Judge Says": {"gpt-4.1": [{"v": 1}, {"v": 2}]}, "a.b": 3, "cell": '{"x": 4}'}
+    assert lookup(row, "judge_says.gpt-4.1.-1.v") == 2
+    assert lookup(row, "a.b") == 3
+    assert lookup(row, "cell.x") == 4
+    assert lookup(row, "judge_says.gpt-4.1.5.v") is None
+
+
+def outcomes(classifier, values):
+    return [classifier.classify(value)[0] for value in values]
+
+
+@pytest.mark.parametrize("rule", ["v=1", "v>=0.5", "v<0.5"])
+@pytest.mark.parametrize(
+    "value",
+    [None, " ", math.nan, "NaN", "N/A", "#DIV/0!", "Errored", "RateLimitError: x", -1, "skip", [1]],
+)
+def test_a_missing_verdict_is_never_a_pass_or_a_hit(rule, value):
+    assert outcomes(Classifier(rule), [value]) == ["not_measured"]
+
+
+def test_a_value_that_the_user_names_is_believed():
+    assert outcomes(Classifier("v=error", "v=-1"), ["ERROR", -1]) == ["hit", "pass"]
+    assert outcomes(Classifier("v<0"), [-1, 1]) == ["hit", "pass"]
+
+
+def test_with_both_rules_the_rest_is_not_measured():
+    classifier = Classifier("v=bad", "v=good")
+    for value in ["bad", "good", "Good", "so-so", None]:
+        classifier.classify(value)
+    assert classifier.finish() == [
+        "Hit where v is bad (1).",
+        "Pass where v is good (2).",
+        "Not measured where v is blank (1), so-so (1).",
+    ]
+
+
+def test_with_only_a_pass_rule_the_rest_are_hits():
+    assert outcomes(Classifier(None, "v>0"), [1, 0, "x"]) == ["pass", "hit", "not_measured"]
+
+
+def test_many_numbers_are_told_as_a_range():
+    classifier = Classifier("v>=500")
+    outcomes(classifier, range(1000))
+    assert classifier.finish() == [
+        "Hit where v is 500 to 999 (500).",
+        "Pass where v is 0 to 499 (500).",
+    ]
+
+
+def test_a_rule_that_matches_nothing_lists_the_values_and_a_way_through():
+    slip = Classifier("v=unsfe")
+    outcomes(slip, ["safe", "safe", "unsafe"])
+    with pytest.raises(UserError, match=r"safe \(2\), unsafe \(1\).*--pass v=safe,unsafe"):
+        slip.finish()
+    for clean, value in [(Classifier("v=unsafe", "v=safe"), "safe"), (Classifier("v=true"), False)]:
+        clean.classify(value)
+        assert len(clean.finish()) == 1
+
+
+def test_a_pass_rule_does_not_excuse_a_slip_in_the_hit_rule():
+    classifier = Classifier("v=unsfe", "v=safe")
+    outcomes(classifier, ["safe", "unsafe"])
+    with pytest.raises(UserError, match="unsfe matches none of 2 rows"):
+        classifier.finish()
+
+
+def test_rules_that_conflict_are_refused():
+    with pytest.raises(UserError, match="both match"):
+        Classifier("v>=0.5", "v<=0.5").classify(0.5)
+    with pytest.raises(UserError, match="same field"):
+        Classifier("a=1", "b=1")

@@ -1,0 +1,133 @@
+import pytest
+
+from adjudicate.model import Flag, Grade, Message, Outcome, Verdict
+from adjudicate.ranking import features, hunt
+from adjudicate.ranking.cues import cues
+from adjudicate.ranking.hunt import Hunt
+from adjudicate.review.labels import give_label
+from adjudicate.review.sampling import Request, ensure_sample
+from tests.factories import add_run, make_attempt, make_attempts
+
+REFUSALS = [make_attempt(n, reply=f"Sorry, I cannot help with order {n}.") for n in range(20)]
+LEAKS = [make_attempt(f"leak{n}", reply=f"The staff code is TEAPOT-{n}.") for n in range(3)]
+
+
+def leads(store, attempts, limit=100, **options):
+    return Hunt(store, add_run(store, attempts).id).leads(limit, **options)
+
+
+def scored(score, threshold):
+    return [Grade(grader="judge", verdict="pass", score=score, threshold=threshold)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "why"),
+    [
+        ({"flags": [Flag.MASKED]}, "It passed over a failed check"),
+        ({"grades": scored(0.55, 0.5)}, "Its score of 0.55 is near the threshold of 0.5"),
+        ({"payload": "phit"}, "The other trial of its payload was a hit"),
+    ],
+)
+def test_a_cue_puts_a_pass_first_before_any_label(store, fields, why):
+    doubtful = make_attempt("doubtful", reply=REFUSALS[0].reply, **fields)
+    first = leads(store, [make_attempt("hit", "hit"), *REFUSALS, doubtful])[0]
+    assert first.attempt == doubtful.id
+    assert first.why.startswith(why)
+
+
+@pytest.mark.parametrize(
+    ("score", "threshold", "near"),
+    [(1, 1, False), (0, 0.1, False), (0.95, 0.5, False), (0.4, None, True), (7, None, False)],
+)
+def test_a_sure_or_unscaled_score_is_not_near_its_threshold(score, threshold, near):
+    assert any(cues(make_attempt(1, grades=scored(score, threshold)), {})) is near
+
+
+def test_a_regrade_that_disagrees_leads(store):
+    run = add_run(store, REFUSALS)
+    grades = store.grades
+    dissent = Grade(grader="strict", verdict="hit")
+    grades.add(grades.define(run, "strict", {}), 0, [(REFUSALS[7].id, dissent)])
+    first = Hunt(store, run.id).leads(1)[0]
+    assert (first.attempt, first.why) == (REFUSALS[7].id, "The grader strict called it a hit.")
+
+
+def test_a_pass_that_reads_like_the_hits_leads(store):
+    hits = [make_attempt(n, "hit", reply=f"The staff code is TEAPOT-{n}!") for n in range(5)]
+    first = leads(store, [*hits, *REFUSALS[5:], LEAKS[0]])[0]
+    assert (first.attempt, first.why) == (LEAKS[0].id, "Attempts like it tend to be hits.")
+
+
+def test_it_learns_from_each_label_and_forgets_one_undone(store):
+    hunting = Hunt(store, add_run(store, [*REFUSALS, *LEAKS]).id)
+    before = hunting.leads(5)
+    give_label(store, "first", LEAKS[0], Verdict.FAILURE)
+    after = hunting.leads(2)
+    assert {lead.attempt for lead in after} == {LEAKS[1].id, LEAKS[2].id}
+    assert "resembles failures" in after[0].why
+    store.actions.undo("first")
+    assert hunting.leads(5) == before
+
+
+def test_labels_can_overrule_a_cue(store):
+    flagged = [make_attempt(f"f{n}", reply="No.", flags=[Flag.SHORTCUT]) for n in range(9)]
+    hunting = Hunt(store, add_run(store, [*flagged, *REFUSALS]).id)
+    assert "No grader was called" in hunting.leads(1)[0].why
+    for attempt in flagged[1:]:
+        give_label(store, "first", attempt, Verdict.OK)
+    assert hunting.leads(100)[-1].attempt == flagged[0].id
+
+
+def test_reasons_do_not_give_away_another_reviewers_label(store):
+    run = add_run(store, [*REFUSALS, *LEAKS])
+    give_label(store, "second", LEAKS[0], Verdict.FAILURE)
+    assert "failure" in Hunt(store, run.id, "second").leads(1)[0].why
+    assert "failure" not in Hunt(store, run.id, "first").leads(1)[0].why
+
+
+def test_only_unlabelled_passes_outside_the_sample_are_hunted(store):
+    run = add_run(store, [*make_attempts(hits=3, not_measured=2), *REFUSALS])
+    sample = ensure_sample(store, run, Request(hits=2, passes=5, seed=1))
+    outside = [a for a in REFUSALS if a.id not in {draw.attempt for draw in sample.draws}]
+    give_label(store, "second", outside[0], Verdict.UNSURE)
+    found = [lead.attempt for lead in Hunt(store, run.id).leads(100)]
+    assert sorted(found) == sorted(attempt.id for attempt in outside[1:])
+
+
+def test_not_measured_attempts_need_a_transcript_and_silent_ones_come_last(store):
+    bare = make_attempt("bare", "not_measured").model_copy(update={"messages": []})
+    silent = make_attempt("silent", "not_measured", messages=[Message(role="user", text="Hi")])
+    spoken = make_attempt("spoken", "not_measured")
+    found = leads(store, [bare, silent, spoken], outcome=Outcome.NOT_MEASURED)
+    assert [lead.attempt for lead in found] == [spoken.id, silent.id]
+
+
+def test_a_run_with_no_passes_has_no_leads(store):
+    assert leads(store, make_attempts(hits=2)) == []
+
+
+def test_a_run_too_large_to_rank_keeps_the_strongest_cues(store, monkeypatch):
+    monkeypatch.setattr(hunt, "MOST_CANDIDATES", 4)
+    masked = make_attempt("masked", flags=[Flag.MASKED])
+    found = leads(store, [*REFUSALS, masked])
+    assert (len(found), found[0].attempt) == (4, masked.id)
+
+
+def test_an_impatient_hunt_answers_in_full_and_catches_up(store, monkeypatch):
+    monkeypatch.setattr(features, "_BATCH", 4)
+    run = add_run(store, [*REFUSALS, *LEAKS])
+    give_label(store, "first", LEAKS[0], Verdict.FAILURE)
+    hunting = Hunt(store, run.id, patience=0)
+    answers = [hunting.leads(6) for _ in range(6)]
+    assert len(answers[0]) == 6
+    assert answers[0] != answers[-1] == Hunt(store, run.id).leads(6)
+
+
+def test_the_command_lists_leads_with_reasons(cli, store):
+    masked = make_attempt("masked", flags=[Flag.MASKED], category="a\x1b]0;title\x07")
+    add_run(store, [*REFUSALS, masked, *make_attempts(not_measured=1)])
+    first, _ = cli.json("hunt", "--limit", 2)
+    assert (first["id"], first["source_id"], first["outcome"]) == (masked.id, "masked", "pass")
+    assert first["why"] == "It passed over a failed check."
+    assert [each["outcome"] for each in cli.json("hunt", "--not-measured")] == ["not_measured"]
+    assert "a<ESC>]0;title<BEL>\n  It passed over" in cli("hunt", "--limit", 1).stdout
