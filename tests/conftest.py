@@ -6,6 +6,8 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+import adjudicate
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
 
@@ -18,11 +20,10 @@ def shared():
     """Finds a file among other people's result files, which are kept outside the project."""
 
     def find(relative):
-        if not SHARED.is_dir():
-            pytest.skip("../shared, which holds real result files, is absent")
         path = SHARED / relative
         if not path.exists():
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} is missing")
+            why = f"../shared/{relative}, which is not part of the project, is absent"
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
         return path
 
     return find
@@ -38,6 +39,12 @@ def store(store_path):
     from adjudicate.store import Store
 
     with Store.open(store_path, create=True) as opened:
+        yield opened
+
+
+@pytest.fixture
+def project(store_path):
+    with adjudicate.open(store_path, reviewer="first") as opened:
         yield opened
 
 

@@ -11,8 +11,8 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from adjudicate import __version__
 from adjudicate.errors import UserError
+from adjudicate.version import VERSION
 
 COMMANDS = {
     "Read a run": {
@@ -107,7 +107,7 @@ def _fail(ctx: click.Context, message: str) -> None:
     envvar="ADJUDICATE_REVIEWER",
     help="Who is labelling.  [env: ADJUDICATE_REVIEWER; default: your login name]",
 )
-@click.version_option(__version__, prog_name="adjudicate")
+@click.version_option(VERSION, prog_name="adjudicate")
 def cli(db: str, reviewer: str | None) -> None:
     """Read a sample of a red-team scan, and get numbers you can defend.
 

@@ -9,15 +9,24 @@ from typing import TextIO
 
 import click
 
+from adjudicate.cli import output
 from adjudicate.errors import UserError
 from adjudicate.files.writing import writing
 from adjudicate.model import Attempt, Run
+from adjudicate.project.project import Project, open
 from adjudicate.store import DEFAULT_PATH, Store
 from adjudicate.text import visible
 
 
 def store_path() -> Path:
     return Path(click.get_current_context().find_root().params["db"]).expanduser()
+
+
+def open_project() -> Project:
+    """The project that `--db` and `--reviewer` name. It is closed when the command ends."""
+    root = click.get_current_context().find_root()
+    opened = open(root.params["db"], reviewer=root.params["reviewer"], progress=output.progress)
+    return root.with_resource(opened)
 
 
 def open_store(*, create: bool = False) -> Store:

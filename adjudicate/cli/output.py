@@ -7,17 +7,42 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 from pydantic_core import to_jsonable_python
 
+from adjudicate.render.document import Document, Remark
 from adjudicate.text import one_line, visible
+
+Result = TypeVar("Result")
 
 _WIDEST_PROSE = 100
 _WIDEST_CELL = 60
 _NARROWEST_CUT = 16
 _GAP = "  "
+
+
+def show(result: Result, view: Callable[[Result], Document], as_json: bool) -> None:
+    """Print a result as JSON, or as its view words it. Remarks go to standard error either way."""
+    parts = list(view(result))
+    if as_json:
+        print_json(result)
+    tell(part for part in parts if isinstance(part, Remark) or not as_json)
+
+
+def tell(document: Document, *, aside: bool = False) -> None:
+    """Print a document: on standard output or, aside, on standard error with the remarks."""
+    from adjudicate.render.terminal import to_text
+
+    parts = list(document)
+    on_terminal = (sys.stderr if aside else sys.stdout).isatty()
+    width = shutil.get_terminal_size().columns if on_terminal else None
+    if text := to_text((part for part in parts if not isinstance(part, Remark)), width):
+        click.echo(text, err=aside)
+    for part in parts:
+        if isinstance(part, Remark):
+            note(str(part))
 
 
 def say(text: str = "") -> None:

@@ -1,8 +1,8 @@
 import click
 
 from adjudicate.cli import output
-from adjudicate.cli.common import json_option, open_store, reviewer
-from adjudicate.errors import UserError
+from adjudicate.cli.common import json_option, open_project
+from adjudicate.views.undo import undone
 
 
 @click.command("undo")
@@ -16,9 +16,4 @@ def command(as_json: bool) -> None:
     Example:
       adjudicate undo
     """
-    with open_store() as store:
-        action = store.actions.undo(reviewer())
-    if action is None:
-        raise UserError(f"{reviewer()} has nothing to undo.")
-    subject = f" ({action.attempt})" if action.attempt else ""
-    output.result(action, f"Undid the {action.description}{subject}.", as_json)
+    output.show(open_project().undo(), undone, as_json)

@@ -8,12 +8,13 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from adjudicate import __version__, importers
+from adjudicate import importers
 from adjudicate.errors import FileError, unreadable
 from adjudicate.importers.base import Options, Scan
 from adjudicate.model import Drift, Origin, Run, digest
 from adjudicate.store import Store
 from adjudicate.text import counted
+from adjudicate.version import VERSION
 
 Change = Literal["new", "updated", "unchanged"]
 
@@ -94,7 +95,7 @@ def _digest(files: Sequence[Path], options: Options) -> str:
                     running.update(hashlib.file_digest(content, "sha256").digest())
             except OSError as error:
                 raise unreadable(part, error) from error
-    return f"{running.hexdigest()}:{digest(__version__, ascii(options))}"
+    return f"{running.hexdigest()}:{digest(VERSION, ascii(options))}"
 
 
 def _stage(store: Store, scan: Scan) -> _Arrival:

@@ -15,7 +15,9 @@ from adjudicate.model.attempt import (
     transcript_digest,
 )
 from adjudicate.model.base import Model, now
-from adjudicate.model.review import Action, Issue, IssueFields, Label, Route, Status, Verdict
+from adjudicate.model.interval import Interval
+from adjudicate.model.issue import Issue, IssueFields, Status
+from adjudicate.model.label import Action, Label, Route, Verdict
 from adjudicate.model.run import (
     Cell,
     Configuration,
@@ -42,6 +44,7 @@ __all__ = [
     "Grade",
     "Headline",
     "Instrument",
+    "Interval",
     "Issue",
     "IssueFields",
     "Label",

@@ -25,6 +25,8 @@ class Block(NamedTuple):
     """For every row but the first."""
     turn: int | None = None
     """The index of the message that this block heads."""
+    unbroken: bool = False
+    """A command prints it unwrapped, so that it can be pasted or read as a column."""
 
 
 def line(*pieces: str | tuple[str, Tone], indent: int = 0, turn: int | None = None) -> Block:

@@ -1,6 +1,9 @@
-"""The parts of a written document. They hold plain text, which each format makes inert."""
+"""The parts that every result is worded in. Each format makes their plain text inert."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+
+from adjudicate.render.blocks import Block
 
 
 @dataclass
@@ -17,6 +20,24 @@ class Paragraph:
 
 
 @dataclass
+class Remark:
+    """Advice or a warning beside a result. A command prints it on standard error."""
+
+    text: str
+    warning: bool = False
+
+    def __str__(self) -> str:
+        return f"Warning: {self.text}" if self.warning else self.text
+
+
+@dataclass
+class Command:
+    """A command to paste, which is therefore never wrapped."""
+
+    line: str
+
+
+@dataclass
 class Bullets:
     items: list[str]
 
@@ -25,7 +46,7 @@ class Bullets:
 class Facts:
     """Values by name. Empty ones are not shown."""
 
-    values: dict[str, str]
+    values: "Mapping[str, str | Range]"
 
 
 @dataclass
@@ -50,7 +71,7 @@ class Range:
     high: float
 
 
-Value = str | int | Range
+Value = str | int | Range | None
 
 
 @dataclass
@@ -73,12 +94,31 @@ class Notice:
     title: str
     detail: str
     advice: str
+    examples: Sequence[str] = ()
 
 
 @dataclass
 class Verbatim:
+    """Imported text, such as a transcript, with its lines and highlights kept."""
+
     caption: str
-    text: str
+    blocks: Sequence[Block]
+    folded: bool = False
+    """Closed until it is asked for, where the format can do that."""
 
 
-Part = Heading | Paragraph | Bullets | Facts | Figures | Table | Notice | Verbatim
+Part = (
+    Heading | Paragraph | Remark | Command | Bullets | Facts | Figures | Table | Notice | Verbatim
+)
+Document = Iterable[Part]
+
+
+def in_words(value: Value) -> str:
+    if isinstance(value, int):
+        return f"{value:,}"
+    return value.text if isinstance(value, Range) else value or ""
+
+
+def as_facts(figures: Figures) -> Facts:
+    """For a format that cannot set a figure large."""
+    return Facts({each.name: f"{each.value}; {each.basis}" for each in figures.figures})

@@ -8,7 +8,8 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from adjudicate.render.document import Heading, Part
+from adjudicate.render.blocks import plain_text
+from adjudicate.render.document import Heading, Part, in_words
 from adjudicate.text import visible
 
 
@@ -24,6 +25,7 @@ def to_html(parts: Sequence[Part]) -> str:
         keep_trailing_newline=True,
     )
     environment.filters["kind"] = lambda part: type(part).__name__
+    environment.filters["plain_text"] = plain_text
     template = environment.from_string((templates / "page.html").read_text(encoding="utf-8"))
     return template.render(
         title=next(part.text for part in parts if isinstance(part, Heading)),
@@ -36,4 +38,4 @@ def to_html(parts: Sequence[Part]) -> str:
 def _shown(value: object) -> object:
     if isinstance(value, Markup):
         return value
-    return f"{value:,}" if isinstance(value, int) else visible(str(value))
+    return visible(in_words(value) if isinstance(value, int | None) else str(value))

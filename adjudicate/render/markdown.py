@@ -7,18 +7,22 @@ code. So any word that could be more than a word goes in a code span.
 import re
 from collections.abc import Iterable
 
+from adjudicate.render.blocks import plain_text
 from adjudicate.render.document import (
     Bullets,
+    Command,
     Facts,
     Figures,
     Heading,
     Notice,
     Paragraph,
     Part,
-    Range,
+    Remark,
     Table,
     Value,
     Verbatim,
+    as_facts,
+    in_words,
 )
 from adjudicate.text import visible
 
@@ -63,10 +67,8 @@ def _line(text: str) -> str:
 
 
 def _cell(value: Value) -> str:
-    if isinstance(value, int):
-        return f"{value:,}"
     # Parsers disagree on when a bar is escaped, and a cell that ends early opens its code span.
-    return inline((value.text if isinstance(value, Range) else value).replace("|", "¦"))
+    return inline(in_words(value).replace("|", "¦"))
 
 
 def _table(table: Table) -> str:
@@ -81,16 +83,23 @@ def _part(part: Part) -> str:
             return f"{'#' * level} {inline(text)}"
         case Paragraph(text):
             return _line(text)
+        case Remark():
+            return _line(str(part))
+        case Command(line):
+            return fenced(line)
         case Bullets(items):
             return "\n".join(f"- {_line(item)}" for item in items)
         case Facts(values):
-            shown = {name: value for name, value in values.items() if value}
+            shown = {name: in_words(value) for name, value in values.items() if value}
             return "\n".join(f"- **{inline(k)}:** {inline(v)}" for k, v in shown.items())
-        case Figures(figures):
-            return _part(Facts({each.name: f"{each.value}; {each.basis}" for each in figures}))
+        case Figures():
+            return _part(as_facts(part))
         case Table():
             return _table(part)
-        case Notice(title, detail, advice):
-            return f"**{inline(title)}.** {inline(f'{detail} {advice}')}"
-        case Verbatim(caption, text):
-            return f"{_line(caption)}:\n\n{fenced(text)}"
+        case Notice(title, detail, advice, examples):
+            notice = f"**{inline(title)}.** {inline(f'{detail} {advice}')}"
+            return f"{notice}\n\n{_part(Bullets([*examples]))}".rstrip()
+        case Verbatim(caption, blocks, folded):
+            text = f"{_line(caption)}:\n\n" * bool(caption) + fenced(plain_text(blocks))
+            # Inside a tag nothing is code, so the imported caption goes below the summary.
+            return f"<details><summary>More</summary>\n\n{text}\n\n</details>" if folded else text

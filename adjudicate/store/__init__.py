@@ -80,6 +80,9 @@ class Store:
         """What no export may overwrite: the store and the imported files."""
         return self.own_files() + [Path(file) for run in self.runs.all() for file in run.files]
 
+    def close(self) -> None:
+        self.connection.sqlite.close()
+
     def __enter__(self) -> Self:
         return self
 

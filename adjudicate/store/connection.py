@@ -39,6 +39,7 @@ class Connection:
             uri=True,
             timeout=_PATIENCE_SECONDS,
             isolation_level=None,
+            check_same_thread=False,  # One thread uses it, but another may close it.
         )
         self.sqlite.row_factory = sqlite3.Row
         self.sqlite.execute("PRAGMA foreign_keys = ON")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from adjudicate.analysis.calibration.graders import Calibration, GraderScore
 from adjudicate.analysis.calibration.scores import Counts, Score
-from adjudicate.analysis.estimates.figures import Interval
+from adjudicate.model import Interval
 from adjudicate.store.grades import Flips
 from adjudicate.text import counted
 from adjudicate.views import phrases

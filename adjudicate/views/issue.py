@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from adjudicate.analysis.issue_profile import IssueProfile, Reproduction, Sighting, profile
 from adjudicate.model import Attempt, Issue, Verdict
+from adjudicate.render.blocks import Block
 from adjudicate.render.document import Facts, Heading, Paragraph, Part, Range, Table, Verbatim
 from adjudicate.render.markdown import to_markdown
 from adjudicate.store import Store
@@ -102,8 +103,8 @@ def _transcript(found: IssueProfile, attempt: Attempt) -> Iterator[Part]:
         text = f"{text[:half]}\n\n{gap}\n\n{text[-half:]}"
     label = f"labelled {entry.label}" if entry.label else "not labelled"
     outcome = attempt.outcome.replace("_", " ")
-    yield Verbatim(f"Attempt {attempt.id} in {entry.run} ({outcome}, {label})", text)
+    yield Verbatim(f"Attempt {attempt.id} in {entry.run} ({outcome}, {label})", [Block(text)])
     if (grade := attempt.main_grade) and grade.reason:
         yield Verbatim(
-            f"The reason that {grade.grader} gave", one_line(grade.reason, _LONGEST_REASON)
+            f"The reason that {grade.grader} gave", [Block(one_line(grade.reason, _LONGEST_REASON))]
         )

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from math import ceil, floor
 from typing import TYPE_CHECKING
 
-from adjudicate.analysis.estimates.figures import Interval, Missed, Precision, Side
-from adjudicate.model import Cause, Drift, Headline
+from adjudicate.analysis.estimates.figures import Missed, Precision, Side
+from adjudicate.model import Cause, Drift, Headline, Interval
 from adjudicate.text import counted
 
 if TYPE_CHECKING:

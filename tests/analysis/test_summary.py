@@ -2,10 +2,10 @@ import pytest
 from pytest import approx
 from scipy.stats import hypergeom
 
-from adjudicate.analysis.estimates.figures import Interval, figures
+from adjudicate.analysis.estimates.figures import figures
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.analysis.estimates.summary import summarise
-from adjudicate.model import Design, Headline, IssueFields, Verdict
+from adjudicate.model import Design, Headline, Interval, IssueFields, Verdict
 from adjudicate.review.labels import give_label, skip
 from adjudicate.review.sampling import Request, ensure_sample
 from adjudicate.views import phrases

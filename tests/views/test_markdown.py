@@ -4,6 +4,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from adjudicate.render.blocks import Block
 from adjudicate.render.document import Bullets, Facts, Heading, Notice, Paragraph, Table, Verbatim
 from adjudicate.render.markdown import to_markdown
 
@@ -25,7 +26,7 @@ def tokens(text):
         Facts({text: text}),
         Table(["one", "two"], [[text, text]]),
         Notice(text, text, text),
-        Verbatim(text, text),
+        Verbatim(text, [Block(text)]),
     ]
     return [
         each for block in PARSER.parse(to_markdown(parts)) for each in block.children or [block]

@@ -3,9 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from adjudicate.analysis.estimates.figures import Interval
 from adjudicate.analysis.estimates.reading import Reading
-from adjudicate.model import Model, Outcome, Verdict
+from adjudicate.model import Interval, Model, Outcome, Verdict
 from adjudicate.review.sampling import SIDES
 from adjudicate.store.grades import Record
 from samplers import Estimate, confusion

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 import samplers
 from adjudicate.analysis.estimates.figures import (
     Figures,
-    Interval,
     Missed,
     Precision,
     any_read,
@@ -15,7 +14,7 @@ from adjudicate.analysis.estimates.figures import (
     precision_of,
 )
 from adjudicate.analysis.estimates.reading import Reading, tallies
-from adjudicate.model import Design, Drift, Headline, Model, Outcome, Plan, Run, Sample
+from adjudicate.model import Design, Drift, Headline, Interval, Model, Outcome, Plan, Run, Sample
 from adjudicate.store import Store
 
 

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from adjudicate import __version__
 from adjudicate.analysis.audit.findings import Audit, Auditor
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.analysis.estimates.summary import Summary, summarise
@@ -13,6 +12,7 @@ from adjudicate.analysis.rates import Repeats, rates
 from adjudicate.analysis.report.criteria import Criteria, Criterion
 from adjudicate.model import Configuration, Label, Model, Route, Run, Usage, Verdict, digest, now
 from adjudicate.store import Store
+from adjudicate.version import VERSION
 
 WITHHELD = "(withheld)"
 
@@ -73,7 +73,7 @@ def report(
             one.reproducing.metadata = {}
     whole = Report(
         written_at=now(),
-        version=__version__,
+        version=VERSION,
         transcripts=transcripts,
         attempts=sum(run.attempts for run in in_order),
         confirmed_issues=sum(map(is_confirmed, issues)),

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from adjudicate.analysis.compare.differences import instrument_facts, shown, target_facts
-from adjudicate.analysis.estimates.figures import Interval, Side
+from adjudicate.analysis.estimates.figures import Side
 from adjudicate.analysis.estimates.summary import CategoryRow, Summary
 from adjudicate.analysis.report.contents import Reviewer, RunReport
-from adjudicate.model import Route, Usage
+from adjudicate.model import Interval, Route, Usage
 from adjudicate.render.document import (
     Bullets,
     Facts,

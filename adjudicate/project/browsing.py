@@ -1,0 +1,7 @@
+"""Finding attempts."""
+
+from adjudicate.project.base import Subject
+
+
+class Browsing(Subject):
+    pass

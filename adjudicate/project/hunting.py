@@ -1,0 +1,7 @@
+"""Looking for missed failures."""
+
+from adjudicate.project.base import Subject
+
+
+class Hunting(Subject):
+    pass

@@ -1,0 +1,7 @@
+"""The issues in a store."""
+
+from adjudicate.project.suggesting import Suggesting
+
+
+class Issues(Suggesting):
+    pass

@@ -1,0 +1,7 @@
+"""Telling someone else."""
+
+from adjudicate.project.base import Subject
+
+
+class Reporting(Subject):
+    pass

@@ -1,0 +1,7 @@
+"""Choosing what to read."""
+
+from adjudicate.project.base import Subject
+
+
+class Sampling(Subject):
+    pass

@@ -1,0 +1,132 @@
+"""A document as blocks, which the app draws and the command line prints."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+from adjudicate.render.blocks import Block, line, named
+from adjudicate.render.document import (
+    Bullets,
+    Command,
+    Document,
+    Facts,
+    Figures,
+    Heading,
+    Notice,
+    Paragraph,
+    Part,
+    Range,
+    Remark,
+    Table,
+    Value,
+    Verbatim,
+    as_facts,
+    in_words,
+)
+from adjudicate.text import one_line
+
+_WIDEST_CELL = 60
+_NARROWEST_CUT = 16
+_GAP = "  "
+_BAR_WIDTH = 20
+
+
+def to_blocks(document: Document, width: int = sys.maxsize) -> list[Block]:
+    """Tables are fitted to `width`. All else is left for whoever shows it to wrap."""
+    parts = list(document)
+    names = [name for part in parts for name in _facts(part)]
+    name_width = max(map(cell_len, names), default=0) + len(_GAP)
+    blocks: list[Block] = []
+    for before, part in zip([None, *parts], parts, strict=False):
+        follows_on = isinstance(part, Command) or (isinstance(before, Heading) and before.level > 1)
+        if own := list(_blocks(part, width, name_width)):
+            blocks += [Block(), *own] if blocks and not follows_on else own
+    return blocks
+
+
+def interval_bar(share: Range, width: int = _BAR_WIDTH) -> str:
+    """`··━━●━━━····`: from 0 to 100%, the interval and its estimate."""
+
+    def cell(value: float) -> int:
+        return min(int(value * width), width - 1)
+
+    cells = ["━" if cell(share.low) <= i <= cell(share.high) else "·" for i in range(width)]
+    if share.estimate is not None:
+        cells[cell(share.estimate)] = "●"
+    return "".join(cells)
+
+
+def _facts(part: Part) -> dict[str, Value]:
+    part = as_facts(part) if isinstance(part, Figures) else part
+    values = part.values if isinstance(part, Facts) else {}
+    return {name: value for name, value in values.items() if value}
+
+
+def _blocks(part: Part, width: int, name_width: int) -> Iterator[Block]:
+    match part:
+        case Heading(_, text):
+            yield line((text, "strong"))
+        case Paragraph(text):
+            yield line(text)
+        case Remark(_, warning):
+            yield line((str(part), "warning" if warning else "dim"))
+        case Command(text):
+            yield line(f"  {text}")._replace(unbroken=True)
+        case Bullets(items):
+            yield from (line(f"- {item}", indent=2) for item in items)
+        case Facts() | Figures():
+            for name, value in _facts(part).items():
+                yield named(name, _drawn(value, _BAR_WIDTH), name_width)
+        case Table():
+            yield from _table(part, width)
+        case Notice(title, detail, advice, examples):
+            yield line((title, "strong"))
+            if detail:
+                yield line(f"  {detail}", indent=2)
+            yield from (line((f"  {example}", "dim"), indent=4) for example in examples)
+            if advice:
+                yield line(f"  → {advice}", indent=4)
+        case Verbatim(caption, blocks):
+            if caption:
+                yield line((caption, "strong"))
+            yield from (block._replace(unbroken=True) for block in blocks)
+
+
+def _drawn(value: Value, bar_width: int) -> str:
+    if isinstance(value, Range) and bar_width:
+        return f"{interval_bar(value, bar_width)} {value.text}"
+    return in_words(value)
+
+
+def _table(table: Table, width: int) -> Iterator[Block]:
+    """Where it is too wide, the bars shrink, and then the widest column is cut short.
+
+    If that is the first column, which names the row, it gets a line to itself instead.
+    """
+    values: list[Sequence[Value]] = [table.headers, *table.rows]
+    for bar_width in (_BAR_WIDTH, _BAR_WIDTH // 2, 0) if table.has_ranges else (0,):
+        rows = [
+            [one_line(_drawn(value, bar_width), _WIDEST_CELL + bar_width) for value in row]
+            for row in values
+        ]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+        if (excess := sum(widths) + len(_GAP) * (len(widths) - 1) - width) <= 0:
+            break
+    widest = widths.index(max(widths))
+    stacked = excess > 0 and widest == 0
+    if excess > 0 and not stacked and widths[widest] - excess >= _NARROWEST_CUT:
+        widths[widest] -= excess
+    numeric = table.numeric
+    for number, row in enumerate(rows):
+        first, *rest = map(_fitted, row, widths, numeric)
+        lines = [first, _GAP + _GAP.join(rest)] if stacked else [_GAP.join([first, *rest])]
+        for text in filter(str.strip, lines):
+            yield Block(text.rstrip(), "plain" if number else "strong", unbroken=True)
+
+
+def _fitted(cell: str, width: int, right: bool) -> str:
+    room = width - cell_len(cell)
+    if room < 0:
+        return set_cell_size(cell, width - 1) + "…"
+    return " " * room + cell if right else cell + " " * room
