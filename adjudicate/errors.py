@@ -17,8 +17,13 @@ class FileError(UserError):
 
     def __init__(self, path: str | PathLike[str], cause: str, place: str | None = None) -> None:
         super().__init__(f"{path}, {place}: {cause}" if place else f"{path}: {cause}")
+        self.path = path
         self.cause = cause
         self.place = place
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Lets it cross from one process to another."""
+        return type(self), (self.path, self.cause, self.place)
 
 
 class StoreError(FileError):

@@ -16,8 +16,7 @@ from itertools import accumulate, islice
 from typing import Any
 
 from adjudicate.model import Attempt, Flag, IssueFields, Outcome, Run, Verdict
-from adjudicate.ranking.advisor import Advisor
-from adjudicate.ranking.advisor_child import PATIENCE_SECONDS
+from adjudicate.ranking.advisor import PATIENCE_SECONDS, Advisor
 from adjudicate.review.issues import create_issue
 from adjudicate.review.labels import give_label
 from adjudicate.store import Store

@@ -1,22 +1,10 @@
-"""The `issues` commands that rank by likeness. They load scikit-learn, and only when run."""
-
-from typing import TYPE_CHECKING
+"""The `issues` commands that rank by likeness."""
 
 import click
 
 from adjudicate.cli import output
-from adjudicate.cli.common import find_attempt, json_option, open_store, run_argument
-from adjudicate.model import Run
-from adjudicate.store import Store
-
-if TYPE_CHECKING:
-    from adjudicate.ranking.suggest import Suggester
-
-
-def _suggester(store: Store, run: Run) -> "Suggester":
-    from adjudicate.ranking.suggest import Suggester
-
-    return Suggester(store, run.id)
+from adjudicate.cli.common import json_option, open_project, run_argument
+from adjudicate.views.ranking import grouped, similar_hits, suggested
 
 
 @click.command()
@@ -29,17 +17,7 @@ def suggest(reference: str, as_json: bool) -> None:
     Example:
       adjudicate issues suggest a3f09c
     """
-    with open_store() as store:
-        run, attempt = find_attempt(store, reference)
-        ranked = _suggester(store, run).suggest(attempt.id)
-        if as_json:
-            output.print_json(ranked)
-            return
-        rows = (
-            [s.issue, f"{s.score:.2f}", store.issues.title(s.issue), "fixed, and back" * s.returned]
-            for s in ranked
-        )
-        output.table(["issue", "likeness", "title", ""], rows)
+    output.show(open_project().issues.suggest(reference), suggested, as_json)
 
 
 @click.command()
@@ -54,14 +32,9 @@ def similar(reference: str, run_name: str | None, limit: int, as_json: bool) -> 
     Example:
       adjudicate issues similar 2 nightly
     """
-    with open_store() as store:
-        issue = store.issues.find(reference)
-        hits = _suggester(store, store.runs.find(run_name)).similar(issue.id, limit)
-    if as_json:
-        output.print_json(hits)
-    else:
-        rows = ([hit.attempt, "likely" * hit.likely, hit.preview] for hit in hits)
-        output.table(["attempt", "", "reply"], rows)
+    output.show(
+        open_project().issues.similar(reference, run_name, limit=limit), similar_hits, as_json
+    )
 
 
 @click.command()
@@ -74,13 +47,7 @@ def groups(run_name: str | None, as_json: bool) -> None:
     Example:
       adjudicate issues groups nightly --json
     """
-    with open_store() as store:
-        found = _suggester(store, store.runs.find(run_name)).groups()
-    if as_json:
-        output.print_json(found)
-    else:
-        rows = ([len(g.attempts), g.issue, g.attempts[0], g.preview] for g in found)
-        output.table(["hits", "like issue", "example", "reply"], rows)
+    output.show(open_project().issues.groups(run_name), grouped, as_json)
 
 
 COMMANDS = [suggest, similar, groups]

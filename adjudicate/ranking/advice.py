@@ -14,6 +14,7 @@ class Suggestion(Model):
     """An issue that an attempt may belong in."""
 
     issue: int
+    title: str
     score: float
     """Likeness from 0 to 1. It orders issues, and is no probability."""
     returned: bool

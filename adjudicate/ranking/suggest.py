@@ -55,6 +55,7 @@ class Suggester:
         return [
             Suggestion(
                 issue=issue.id,
+                title=issue.title,
                 score=score,
                 returned=rank == 0 and score >= _RESEMBLES and self._fixed_earlier(issue),
             )

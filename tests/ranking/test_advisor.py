@@ -1,10 +1,11 @@
-import pickle
+import multiprocessing
 import subprocess
 import sys
+from concurrent.futures import BrokenExecutor
 
 import pytest
 
-from adjudicate.errors import UserError
+from adjudicate.errors import StoreError, UserError
 from adjudicate.model import Flag, IssueFields, Outcome, Verdict
 from adjudicate.ranking.advisor import Advisor
 from adjudicate.review.issues import create_issue
@@ -45,24 +46,29 @@ def test_importing_it_loads_nothing_heavy():
 
 
 def test_a_dead_child_fails_its_question_and_is_replaced(advisor):
-    child = advisor._living_child()
-    child.process.kill()
-    with pytest.raises(UserError, match="ranking process stopped"):
-        child.ask("hunt", "leads", (1,))
+    others = set(multiprocessing.active_children())
+    doomed = advisor.leads(1)
+    [child] = set(multiprocessing.active_children()) - others
+    child.kill()
+    with pytest.raises(BrokenExecutor):
+        doomed.result()
     assert advisor.leads(1).result()[0].attempt == MASKED.id
 
 
-def test_a_waiting_question_can_be_cancelled_and_closing_ends_the_rest(advisor):
-    child = advisor._living_child()
-    _, dropped, waiting = (advisor.leads(1) for _ in range(3))
-    assert dropped.cancel()
-    advisor.close()
-    assert waiting.cancelled()
-    assert child.process.poll() is not None
+def test_a_missing_store_is_named_as_such(advisor, store_path):
+    store_path.unlink()
+    with pytest.raises(StoreError, match="no store here"):
+        advisor.leads(1).result()
 
 
-def test_the_child_leaves_when_its_parents_pipe_closes(store):
-    child = [sys.executable, "-m", "adjudicate.ranking.advisor_child"]
-    questions = pickle.dumps((store.path, 1, "first")) + pickle.dumps(("hunt", "leads", (1,)))
-    ended = subprocess.run(child, input=questions, capture_output=True, timeout=60)
-    assert (ended.returncode, ended.stderr) == (0, b"")
+def test_its_processes_leave_when_the_app_is_killed(advisor, store):
+    app = f"""
+import os, pathlib
+from adjudicate.ranking.advisor import Advisor
+advisor = Advisor(pathlib.Path({str(store.path)!r}), 1, "first")
+print(len(advisor.leads(1).result()), flush=True)
+os.kill(os.getpid(), 9)
+"""
+    # The pipe ends only once every process that inherited it has left.
+    ended = subprocess.run([sys.executable, "-c", app], capture_output=True, timeout=60)
+    assert ended.stdout == b"1\n"
