@@ -16,7 +16,7 @@ lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/lint-imports
 
 docs: .venv/.installed
-	$(BIN)/python docs/generate.py
+	$(BIN)/python -m docs.generate
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

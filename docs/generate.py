@@ -1,4 +1,4 @@
-"""Write the command and key references from the code: `make docs`. A test fails if they drift."""
+"""Write the generated references from the code: `make docs`. A test fails if they drift."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,6 +7,7 @@ import click
 
 from adjudicate.cli import cli
 from adjudicate.tui import keys
+from docs.api import api_page
 
 _NOTICE = "<!-- Written by `make docs`. Change the code, not this page. -->"
 
@@ -40,7 +41,7 @@ def keys_page() -> str:
     parts = [
         f"# Keys\n\n{_NOTICE}",
         "`?` shows the keys of the page that you are on. To change one, put its name under "
-        "`[keys]` in the [settings](app.md#settings).",
+        "`[keys]` in the [settings](../guides/triage-a-scan.md#settings).",
     ]
     for title, section in keys.SECTIONS.items():
         pages = [page for page, sections in keys.PAGES.items() if title in sections]
@@ -56,8 +57,8 @@ def _key_row(key: keys.Key) -> str:
     return f"| {names} | {key.description} | `{key.id}` |"
 
 
-PAGES = {"commands.md": commands_page, "keys.md": keys_page}
+PAGES = {"commands.md": commands_page, "keys.md": keys_page, "api.md": lambda: api_page(_NOTICE)}
 
 if __name__ == "__main__":
     for file, page in PAGES.items():
-        Path(__file__).with_name(file).write_text(page(), encoding="utf-8")
+        (Path(__file__).with_name("reference") / file).write_text(page(), encoding="utf-8")

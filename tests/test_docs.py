@@ -25,7 +25,7 @@ def code(page, language):
 
 @pytest.mark.parametrize("name", generate.PAGES)
 def test_the_references_have_not_drifted(name):
-    assert (ROOT / "docs" / name).read_text() == generate.PAGES[name](), "run: make docs"
+    assert (ROOT / "docs/reference" / name).read_text() == generate.PAGES[name](), "run: make docs"
 
 
 @pytest.mark.parametrize("context", CONTEXTS, ids=lambda context: context.command_path)
