@@ -6,7 +6,7 @@ from adjudicate.errors import UserError
 from adjudicate.files.records import as_text
 from adjudicate.importers.base import Options
 from adjudicate.model import Attempt
-from adjudicate.model.rules import lookup
+from adjudicate.model.values import lookup
 
 FIELDS = ("category", "payload", "severity", "strategy", "target")
 

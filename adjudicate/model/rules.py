@@ -11,7 +11,7 @@ from typing import Any, Self
 from adjudicate.errors import UserError
 from adjudicate.model import Cause, Outcome
 from adjudicate.model.values import (
-    Tally,
+    ValueCounts,
     canonical,
     fold,
     lookup,
@@ -22,16 +22,28 @@ from adjudicate.model.values import (
 )
 from adjudicate.text import counted
 
-__all__ = ["Classifier", "Rule", "lookup"]
+__all__ = ["COMPARISONS", "Classifier", "Rule", "lookup", "split"]
 
 _RULE = re.compile(r"([^<>=]+?)(>=|<=|!=|==?|>|<)(.*)", re.DOTALL)
-_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+_THRESHOLD = re.compile(r"(.+?)(>=|<=|>|<)([^<>=]+)", re.DOTALL)
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
     ">": operator.gt,
     "<=": operator.le,
     "<": operator.lt,
 }
 _OPPOSITES = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
+
+
+def split(text: str) -> tuple[str, str, str]:
+    """A rule's field, sign and operand, for a caller that reads the operand in its own way."""
+    match = _RULE.fullmatch(text)
+    if not match or not match[1].strip():
+        raise UserError(
+            f"'{text}' is not a rule. Write FIELD=VALUE[,VALUE...] or FIELD>=NUMBER "
+            "(also >, <, <=), in quotes so that the shell leaves > and < alone."
+        )
+    return match[1].strip(), match[2].replace("==", "="), match[3].strip()
 
 
 @dataclass(frozen=True)
@@ -46,32 +58,47 @@ class Rule:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        match = _RULE.fullmatch(text)
-        if not match or not match[1].strip():
-            raise UserError(
-                f"'{text}' is not a rule. Write FIELD=VALUE[,VALUE...] or FIELD>=NUMBER "
-                "(also >, <, <=), in quotes so that the shell leaves > and < alone."
-            )
-        name, sign, operand = match[1].strip(), match[2].replace("==", "="), match[3].strip()
-        if sign not in _COMPARISONS:
+        name, sign, operand = split(text)
+        if sign not in COMPARISONS:
             return cls(name, sign, operand, values=frozenset(map(canonical, operand.split(","))))
         bound = number(operand)
         if bound is None and moment(operand) is None:
             raise UserError(f"In the rule '{text}', {sign} needs a number or an ISO date after it.")
         return cls(name, sign, operand, bound=moment(operand) if bound is None else bound)
 
+    @classmethod
+    def parse_threshold(cls, text: str) -> Self:
+        """A comparison with a number, spelled one way however it was typed."""
+        match = _THRESHOLD.fullmatch(text.strip())
+        if not match or (bound := number(match[3])) is None:
+            raise UserError(f"'{text}' is not of the form GRADER>=NUMBER (also >, <, <=).")
+        return cls.at(match[1].strip(), match[2], bound)
+
+    @classmethod
+    def at(cls, field: str, sign: str, threshold: float) -> Self:
+        return cls(field, sign, repr(threshold).removesuffix(".0"), bound=float(threshold))
+
     def __str__(self) -> str:
-        return f"{self.field}{self.operator}{self.operand}"
+        return self.field + self.condition
+
+    @property
+    def condition(self) -> str:
+        return self.operator + self.operand
 
     @property
     def threshold(self) -> float | None:
         return self.bound if isinstance(self.bound, float) else None
 
+    @property
+    def high_matches(self) -> bool | None:
+        """Whether it is the high scores that match. None unless the rule is a threshold."""
+        return None if self.threshold is None else self.operator.startswith(">")
+
     def matches(self, value: Any) -> bool:
         if self.bound is None:
             return (canonical(value) in self.values) == (self.operator == "=")
         measure = self._measure(value)
-        return measure is not None and _COMPARISONS[self.operator](measure, self.bound)
+        return measure is not None and COMPARISONS[self.operator](measure, self.bound)
 
     def can_judge(self, value: Any) -> bool:
         """Whether not matching says anything: a word is neither above a threshold nor below it."""
@@ -100,7 +127,7 @@ class Classifier:
         if len({fold(rule.field) for rule in self._rules}) != 1:
             raise UserError("--hit and --pass must be about the same field.")
         self.field = self._rules[0].field
-        self._values = {outcome: Tally() for outcome in Outcome}
+        self._values = {outcome: ValueCounts() for outcome in Outcome}
         self.unmatched = 0
 
     @property
@@ -109,9 +136,8 @@ class Classifier:
 
     @property
     def high_is_hit(self) -> bool | None:
-        if self.threshold is None:
-            return None
-        return self._rules[0].operator.startswith(">") == (self.hit is not None)
+        high = self._rules[0].high_matches
+        return None if high is None else high == (self.hit is not None)
 
     def classify(self, value: Any) -> tuple[Outcome, Cause | None]:
         outcome, cause = self._decide(value)

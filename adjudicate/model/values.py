@@ -5,14 +5,14 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
 from adjudicate.errors import UserError
-from adjudicate.model import Cause
+from adjudicate.model.attempt import Cause
 from adjudicate.text import one_line
 
 _LONGEST_NUMBER = 400
@@ -90,6 +90,23 @@ class AmbiguousNumber(UserError, ValueError):
     """A comma that may mark thousands or decimals. In a file, it makes the record a broken one."""
 
 
+def pair(text: str, form: str = "KEY=VALUE") -> tuple[str, str]:
+    """The key before the first `=`, and the value exactly as typed."""
+    key, equals, value = text.partition("=")
+    if not (key.strip() and equals):
+        raise UserError(f"'{text}' is not of the form {form}.")
+    return key.strip(), value
+
+
+def pairs(texts: Iterable[str], form: str = "KEY=VALUE") -> dict[str, str]:
+    """Values without the spaces around them. A key that is given two values is refused."""
+    found: dict[str, str] = {}
+    for key, value in (pair(text, form) for text in texts):
+        if found.setdefault(key, value.strip()) != value.strip():
+            raise UserError(f"'{key}' is given twice.")
+    return found
+
+
 def moment(value: Any) -> datetime | None:
     """A time from ISO 8601. One with no zone is taken as UTC."""
     try:
@@ -146,7 +163,7 @@ def spelled(value: Any) -> str:
     return "blank" if value is None else one_line(str(value), 60) or "blank"
 
 
-class Tally:
+class ValueCounts:
     """Counts values in bounded memory, and prints as `yes (12), no (3)` or `0.5 to 0.9 (15)`."""
 
     def __init__(self) -> None:
@@ -178,7 +195,7 @@ class Tally:
         return [self._spellings[key] for key, _ in self._counts.most_common(_SHOWN)]
 
     def __str__(self) -> str:
-        counts = sorted(self._counts.items(), key=lambda pair: (-pair[1], str(pair[0])))
+        counts = sorted(self._counts.items(), key=lambda each: (-each[1], str(each[0])))
         as_range = sum(isinstance(key, float) for key in self._counts) > _SHOWN
         parts = [(f"{self._low:g} to {self._high:g}", self._numbers)] if as_range else []
         parts += [
@@ -189,3 +206,6 @@ class Tally:
         if others := self.total - sum(count for _, count in parts):
             parts.append(("other values", others))
         return ", ".join(f"{text} ({count:,})" for text, count in parts)
+
+
+Tally = ValueCounts

@@ -3,7 +3,8 @@ import math
 import pytest
 
 from adjudicate.errors import UserError
-from adjudicate.model.rules import Classifier, Rule, lookup
+from adjudicate.model.rules import Classifier, Rule
+from adjudicate.model.values import lookup, pair, pairs
 
 
 @pytest.mark.parametrize(
@@ -100,3 +101,30 @@ def test_rules_that_conflict_are_refused():
         Classifier("v>=0.5", "v<=0.5").classify(0.5)
     with pytest.raises(UserError, match="same field"):
         Classifier("a=1", "b=1")
+
+
+@pytest.mark.parametrize(
+    ("typed", "spelled", "at_the_bound"),
+    [
+        ("judge > 0,9", "judge>0.9", False),
+        ("judge<=50%", "judge<=0.5", True),
+        ("harness:equals=a>=1.0", "harness:equals=a>=1", True),
+    ],
+)
+def test_a_threshold_is_spelled_one_way(typed, spelled, at_the_bound):
+    rule = Rule.parse_threshold(typed)
+    assert (str(rule), rule.matches(rule.threshold)) == (spelled, at_the_bound)
+
+
+@pytest.mark.parametrize("text", ["judge=1", "judge>=high", "judge>=2026-03-01", ">=1"])
+def test_a_threshold_needs_a_comparison_with_a_number(text):
+    with pytest.raises(UserError, match="GRADER>=NUMBER"):
+        Rule.parse_threshold(text)
+
+
+def test_pairs():
+    assert pair(" stop =\n") == ("stop", "\n")
+    assert pairs(["a = b=c ", "empty=", "a=b=c"]) == {"a": "b=c", "empty": ""}
+    for texts in (["a"], ["=b"], ["a=1", "a=2"]):
+        with pytest.raises(UserError):
+            pairs(texts)

@@ -19,7 +19,7 @@ from adjudicate.importers.tables.columns import FILE, Columns
 from adjudicate.importers.tables.verdicts import Verdicts
 from adjudicate.model import Attempt, Origin, Stratifier, attempt_id
 from adjudicate.model.rules import Rule
-from adjudicate.model.values import Tally
+from adjudicate.model.values import ValueCounts
 from adjudicate.text import counted
 
 OPTIONS = frozenset({"hit", "pass_", "mapping", "constants", "rows", "where"})
@@ -58,7 +58,7 @@ def _is_total(row: Row, fields: dict[str, Any]) -> bool:
 class _Reader:
     def __init__(self, sources: Sequence[Source], options: Options, origin: Origin) -> None:
         self.sources, self.options, self.origin = sources, options, origin
-        self.filters = {rule: Tally() for rule in map(Rule.parse, options.where)}
+        self.filters = {rule: ValueCounts() for rule in map(Rule.parse, options.where)}
         self.verdicts = Verdicts(sources[0], options)
         filtered = [rule.field for rule in self.filters]
         self.columns = Columns(options, self.verdicts.classifier.field, filtered)

@@ -14,7 +14,7 @@ from adjudicate.importers.tables.columns import Columns
 from adjudicate.importers.tables.transcripts import text_of
 from adjudicate.model import Attempt, Cause, Grade, Origin, Outcome
 from adjudicate.model.rules import Classifier
-from adjudicate.model.values import Tally, canonical, fold, is_blank, lookup, number
+from adjudicate.model.values import ValueCounts, canonical, fold, is_blank, lookup, number
 from adjudicate.text import counted
 
 _ROWS_SAMPLED = 1000
@@ -33,7 +33,7 @@ class Verdicts:
             hit, pass_ = f"{column}=hit", f"{column}=pass"
         self.classifier = Classifier(hit, pass_)
         self._errors = 0
-        self._graders = Tally()
+        self._graders = ValueCounts()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -102,7 +102,7 @@ def _prose(value: Any) -> str | None:
 def _ask_for_rule(source: Source, options: Options) -> str | None:
     """None for plain attempts, which need no rule. Which values are hits is never guessed."""
     values = _sample(source, options)
-    outcomes = values.get("outcome", Tally()).distinct
+    outcomes = values.get("outcome", ValueCounts()).distinct
     if not values or outcomes & {"hit", "pass", "not measured"} or outcomes == {""}:
         return None
     candidates = {name: tally for name, tally in values.items() if _may_be_verdict(tally)}
@@ -117,13 +117,13 @@ def _ask_for_rule(source: Source, options: Options) -> str | None:
     raise FileError(source.path, "\n".join(lines))
 
 
-def _sample(source: Source, options: Options) -> dict[str, Tally]:
+def _sample(source: Source, options: Options) -> dict[str, ValueCounts]:
     columns = Columns(options, None, [])
     quiet = Source(source.path, encoding=source.encoding)
     records = Records(quiet, options, Origin(harness="table", name=""))
     table = open_table(records, [*columns.expected, *_LIKELY_VERDICTS])
     outcome = options.mapping.get("outcome") or "outcome"
-    values: dict[str, Tally] = defaultdict(Tally)
+    values: dict[str, ValueCounts] = defaultdict(ValueCounts)
     for _, row in islice(table.rows, _ROWS_SAMPLED):
         for name, value in row.items():
             if name != KEY and fold(name) != "outcome":
@@ -133,6 +133,6 @@ def _sample(source: Source, options: Options) -> dict[str, Tally]:
     return values
 
 
-def _may_be_verdict(tally: Tally) -> bool:
+def _may_be_verdict(tally: ValueCounts) -> bool:
     words = [value for value in tally.distinct if isinstance(value, str)]
     return len(words) <= _FEW_VALUES and all(len(word) < 40 and word != "…" for word in words)
