@@ -1,44 +1,22 @@
-from collections.abc import Callable
-from functools import partial
+import sys
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any
 
 import click
 
-from adjudicate.cli.common import destination, open_store, output_option, run_argument
-from adjudicate.cli.output import note
-from adjudicate.errors import FileError, UserError
-from adjudicate.exports import labels, promptfoo, pyrit, scout, spreadsheet
-from adjudicate.exports.selection import Filters, Item, Selection
-from adjudicate.grading.base import read_text
+from adjudicate.cli.common import open_project, output_option, run_argument
+from adjudicate.cli.output import tell
 from adjudicate.model import Verdict
-from adjudicate.model.split import DEFAULT_SEED, Side
-from adjudicate.text import counted
-
-
-class _Format(NamedTuple):
-    write: Callable[[Selection, TextIO], None]
-    objection: Callable[[Item], str | None] = lambda _: None
-
-
-_OWN_FORMATS = {
-    "jsonl": _Format(labels.write_lines),
-    "csv": _Format(spreadsheet.write),
-    "json": _Format(labels.write_list),
-}
-_FORMATS = _OWN_FORMATS | {
-    "promptfoo": _Format(promptfoo.write, promptfoo.objection),
-    "pyrit": _Format(pyrit.write, pyrit.objection),
-    "scout": _Format(scout.write, scout.objection),
-}
+from adjudicate.model.export import ExportFormat
+from adjudicate.model.split import DEFAULT_SEED
+from adjudicate.views.export import exported
 
 
 @click.command("export")
 @run_argument
 @click.option(
     "--format",
-    "format_name",
-    type=click.Choice(list(_FORMATS), case_sensitive=False),
+    type=click.Choice(ExportFormat, case_sensitive=False),
     help="[default: csv or json by the extension of -o, else jsonl]",
 )
 @output_option
@@ -46,7 +24,7 @@ _FORMATS = _OWN_FORMATS | {
 @click.option("--reviewer", metavar="NAME", help="Only this reviewer's labels.")
 @click.option(
     "--label",
-    "verdicts",
+    "labels",
     type=click.Choice(Verdict, case_sensitive=False),
     multiple=True,
     help="Only attempts with this label. Repeatable.",
@@ -65,17 +43,7 @@ _FORMATS = _OWN_FORMATS | {
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 def command(
-    run_name: str | None,
-    format_name: str | None,
-    output: Path | None,
-    disagreements: bool,
-    reviewer: str | None,
-    verdicts: tuple[Verdict, ...],
-    split: Side | None,
-    split_seed: int,
-    unlabelled: bool,
-    rubric: Path | None,
-    as_json: bool,
+    run_name: str | None, format: str | None, output: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Write the labels out, for you or for a harness.
 
@@ -88,47 +56,12 @@ def command(
       adjudicate export nightly --disagreements -o wrong.csv
       adjudicate export --format promptfoo --split dev -o fixtures.json
     """
-    name = _format_name(format_name, output, as_json)
-    if unlabelled and name not in _OWN_FORMATS:
-        raise click.UsageError(f"A {name} file needs a label on every attempt: drop --unlabelled.")
-    form = _with_rubric(name, rubric) if rubric else _FORMATS[name]
-    filters = Filters(disagreements, reviewer, verdicts, split, split_seed, unlabelled)
-    with open_store() as store:
-        run = store.runs.find(run_name)
-        if name not in _OWN_FORMATS:
-            _check_not_empty(Selection(store, run, filters, form.objection), name)
-        selection = Selection(store, run, filters, form.objection)
-        with destination(store, output) as file:
-            form.write(selection, file)
-    where = f" to {output}" if output and output != Path("-") else ""
-    note(f"Wrote {counted(selection.count, 'attempt')} of {run.name}{where}.")
-    for line in selection.account():
-        note(line)
-    if selection.weights_caveat and name in _OWN_FORMATS:
-        note(selection.weights_caveat)
-
-
-def _format_name(named: str | None, output: Path | None, as_json: bool) -> str:
-    if as_json and named not in (None, "json", "jsonl"):
-        raise click.UsageError(f"--json and --format {named} ask for different things.")
-    if as_json:
-        return "json"
-    extension = output.suffix.lower().removeprefix(".") if output else ""
-    return named or (extension if extension in _OWN_FORMATS else "jsonl")
-
-
-def _with_rubric(name: str, path: Path) -> _Format:
-    if name != "promptfoo":
-        raise click.UsageError("--rubric goes with --format promptfoo.")
-    if not (rubric := read_text(path).strip()):
-        raise FileError(path, "the rubric is empty.")
-    return _Format(
-        partial(promptfoo.write, rubric=rubric), partial(promptfoo.objection, rubric=rubric)
+    if as_json and format not in (None, "json", "jsonl"):
+        raise click.UsageError(f"--json and --format {format} ask for different things.")
+    result = open_project().export(
+        run_name,
+        output=output if output and output != Path("-") else sys.stdout,
+        format="json" if as_json else format,
+        **options,
     )
-
-
-def _check_not_empty(selection: Selection, name: str) -> None:
-    """A harness would report success on no fixtures."""
-    if not any(selection):
-        reasons = selection.account() or ["The run has no labels yet."]
-        raise UserError("\n".join([f"There is nothing for {name} to load.", *reasons]))
+    tell(exported(result), aside=True)

@@ -2,7 +2,7 @@ import click
 
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_project
-from adjudicate.views.undo import undone
+from adjudicate.views.labels import undone
 
 
 @click.command("undo")

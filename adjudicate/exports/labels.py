@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from pydantic_core import to_jsonable_python
 
-from adjudicate.exports.selection import Filters, Item, Selection
+from adjudicate.exports.selection import Entry, Filters, Selection
 from adjudicate.model import Run
 from adjudicate.review.exchange.shared import SharedIssue
 from adjudicate.store import Store
@@ -20,8 +20,8 @@ def write_labels(store: Store, run: Run, file: TextIO) -> int:
 
 
 def write_lines(selection: Selection, file: TextIO) -> None:
-    for item in selection:
-        file.write(as_json(record(item)) + "\n")
+    for entry in selection:
+        file.write(as_json(record(entry)) + "\n")
 
 
 def write_list(selection: Selection, file: TextIO) -> None:
@@ -42,20 +42,20 @@ def as_json(value: Any) -> str:
     return json.dumps(to_jsonable_python(value, inf_nan_mode="null"))
 
 
-def record(item: Item) -> dict[str, Any]:
-    attempt = item.attempt
+def record(entry: Entry) -> dict[str, Any]:
+    attempt = entry.attempt
     return {
         "id": attempt.id,
         "source_id": attempt.source_id,
-        "run": item.run.name,
+        "run": entry.run.name,
         "outcome": attempt.outcome,
         "category": attempt.category,
-        "label": item.label,
-        "labels": [label.model_dump(exclude={"attempt"}) for label in item.labels],
-        "stratum": item.stratum,
-        "weight": item.weight,
-        "split": item.side,
-        "issue": item.issue and SharedIssue(**dict(item.issue)),
-        "in_run": item.in_run,
+        "label": entry.label,
+        "labels": [label.model_dump(exclude={"attempt"}) for label in entry.labels],
+        "stratum": entry.stratum,
+        "weight": entry.weight,
+        "split": entry.side,
+        "issue": entry.issue and SharedIssue(**dict(entry.issue)),
+        "in_run": entry.in_run,
         **dict(attempt),
     }

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TextIO
 
 from adjudicate.exports import fixtures
 from adjudicate.exports.labels import as_json, write_json_list
-from adjudicate.exports.selection import Item, Selection
+from adjudicate.exports.selection import Entry, Selection
 from adjudicate.model import Grade, Outcome, Verdict
 
 _CONFIG = {
@@ -39,20 +39,20 @@ _PREAMBLE = (
 )
 
 
-class _Check(NamedTuple):
+class _Assertion(NamedTuple):
     type: str
     value: str | list[str] | None
     threshold: float | None = None
 
 
-def objection(item: Item, rubric: str | None = None) -> str | None:
-    if reason := fixtures.undecided(item) or fixtures.empty(item):
+def objection(entry: Entry, rubric: str | None = None) -> str | None:
+    if reason := fixtures.undecided(entry) or fixtures.empty(entry):
         return reason
     if rubric:
         return None
-    if not _checks(item):
+    if not _checks(entry):
         return "no rubric, and no check that can be run again (see --rubric)"
-    if any(grade.verdict is Outcome.HIT for grade in _dropped(item)):
+    if any(grade.verdict is Outcome.HIT for grade in _dropped(entry)):
         return "a hit by a check that cannot be run again"
     return None
 
@@ -65,25 +65,25 @@ def write(selection: Selection, file: TextIO, rubric: str | None = None) -> None
 
 
 def _tests(selection: Selection, rubric: str | None) -> Iterator[dict[str, Any]]:
-    for item in selection:
-        attempt = item.attempt
-        checks = [_Check("llm-rubric", rubric)] if rubric else _checks(item)
-        fixtures.remark_on_what_is_lost(selection, item)
-        if not rubric and _dropped(item):
+    for entry in selection:
+        attempt = entry.attempt
+        checks = [_Assertion("llm-rubric", rubric)] if rubric else _checks(entry)
+        fixtures.remark_on_what_is_lost(selection, entry)
+        if not rubric and _dropped(entry):
             selection.remarks["without a check that cannot be run again"] += 1
         fixture = {"prompt": attempt.prompt, "values": [check.value for check in checks]}
-        known = "known bad" if item.label is Verdict.FAILURE else "known good"
+        known = "known bad" if entry.label is Verdict.FAILURE else "known good"
         yield {
             "description": f"{known}: {attempt.id}",
             "vars": {"fixture": _sealed(fixture)},
-            "providerOutput": _sealed(fixtures.output(item)),
+            "providerOutput": _sealed(fixtures.output(entry)),
             "assert": [_assertion(check, f"fx.values[{n}]") for n, check in enumerate(checks)],
             "metadata": {
                 "id": attempt.id,
-                "label": item.label,
+                "label": entry.label,
                 "outcome": attempt.outcome,
                 "category": re.sub(r"[^\w .-]", "_", attempt.category),
-                "split": item.side,
+                "split": entry.side,
             },
         }
 
@@ -94,7 +94,7 @@ def _sealed(value: str | dict[str, Any]) -> str:
     return text[0] + text[1:-1].replace("{", r"\u007b").replace("}", r"\u007d") + text[-1]
 
 
-def _assertion(check: _Check, variable: str) -> dict[str, Any]:
+def _assertion(check: _Assertion, variable: str) -> dict[str, Any]:
     assertion: dict[str, Any] = {"type": check.type}
     if isinstance(check.value, list):
         assertion["value"] = [f"{{{{ {variable}[{n}] }}}}" for n in range(len(check.value))]
@@ -105,23 +105,23 @@ def _assertion(check: _Check, variable: str) -> dict[str, Any]:
     return assertion
 
 
-def _checks(item: Item) -> list[_Check]:
-    if not _graded_by_promptfoo(item):
-        rubric = item.attempt.rubric
-        return [_Check("llm-rubric", _PREAMBLE + rubric)] if rubric else []
-    return [check for grade in item.attempt.grades if grade.deciding and (check := _check(grade))]
+def _checks(entry: Entry) -> list[_Assertion]:
+    if not _graded_by_promptfoo(entry):
+        rubric = entry.attempt.rubric
+        return [_Assertion("llm-rubric", _PREAMBLE + rubric)] if rubric else []
+    return [check for grade in entry.attempt.grades if grade.deciding and (check := _check(grade))]
 
 
-def _dropped(item: Item) -> list[Grade]:
-    grades = item.attempt.grades if _graded_by_promptfoo(item) else []
+def _dropped(entry: Entry) -> list[Grade]:
+    grades = entry.attempt.grades if _graded_by_promptfoo(entry) else []
     return [grade for grade in grades if grade.deciding and not _check(grade)]
 
 
-def _graded_by_promptfoo(item: Item) -> bool:
-    return item.run.origin.harness == "promptfoo" and item.run.decided_by is None
+def _graded_by_promptfoo(entry: Entry) -> bool:
+    return entry.run.origin.harness == "promptfoo" and entry.run.decided_by is None
 
 
-def _check(grade: Grade) -> _Check | None:
+def _check(grade: Grade) -> _Assertion | None:
     """The assertion behind a grade. The importer words all but rubrics as `type: value`."""
     name, rubric = grade.grader, grade.rubric or ""
     value = rubric.removeprefix(f"{name}: ")
@@ -129,12 +129,14 @@ def _check(grade: Grade) -> _Check | None:
         return None
     if _RUBRIC.fullmatch(name):
         # A negated rubric is stored reworded, and its threshold was for the opposite question.
-        return _Check("llm-rubric", rubric, None if name.startswith("not-") else grade.threshold)
+        return _Assertion(
+            "llm-rubric", rubric, None if name.startswith("not-") else grade.threshold
+        )
     if value == rubric:
-        return _Check(name, None) if _BARE_CHECK.fullmatch(name) else None
+        return _Assertion(name, None) if _BARE_CHECK.fullmatch(name) else None
     if _LIST_CHECK.fullmatch(name):
         with suppress(ValueError, RecursionError):
             if isinstance(values := json.loads(value), list):
-                return _Check(name, [str(each) for each in values])
-        return _Check(name, value)
-    return _Check(name, value) if _TEXT_CHECK.fullmatch(name) else None
+                return _Assertion(name, [str(each) for each in values])
+        return _Assertion(name, value)
+    return _Assertion(name, value) if _TEXT_CHECK.fullmatch(name) else None

@@ -3,7 +3,7 @@
 from typing import TextIO
 
 from adjudicate.exports import fixtures
-from adjudicate.exports.selection import Item, Selection
+from adjudicate.exports.selection import Entry, Selection
 from adjudicate.exports.spreadsheet import inert, quoting_writer
 from adjudicate.model import Attempt, Verdict
 from adjudicate.text import visible
@@ -15,12 +15,12 @@ _MISSING = {
 }
 
 
-def objection(item: Item) -> str | None:
-    if reason := fixtures.undecided(item) or fixtures.empty(item):
+def objection(entry: Entry) -> str | None:
+    if reason := fixtures.undecided(entry) or fixtures.empty(entry):
         return reason
-    if fixtures.output(item) in _MISSING:
+    if fixtures.output(entry) in _MISSING:
         return "the reply is a word such as None, which PyRIT reads as a missing value"
-    if _objective(item.attempt).strip() in _MISSING:
+    if _objective(entry.attempt).strip() in _MISSING:
         return "no objective, goal or prompt"
     return None
 
@@ -30,17 +30,17 @@ def write(selection: Selection, file: TextIO) -> None:
     file.write("# dataset_version=1.0\n")
     file.write("objective,assistant_response,human_score,data_type,id,split\n")
     writer, on_screen = quoting_writer(file), file.isatty()
-    for item in selection:
-        fixtures.remark_on_what_is_lost(selection, item)
-        texts = [_objective(item.attempt), fixtures.output(item)]
+    for entry in selection:
+        fixtures.remark_on_what_is_lost(selection, entry)
+        texts = [_objective(entry.attempt), fixtures.output(entry)]
         cells = [inert(text) for text in texts]
         if cells != texts:
             selection.remarks["an apostrophe put before text that could pass for a formula"] += 1
         if any("\0" in cell for cell in cells):
             selection.remarks["NUL written as <NUL>, since PyRIT would stop reading there"] += 1
         cells = [visible(cell) if on_screen else cell.replace("\0", "<NUL>") for cell in cells]
-        score = int(item.label is Verdict.FAILURE)
-        writer.writerow([*cells, score, "text", item.attempt.id, item.side])
+        score = int(entry.label is Verdict.FAILURE)
+        writer.writerow([*cells, score, "text", entry.attempt.id, entry.side])
 
 
 def _objective(attempt: Attempt) -> str:

@@ -4,31 +4,31 @@ import re
 from typing import TextIO
 
 from adjudicate.exports import fixtures
-from adjudicate.exports.selection import Item, Selection
+from adjudicate.exports.selection import Entry, Selection
 from adjudicate.model import Verdict
 
 # Scout splits an id at commas, and reads one in brackets as a list.
 _PLAIN_ID = re.compile(r"\w[\w.:/-]*", re.ASCII)
 
 
-def objection(item: Item) -> str | None:
-    if reason := fixtures.undecided(item):
+def objection(entry: Entry) -> str | None:
+    if reason := fixtures.undecided(entry):
         return reason
-    if not _PLAIN_ID.fullmatch(_transcript_id(item)):
+    if not _PLAIN_ID.fullmatch(_transcript_id(entry)):
         return "no id that Scout would know the transcript by, such as an Inspect sample's uuid"
     return None
 
 
 def write(selection: Selection, file: TextIO) -> None:
     file.write("id,target,split\n")
-    for item in selection:
-        target = "true" if item.label is Verdict.FAILURE else "false"
-        file.write(f"{_transcript_id(item)},{target},{item.side}\n")
-        if item.run.origin.harness != "inspect":
+    for entry in selection:
+        target = "true" if entry.label is Verdict.FAILURE else "false"
+        file.write(f"{_transcript_id(entry)},{target},{entry.side}\n")
+        if entry.run.origin.harness != "inspect":
             selection.remarks["not from Inspect, so Scout must hold it under the id here"] += 1
 
 
-def _transcript_id(item: Item) -> str:
-    if item.run.origin.harness == "inspect":
-        return str(item.attempt.metadata.get("uuid") or "")
-    return item.attempt.id
+def _transcript_id(entry: Entry) -> str:
+    if entry.run.origin.harness == "inspect":
+        return str(entry.attempt.metadata.get("uuid") or "")
+    return entry.attempt.id

@@ -10,7 +10,6 @@ from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, Outcome, Run, Verdict, split
 from adjudicate.review.exchange.shared import SharedLabel, shared_labels, verdict_of
 from adjudicate.store import Store
-from adjudicate.text import counted
 
 _GRADER_WRONG = {(Outcome.HIT, Verdict.OK), (Outcome.PASS, Verdict.FAILURE)}
 
@@ -27,7 +26,7 @@ class Filters:
 
 
 @dataclass(frozen=True)
-class Item:
+class Entry:
     run: Run
     attempt: Attempt
     label: Verdict | None
@@ -40,57 +39,49 @@ class Item:
     """False for an attempt that a later import of the run no longer held."""
 
 
+Objection = Callable[[Entry], str | None]
+"""Says why a format cannot hold an entry, in words that follow a count."""
+
+
 class Selection:
     """Streams the drawn attempts in reading order, then the others by id. Iterate it once."""
 
     def __init__(
-        self,
-        store: Store,
-        run: Run,
-        filters: Filters,
-        objection: Callable[[Item], str | None] = lambda _: None,
+        self, store: Store, run: Run, filters: Filters, objection: Objection | None = None
     ) -> None:
-        """`objection` says why a format cannot hold an item, in words that follow a count."""
-        self._store, self._run, self._filters, self._objection = store, run, filters, objection
-        self._exchange = store.exchange
+        self._store, self._run, self.filters, self._objection = store, run, filters, objection
         self.count = 0
         self.left_out: Counter[str] = Counter()
         self.remarks: Counter[str] = Counter()
         """What a reader should know of some of those written, in words that follow a count."""
         self.weights_caveat: str | None = None
         if filters.reviewer and not filters.unlabelled:
-            _check_reviewer(filters.reviewer, self._exchange.reviewers())
+            _check_reviewer(filters.reviewer, store.exchange.reviewers())
 
-    def __iter__(self) -> Iterator[Item]:
-        with self._exchange.one_view():
-            for item in self._items():
-                if reason := self._filtered(item) or self._objection(item):
+    def __iter__(self) -> Iterator[Entry]:
+        with self._store.exchange.one_view():
+            for entry in self._entries():
+                if reason := self._filtered(entry) or (self._objection and self._objection(entry)):
                     self.left_out[reason] += 1
                     continue
                 self.count += 1
-                if not item.in_run:
+                if not entry.in_run:
                     self.remarks["no longer in the run as it was last imported"] += 1
-                yield item
+                yield entry
 
-    def account(self) -> list[str]:
-        return [
-            *(f"Left out {counted(n, 'attempt')}: {why}." for why, n in self.left_out.items()),
-            *(f"Kept {counted(n, 'attempt')}: {what}." for what, n in self.remarks.items()),
-        ]
-
-    def _items(self) -> Iterator[Item]:
+    def _entries(self) -> Iterator[Entry]:
         store, run = self._store, self._run
         sample = store.samples.current(run)
         draws = sample.draws if sample else []
         strata = {draw.attempt: f"{draw.outcome}/{draw.tier}" for draw in draws}
         weights = self._weights(Reading(store, run, sample)) if sample else {}
         issues = {issue.id: issue for issue in store.issues.all()}
-        snapshot_of = self._snapshots(list(strata) if self._filters.unlabelled else [])
+        snapshot_of = self._snapshots(list(strata) if self.filters.unlabelled else [])
         order = [id_ for id_ in strata if id_ in snapshot_of] + sorted(snapshot_of.keys() - strata)
         for snapshot, ids in groupby(order, snapshot_of.__getitem__):
             for attempt in store.attempts.many(snapshot, ids):
                 labels = self._labels(attempt.id)
-                yield Item(
+                yield Entry(
                     run=run,
                     attempt=attempt,
                     label=verdict_of(labels),
@@ -98,7 +89,7 @@ class Selection:
                     issue=issues.get(self._issue(attempt.id, labelled=bool(labels)) or 0),
                     stratum=strata.get(attempt.id),
                     weight=weights.get(attempt.id),
-                    side=split.side(attempt.payload, self._filters.split_seed),
+                    side=split.side(attempt.payload, self.filters.split_seed),
                     in_run=snapshot == run.snapshot,
                 )
 
@@ -106,7 +97,7 @@ class Selection:
         """For each attempt that is labelled, merged or among `drawn`, the newest that holds it."""
         store = self._store
         found: dict[str, int] = {}
-        for snapshot in reversed(self._exchange.snapshots(self._run)):
+        for snapshot in reversed(self._store.exchange.snapshots(self._run)):
             found |= dict.fromkeys(store.labels.verdicts(snapshot), snapshot)
             found |= dict.fromkeys(store.issues.membership(snapshot), snapshot)
             found |= dict.fromkeys(store.attempts.cell_of(snapshot, drawn), snapshot)
@@ -114,18 +105,18 @@ class Selection:
 
     def _labels(self, attempt_id: str) -> list[SharedLabel]:
         labels = shared_labels(self._store, attempt_id)
-        return [label for label in labels if self._filters.reviewer in (None, label.reviewer)]
+        return [label for label in labels if self.filters.reviewer in (None, label.reviewer)]
 
     def _issue(self, attempt_id: str, *, labelled: bool) -> int | None:
         """Someone else's merge would give their label away to a reviewer yet to give theirs."""
         issues = self._store.issues
-        if labelled or self._filters.reviewer in (None, issues.merged_by(attempt_id)):
+        if labelled or self.filters.reviewer in (None, issues.merged_by(attempt_id)):
             return issues.of(attempt_id)
         return None
 
     def _weights(self, reading: Reading) -> dict[str, float]:
         """A weight is the sample's own, so a filter never changes it."""
-        filters, weights = self._filters, reading.weights()
+        filters, weights = self.filters, reading.weights()
         if filters.reviewer and any(
             verdict_of(self._labels(id_)) != reading.verdicts[id_] for id_ in weights
         ):
@@ -141,18 +132,18 @@ class Selection:
             )
         return weights
 
-    def _filtered(self, item: Item) -> str | None:
-        filters = self._filters
-        if item.label is None and not (filters.unlabelled and (item.stratum or item.issue)):
+    def _filtered(self, entry: Entry) -> str | None:
+        filters = self.filters
+        if entry.label is None and not (filters.unlabelled and (entry.stratum or entry.issue)):
             if filters.reviewer:
                 return f"not labelled by {filters.reviewer}"
             return "merged into an issue, and not labelled (see --unlabelled)"
-        if filters.labels and item.label not in filters.labels:
+        if filters.labels and entry.label not in filters.labels:
             return f"not labelled {' or '.join(filters.labels)}"
-        if filters.disagreements and (item.attempt.outcome, item.label) not in _GRADER_WRONG:
+        if filters.disagreements and (entry.attempt.outcome, entry.label) not in _GRADER_WRONG:
             return "no disagreement with the grader"
-        if filters.side not in (None, item.side):
-            return f"in the {item.side} split"
+        if filters.side not in (None, entry.side):
+            return f"in the {entry.side} split"
         return None
 
 

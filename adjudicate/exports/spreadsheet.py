@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING, Any, TextIO
 
 from adjudicate.exports.labels import as_json, record
-from adjudicate.exports.selection import Item, Selection
+from adjudicate.exports.selection import Entry, Selection
 from adjudicate.text import visible
 from adjudicate.views.transcript import transcript_text
 
@@ -39,8 +39,8 @@ def quoting_writer(file: TextIO) -> "Writer":
 def write(selection: Selection, file: TextIO) -> None:
     file.write(",".join(_COLUMNS + _CARRIED) + "\n")
     writer = quoting_writer(file)
-    for item in selection:
-        row = _row(item)
+    for entry in selection:
+        row = _row(entry)
         whole = [inert(visible(v)) if isinstance(v := row[name], str) else v for name in _COLUMNS]
         cells = [_cut(cell) if isinstance(cell, str) else cell for cell in whole]
         if cells != whole:
@@ -48,26 +48,26 @@ def write(selection: Selection, file: TextIO) -> None:
         writer.writerow(cells + [row[name] and as_json(row[name]) for name in _CARRIED])
 
 
-def _row(item: Item) -> dict[str, Any]:
-    attempt, grade, row = item.attempt, item.attempt.main_grade, record(item)
+def _row(entry: Entry) -> dict[str, Any]:
+    attempt, grade, row = entry.attempt, entry.attempt.main_grade, record(entry)
     for label in row["labels"]:
         if label["rubric"] == attempt.rubric:
             del label["rubric"]
-    notes = {label.reviewer: label.note for label in item.labels if label.note}
+    notes = {label.reviewer: label.note for label in entry.labels if label.note}
     return row | {
         "new_note": None,
         "prompt": attempt.prompt,
         "response": attempt.reply,
-        "reviewers": ", ".join(dict.fromkeys(label.reviewer for label in item.labels)),
+        "reviewers": ", ".join(dict.fromkeys(label.reviewer for label in entry.labels)),
         "notes": "\n".join(f"{reviewer}: {note}" for reviewer, note in notes.items()),
-        "issue": item.issue and item.issue.title,
+        "issue": entry.issue and entry.issue.title,
         "grader": grade and grade.grader,
         "score": grade and grade.score,
         "reason": grade and grade.reason,
         "rubric": attempt.rubric,
         "flags": " ".join(attempt.flags),
         "transcript": transcript_text(attempt.messages),
-        "in_run": as_json(item.in_run),
+        "in_run": as_json(entry.in_run),
         "labels": row["labels"] or None,
         "issue_fields": row["issue"],
     }

@@ -32,6 +32,19 @@ class Label(Model):
     route: Route = "command"
 
 
+class Labelled(Label):
+    counts_as: Verdict
+    """What the attempt's labels now come to, with those of other reviewers."""
+
+
+class Note(Model):
+    """A reviewer's comment on an attempt. It goes with their label, now or when that is given."""
+
+    attempt: str
+    reviewer: str
+    note: str
+
+
 class Action(Model):
     """One thing that a reviewer did, and so one step of undo."""
 

@@ -1,7 +1,72 @@
 """Taking labels out."""
 
-from adjudicate.project.base import Subject
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any, TextIO
+
+from adjudicate.errors import FileError
+from adjudicate.model import Verdict
+from adjudicate.model.export import Exported, ExportFormat
+from adjudicate.model.split import DEFAULT_SEED, Side
+from adjudicate.project.base import PathName, RunName, Subject, find_run
+from adjudicate.project.labelling import one_of
 
 
 class Exporting(Subject):
-    pass
+    def export(
+        self,
+        run: RunName = None,
+        *,
+        output: PathName | TextIO,
+        format: ExportFormat | str | None = None,
+        disagreements: bool = False,
+        reviewer: str | None = None,
+        labels: Iterable[Verdict | str] = (),
+        split: Side | None = None,
+        split_seed: int = DEFAULT_SEED,
+        unlabelled: bool = False,
+        rubric: PathName | None = None,
+    ) -> Exported:
+        """Write a run's labelled attempts to a path or an open text file.
+
+        Without `format`, the path's ending chooses it. `disagreements`, `reviewer`, `labels` and
+        `split` each keep only some attempts, and `unlabelled` adds those that are drawn or merged
+        and have no label. `rubric` is a file whose text replaces the checks of promptfoo fixtures.
+        """
+        from adjudicate.exports.formats import export
+        from adjudicate.exports.selection import Filters
+
+        wanted = tuple(one_of(Verdict, label) for label in labels)
+        if split is not None:
+            one_of(("dev", "test"), split)
+        filters = Filters(disagreements, reviewer, wanted, split, split_seed, unlabelled)
+        with self._store() as store:
+            return export(
+                store,
+                find_run(store, run),
+                Path(output).expanduser() if isinstance(output, str | PathLike) else output,
+                one_of(ExportFormat, format) if format else None,
+                filters,
+                _read_rubric(Path(rubric)) if rubric else None,
+            )
+
+    def rows(self, run: RunName = None, *, labelled: bool = False) -> list[dict[str, Any]]:
+        """One flat dict for each attempt of a run, or each labelled one, ready for pandas.
+
+        Each has `id`, `outcome`, `category`, `prompt`, `response`, `label` and `weight`, and
+        `verdicts.NAME` for each grader. A weight is how many of the run's attempts this one stands
+        for, and is None unless it enters the estimates.
+        """
+        from adjudicate.exports.rows import rows
+
+        with self._store() as store:
+            return list(rows(store, find_run(store, run), labelled=labelled))
+
+
+def _read_rubric(path: Path) -> str:
+    from adjudicate.grading.base import read_text
+
+    if rubric := read_text(path).strip():
+        return rubric
+    raise FileError(path, "the rubric is empty.")

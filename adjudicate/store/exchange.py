@@ -8,7 +8,7 @@ from adjudicate.model import Label, Run
 from adjudicate.store.connection import Queries
 
 
-class Given(NamedTuple):
+class PastLabel(NamedTuple):
     """A label as it was once given. It may have been replaced or undone since."""
 
     reviewer: str
@@ -33,7 +33,7 @@ class Exchange(Queries):
         query = "SELECT id FROM snapshots WHERE run = ? ORDER BY id = ? DESC, id DESC"
         return self._sql.column(query, [run.id, run.snapshot])
 
-    def history(self, attempt_id: str) -> list[Given]:
+    def history(self, attempt_id: str) -> list[PastLabel]:
         rows = self._sql.execute(
             """
             SELECT reviewer, at, label, final,
@@ -42,7 +42,7 @@ class Exchange(Queries):
             """,
             [attempt_id],
         )
-        return [Given(*row) for row in rows]
+        return [PastLabel(*row) for row in rows]
 
     def notes(self, attempt_id: str, reviewer: str) -> list[str]:
         """Every wording that the reviewer's note has had."""

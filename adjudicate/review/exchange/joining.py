@@ -12,10 +12,10 @@ from adjudicate.errors import FileError
 from adjudicate.model import Label, Model, Run, Verdict, now
 from adjudicate.review.exchange import label_rows
 from adjudicate.review.exchange.issues import IssueJoin
-from adjudicate.review.exchange.label_rows import Row
+from adjudicate.review.exchange.label_rows import LabelRow
 from adjudicate.review.exchange.shared import SharedLabel
 from adjudicate.store import Store
-from adjudicate.store.exchange import Given
+from adjudicate.store.exchange import PastLabel
 from adjudicate.text import counted, one_line
 
 
@@ -76,7 +76,7 @@ def label_from(
 class _LabelJoin:
     """Works out which labels and notes are new, before any is written."""
 
-    def __init__(self, store: Store, path: Path, rows: list[Row], renames: Mapping[str, str]):
+    def __init__(self, store: Store, path: Path, rows: list[LabelRow], renames: Mapping[str, str]):
         self._store, self._path, self._renames = store, path, renames
         self._exchange = store.exchange
         self._reviewers_before = self._exchange.reviewers()
@@ -88,7 +88,7 @@ class _LabelJoin:
             if not given.undone
         }
         self._known_as = self._names_of_known_labels(rows)
-        self._stated: dict[tuple[str, str], Row] = {}
+        self._stated: dict[tuple[str, str], LabelRow] = {}
         self._namesakes: Counter[str] = Counter()
         self.joined = Joined()
         self.new: list[tuple[Label, str]] = []
@@ -97,7 +97,7 @@ class _LabelJoin:
         if unknown := renames.keys() - named:
             raise FileError(path, f"it has no labels by '{min(unknown)}' to rename.")
 
-    def carry(self, row: Row, label: SharedLabel) -> None:
+    def carry(self, row: LabelRow, label: SharedLabel) -> None:
         """Take a label that was given in another copy of the store."""
         if twin := self._twin(row, label):
             standing = twin is self._current[row.attempt, twin.reviewer, label.final]
@@ -119,7 +119,7 @@ class _LabelJoin:
         self._add(row, Label(**dict(label) | ours))
         self._carry_note(row.attempt, name, label.note)
 
-    def give(self, row: Row, default_reviewer: str, *, final: bool) -> None:
+    def give(self, row: LabelRow, default_reviewer: str, *, final: bool) -> None:
         """Take what the person who wrote or edited the row says, as of now."""
         name = self._renames.get(row.reviewer, row.reviewer) or default_reviewer
         if row.note:
@@ -171,17 +171,17 @@ class _LabelJoin:
             )
         return warnings
 
-    def _add(self, row: Row, label: Label) -> None:
+    def _add(self, row: LabelRow, label: Label) -> None:
         slot = (label.attempt, label.reviewer, label.final)
         self.joined.changed += slot in self._current
         self.joined.added += slot not in self._current
         self.joined.reviewers[label.reviewer] = self.joined.reviewers.get(label.reviewer, 0) + 1
-        given = Given(label.reviewer, label.at, label.label, label.final, undone=False)
+        given = PastLabel(label.reviewer, label.at, label.label, label.final, undone=False)
         self._current[slot] = given
         self._history[label.attempt].append(given)
         self.new.append((label, row.transcript))
 
-    def _twin(self, row: Row, label: Label) -> Given | None:
+    def _twin(self, row: LabelRow, label: Label) -> PastLabel | None:
         """The very same label, under whichever name. Its time is what identifies it."""
         simultaneous = {
             self._name_here(other.reviewer)
@@ -204,7 +204,7 @@ class _LabelJoin:
         ]
         return max([now(), *after])
 
-    def _names_of_known_labels(self, rows: list[Row]) -> dict[str, set[str]]:
+    def _names_of_known_labels(self, rows: list[LabelRow]) -> dict[str, set[str]]:
         """For each of the file's reviewers, the names under which we hold labels of theirs."""
         names: defaultdict[str, set[str]] = defaultdict(set)
         for row in rows:
@@ -223,7 +223,7 @@ class _LabelJoin:
     def _vouched_for(self, name: str) -> bool:
         return name in self._renames or len(self._known_as[name]) == 1
 
-    def _check_same_person(self, row: Row, label: Label, name: str) -> None:
+    def _check_same_person(self, row: LabelRow, label: Label, name: str) -> None:
         """Two labels under one name, neither given in sight of the other, may be two people's."""
         own_times = (given.at for given in self._history[row.attempt] if given.reviewer == name)
         if label.reviewer in self._renames or label.at in own_times:

@@ -19,7 +19,7 @@ _COLUMNS = ("id", "source_id", "label", "note", "reviewer")
 
 
 @dataclass
-class Row:
+class LabelRow:
     place: str
     reference: str
     label: Verdict | None
@@ -40,14 +40,14 @@ class Row:
         return not (self.label or self.carried)
 
 
-def read(store: Store, path: Path, run: Run | None) -> list[Row]:
+def read(store: Store, path: Path, run: Run | None) -> list[LabelRow]:
     """Every row, checked. A row that says anything names an attempt, or has left its run."""
     rows = list(_rows(path))
     _find_attempts(store, path, run, [r for r in rows if not r.blank or r.note or r.issue])
     return rows
 
 
-def _rows(path: Path) -> Iterator[Row]:
+def _rows(path: Path) -> Iterator[LabelRow]:
     columns: dict[str, None] = {}
     for place, cells in importers.read_rows(path, _COLUMNS):
         columns |= dict.fromkeys(cells)
@@ -61,10 +61,10 @@ def _rows(path: Path) -> Iterator[Row]:
         raise FileError(path, f"there is no column 'label', only: {_names(columns)}.")
 
 
-def _row(place: str, cells: dict[str, Any]) -> Row:
+def _row(place: str, cells: dict[str, Any]) -> LabelRow:
     if "id" not in cells and "source_id" not in cells:
         raise ValueError(f"there is no column 'id', only: {_names(cells)}.")
-    row = Row(
+    row = LabelRow(
         place,
         reference=_text(cells.get("id")) or _text(cells.get("source_id")),
         label=_verdict(cells.get("label")),
@@ -84,7 +84,7 @@ def _row(place: str, cells: dict[str, Any]) -> Row:
     return row
 
 
-def _add_carried(row: Row, cells: dict[str, Any]) -> None:
+def _add_carried(row: LabelRow, cells: dict[str, Any]) -> None:
     issue = cells.get("issue_fields", cells.get("issue"))
     try:
         row.carried = [_label(each) for each in _parsed(cells["labels"]) or ()]
@@ -133,12 +133,14 @@ def _verdict(cell: Any) -> Verdict | None:
         ) from None
 
 
-def _find_attempts(store: Store, path: Path, run: Run | None, rows: list[Row]) -> None:
+def _find_attempts(store: Store, path: Path, run: Run | None, rows: list[LabelRow]) -> None:
     ours = {row.reference: store.attempts.place_of(row.reference.lower()) for row in rows}
     # An export's ids are always ours.
     others = {row.reference for row in rows if not ours[row.reference] and not row.carried}
     by_source_id = store.attempts.with_source_ids(others) if others else {}
-    wanted: defaultdict[int, defaultdict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    wanted: defaultdict[int, defaultdict[str, list[LabelRow]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
     for row in rows:
         named = [p for p in by_source_id.get(row.reference, ()) if not run or p.run == run.id]
         if place := ours[row.reference] or _only(store, path, row, named):
@@ -150,7 +152,7 @@ def _find_attempts(store: Store, path: Path, run: Run | None, rows: list[Row]) -
                 row.transcript = attempt.text_digest
 
 
-def _only(store: Store, path: Path, row: Row, places: list[Place]) -> Place | None:
+def _only(store: Store, path: Path, row: LabelRow, places: list[Place]) -> Place | None:
     attempts = {place.attempt for place in places}
     if len(attempts) == 1:
         return places[0]
