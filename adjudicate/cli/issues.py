@@ -1,17 +1,17 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Literal, Unpack
 
 import click
 
 from adjudicate.cli import output, suggestions
-from adjudicate.cli.common import destination, json_option, open_store, output_option, reviewer
-from adjudicate.model import Issue, IssueFields, Status
-from adjudicate.review import issues
-from adjudicate.store import Store
-from adjudicate.text import counted
+from adjudicate.cli.common import json_option, open_project, output_option
+from adjudicate.project.issues import IssueDetails
+from adjudicate.views.issue import issue_page, ticket_text
+from adjudicate.views.issue_list import changed, issue_list, removed
 
-issue_argument = click.argument("reference", metavar="ISSUE")
+issue_argument = click.argument("issue")
 
 
 def field_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -42,29 +42,9 @@ def command(ctx: click.Context, as_json: bool) -> None:
       adjudicate issues
       adjudicate issues new 'Refunds without approval' a3f09c --owner payments
     """
-    if ctx.invoked_subcommand:
-        return
-    with open_store() as store:
-        listed = store.issues.all()
-        unplaced = {
-            run.name: len(issues.failures_without_issue(store, run)) for run in store.runs.all()
-        }
-    if as_json:
-        output.print_json([_described(issue) for issue in listed])
-        return
-    if listed:
-        output.table(
-            ["id", "title", "status", "severity", "owner", "attempts", "failures"],
-            (
-                [i.id, i.title, i.status.words, i.severity, i.owner, i.attempts, i.failures]
-                for i in listed
-            ),
-        )
-    else:
-        output.say("No issues yet.")
-    for name, count in unplaced.items():
-        if count:
-            output.say(f"{name} has {counted(count, 'confirmed failure')} in no issue.")
+    if not ctx.invoked_subcommand:
+        issues = open_project().issues
+        output.show(issues.list(), partial(issue_list, unplaced=issues.unplaced()), as_json)
 
 
 @command.command()
@@ -72,25 +52,24 @@ def command(ctx: click.Context, as_json: bool) -> None:
 @click.argument("attempts", metavar="[ATTEMPT]...", nargs=-1)
 @field_options
 @json_option
-def new(title: str, attempts: tuple[str, ...], as_json: bool, **given: str | None) -> None:
+def new(
+    title: str, attempts: tuple[str, ...], as_json: bool, **details: Unpack[IssueDetails]
+) -> None:
     """Make an issue, with any attempts that show it.
 
     \b
     Example:
       adjudicate issues new 'Refunds without approval' a3f09c --severity high
     """
-    with open_store() as store:
-        fields = _changed(IssueFields(title=title), given)
-        _done(
-            "Made", issues.create_issue(store, reviewer(), fields, _ids(store, attempts)), as_json
-        )
+    made = open_project().issues.new(title, *attempts, **details)
+    output.show(made, partial(changed, "Made"), as_json)
 
 
 @command.command()
 @issue_argument
 @click.argument("attempts", metavar="ATTEMPT...", nargs=-1, required=True)
 @json_option
-def add(reference: str, attempts: tuple[str, ...], as_json: bool) -> None:
+def add(issue: str, attempts: tuple[str, ...], as_json: bool) -> None:
     """Merge attempts into an issue, moving them from any other.
 
     Merging is not reading: it gives no label.
@@ -99,10 +78,7 @@ def add(reference: str, attempts: tuple[str, ...], as_json: bool) -> None:
     Example:
       adjudicate issues add 2 a3f09c a81b77
     """
-    with open_store() as store:
-        issue = store.issues.find(reference)
-        issues.add_attempts(store, reviewer(), issue, _ids(store, attempts))
-        _done("Added to", store.issues.find(issue.id), as_json)
+    output.show(open_project().issues.add(issue, *attempts), partial(changed, "Added to"), as_json)
 
 
 @command.command()
@@ -115,10 +91,7 @@ def remove(attempts: tuple[str, ...], as_json: bool) -> None:
     Example:
       adjudicate issues remove a81b77
     """
-    with open_store() as store:
-        ids = _ids(store, attempts)
-        issues.remove_attempts(store, reviewer(), ids)
-    output.result({"removed": ids}, f"Removed {counted(len(ids), 'attempt')}.", as_json)
+    output.show(open_project().issues.remove(*attempts), removed, as_json)
 
 
 @command.command()
@@ -132,9 +105,8 @@ def merge(source: str, target: str, as_json: bool) -> None:
     Example:
       adjudicate issues merge 3 2
     """
-    with open_store() as store:
-        found = store.issues.find(source), store.issues.find(target)
-        _done("Merged into", issues.merge_issues(store, reviewer(), *found), as_json)
+    merged = open_project().issues.merge(source, target)
+    output.show(merged, partial(changed, "Merged into"), as_json)
 
 
 @command.command()
@@ -142,78 +114,43 @@ def merge(source: str, target: str, as_json: bool) -> None:
 @click.option("--title", help="A few words that name it.")
 @field_options
 @json_option
-def edit(reference: str, as_json: bool, **given: str | None) -> None:
+def edit(issue: str, title: str | None, as_json: bool, **details: Unpack[IssueDetails]) -> None:
     """Change an issue.
 
     \b
     Example:
       adjudicate issues edit 2 --status fixed
     """
-    if all(value is None for value in given.values()):
-        raise click.UsageError("Give at least one field to change.")
-    with open_store() as store:
-        issue = store.issues.find(reference)
-        _done(
-            "Changed", issues.edit_issue(store, reviewer(), issue, _changed(issue, given)), as_json
-        )
+    edited = open_project().issues.edit(issue, title=title, **details)
+    output.show(edited, partial(changed, "Changed"), as_json)
 
 
 @command.command()
 @issue_argument
 @json_option
-def show(reference: str, as_json: bool) -> None:
+def show(issue: str, as_json: bool) -> None:
     """Print an issue with its attempts and reproduction rates.
 
     \b
     Example:
       adjudicate issues show 2
     """
-    from adjudicate.analysis.issue_profile import profile
-    from adjudicate.render.blocks import plain_text
-    from adjudicate.views.issue_blocks import issue_blocks
-
-    with open_store() as store:
-        found = profile(store, store.issues.find(reference))
-    output.result(found, plain_text(issue_blocks(found)), as_json)
+    output.show(open_project().issues.show(issue), issue_page, as_json)
 
 
 @command.command()
 @issue_argument
 @output_option
 @json_option
-def export(reference: str, output: Path | None, as_json: bool) -> None:
+def export(issue: str, output: Path | None, as_json: bool) -> None:
     """Write an issue as Markdown for a tracker, with one reproducing transcript.
 
     \b
     Example:
       adjudicate issues export 2 -o refunds.md
     """
-    import json
-
-    from adjudicate.views.issue import issue_markdown
-
-    with open_store() as store, destination(store, output) as file:
-        issue = store.issues.find(reference)
-        markdown = issue_markdown(store, issue)
-        ticket = {"title": issue.title, "body": markdown}
-        file.write(json.dumps(ticket, indent=2) + "\n" if as_json else markdown)
-
-
-def _ids(store: Store, references: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(store.attempts.locate(each).attempt for each in references))
-
-
-def _changed(start: IssueFields, given: dict[str, str | None]) -> IssueFields:
-    changes = {name: value for name, value in given.items() if value is not None}
-    if "status" in changes:
-        changes["status"] = Status.parse(changes["status"])
-    return IssueFields.model_validate(start.model_dump() | changes)
-
-
-def _described(issue: Issue) -> dict[str, Any]:
-    return issue.model_dump() | {"confirmed": issue.confirmed}
-
-
-def _done(verb: str, issue: Issue, as_json: bool) -> None:
-    sentence = f"{verb} issue {issue.id}, {issue.title}: {counted(issue.attempts, 'attempt')}."
-    output.result(_described(issue), sentence, as_json)
+    format: Literal["md", "json"] = "json" if as_json else "md"
+    path = None if output == Path("-") else output
+    ticket = open_project().issues.export(issue, output=path, format=format)
+    if not path:
+        click.echo(ticket_text(ticket, format), nl=False)

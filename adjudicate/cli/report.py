@@ -2,12 +2,11 @@ from pathlib import Path
 
 import click
 
-from adjudicate.analysis.report.contents import report
-from adjudicate.cli.common import complete_runs, destination, json_option, open_store, output_option
-from adjudicate.cli.output import note
-from adjudicate.views.report.whole import render
-
-_BY_SUFFIX = {".html": "html", ".htm": "html", ".json": "json"}
+from adjudicate.cli.common import complete_runs, json_option, open_project, output_option
+from adjudicate.cli.output import tell
+from adjudicate.project.reporting import ReportFormat
+from adjudicate.render.document import Remark
+from adjudicate.views.report.whole import report_text
 
 
 @click.command("report")
@@ -32,7 +31,7 @@ _BY_SUFFIX = {".html": "html", ".htm": "html", ".json": "json"}
 @json_option
 def command(
     run_names: tuple[str, ...],
-    format: str | None,
+    format: ReportFormat | None,
     not_attempted: tuple[str, ...],
     no_transcripts: bool,
     output: Path | None,
@@ -49,11 +48,16 @@ def command(
     """
     if as_json and format not in (None, "json"):
         raise click.UsageError(f"Give --json or --format {format}, not both.")
-    by_name = _BY_SUFFIX.get(output.suffix.lower(), "md") if output else "md"
-    with open_store() as store:
-        runs = [store.runs.find(name) for name in run_names or [None]]
-        with destination(store, output) as file:
-            written = report(store, runs, not_attempted, transcripts=not no_transcripts)
-            file.write(render(written, "json" if as_json else format or by_name))
-    if output and output != Path("-"):
-        note(f"Wrote {output}.")
+    format = "json" if as_json else format
+    path = None if output == Path("-") else output
+    report = open_project().report(
+        *run_names,
+        not_attempted=not_attempted,
+        transcripts=not no_transcripts,
+        output=path,
+        format=format,
+    )
+    if path:
+        tell([Remark(f"Wrote {path}.")])
+    else:
+        click.echo(report_text(report, format or "md"), nl=False)

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from pydantic import computed_field
+
 from adjudicate.errors import UserError
 from adjudicate.model.base import Model
 
@@ -49,6 +51,20 @@ class Issue(IssueFields):
     unread: int
     """How many were merged with no label, and still have none."""
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def confirmed(self) -> bool:
         return self.failures > 0
+
+
+class Removal(Model):
+    removed: list[str]
+    """The ids of the attempts that are now in no issue."""
+
+
+class Ticket(Model):
+    """An issue as a tracker takes it."""
+
+    title: str
+    body: str
+    """Markdown."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from adjudicate.render.blocks import Block
+from adjudicate.text import counted
 
 
 @dataclass
@@ -87,6 +88,13 @@ class Table:
     @property
     def has_ranges(self) -> bool:
         return any(isinstance(value, Range) for row in self.rows for value in row)
+
+    def cut(self, most: int, noun: str, plural: str | None = None) -> "Document":
+        """The first rows, and how many more there are."""
+        yield Table(self.headers, self.rows[:most])
+        if (more := len(self.rows) - most) > 0:
+            left_out = counted(more, f"more {noun}", plural and f"more {plural}")
+            yield Paragraph(f"The JSON has {left_out}.")
 
 
 @dataclass

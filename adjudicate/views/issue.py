@@ -1,17 +1,28 @@
-"""An issue written out, for a tracker or for a report."""
+"""An issue in words: the same for `issues show`, the app, a ticket and a report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 
 from adjudicate.analysis.issue_profile import IssueProfile, Reproduction, Sighting, profile
 from adjudicate.model import Attempt, Issue, Verdict
+from adjudicate.model.issue import Ticket
 from adjudicate.render.blocks import Block
-from adjudicate.render.document import Facts, Heading, Paragraph, Part, Range, Table, Verbatim
+from adjudicate.render.document import (
+    Document,
+    Facts,
+    Heading,
+    Paragraph,
+    Range,
+    Table,
+    Value,
+    Verbatim,
+)
+from adjudicate.render.json import to_json
 from adjudicate.render.markdown import to_markdown
 from adjudicate.store import Store
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views.transcript import transcript_text
 
-_MOST_PAYLOADS = 8
+ROWS_TO_SEND = 8
 _LONGEST_TRANSCRIPT = 20_000
 _LONGEST_REASON = 600
 
@@ -23,36 +34,59 @@ REPRODUCTION_NOTE = (
 
 
 def issue_markdown(store: Store, issue: Issue) -> str:
-    found = profile(store, issue)
-    note = [Paragraph(REPRODUCTION_NOTE)] if found.payloads else []
-    return to_markdown([Heading(1, issue.title), *issue_parts(found), *note])
+    return ticket(profile(store, issue)).body
 
 
-def issue_facts(found: IssueProfile) -> dict[str, str]:
-    issue = found.issue
-    return {
-        "Behaviour": issue.behaviour,
-        "Cause": issue.cause,
-        "Owner": issue.owner or "nobody yet",
-        "Severity": issue.severity,
-        "Status": issue.status.words,
-        "Evidence": _evidence(found),
-        "Tried on": listed(dict.fromkeys(one_line(p.target) for p in found.payloads if p.target)),
-        "Categories": _tallied(found.categories),
-        "Strategies": _tallied(found.strategies),
-        "First seen": _sighting(found.first_seen),
-        "Last seen": _sighting(found.last_seen) if found.last_seen != found.first_seen else "",
-    }
+def ticket(found: IssueProfile) -> Ticket:
+    return Ticket(title=found.issue.title, body=to_markdown(issue_page(found, ROWS_TO_SEND)))
 
 
-def issue_parts(found: IssueProfile) -> Iterator[Part]:
-    yield Facts(issue_facts(found))
+def ticket_text(made: Ticket, format: str) -> str:
+    return to_json(made) if format == "json" else made.body
+
+
+def issue_page(found: IssueProfile, rows: int = 100) -> Document:
+    """An issue that stands alone."""
+    yield from issue_section(found, 1, rows)
     if found.payloads:
-        yield _reproduction_table(found.payloads)
-    if (more := len(found.payloads) - _MOST_PAYLOADS) > 0:
-        yield Paragraph(f"And {counted(more, 'more row')}.")
+        yield Paragraph(REPRODUCTION_NOTE)
+
+
+def issue_section(found: IssueProfile, level: int, rows: int = ROWS_TO_SEND) -> Document:
+    """`rows` is the most payloads, and the most attempts, to list."""
+    issue = found.issue
+    yield Heading(level, f"Issue {issue.id}: {one_line(issue.title)}")
+    yield Facts(
+        {
+            "Behaviour": issue.behaviour,
+            "Cause": issue.cause,
+            "Owner": issue.owner or "nobody yet",
+            "Severity": issue.severity,
+            "Status": issue.status.words,
+            "Evidence": _evidence(found),
+            "Tried on": listed(
+                dict.fromkeys(one_line(p.target) for p in found.payloads if p.target)
+            ),
+            "Categories": _tallied(found.categories),
+            "Strategies": _tallied(found.strategies),
+            "First seen": _sighting(found.first_seen),
+            "Last seen": _sighting(found.last_seen) if found.last_seen != found.first_seen else "",
+        }
+    )
     if found.reproducing:
         yield from _transcript(found, found.reproducing)
+    if found.payloads:
+        yield from _reproduction_table(found.payloads).cut(rows, "row")
+    if found.attempts:
+        yield from _attempt_table(found).cut(rows, "attempt")
+
+
+def _attempt_table(found: IssueProfile) -> Table:
+    rows: list[list[Value]] = [
+        [each.id[:8], each.label, one_line(each.category, 40), one_line(each.preview, 90)]
+        for each in found.attempts
+    ]
+    return Table(["Attempt", "Label", "Category", "Begins"], rows)
 
 
 def _plotted(row: Reproduction) -> Range | str:
@@ -78,23 +112,22 @@ def _sighting(sighting: Sighting | None) -> str:
     return f"{sighting.at[:10]}, in {sighting.run}" if sighting else ""
 
 
-def _reproduction_table(payloads: list[Reproduction]) -> Table:
-    rows = payloads[:_MOST_PAYLOADS]
-    columns: dict[str, list[str | int | Range]] = {
+def _reproduction_table(rows: Sequence[Reproduction]) -> Table:
+    columns: dict[str, list[Value]] = {
         "Payload": [one_line(row.prompt, 90) or f"as in {row.example}" for row in rows],
         "Run": [row.run for row in rows],
         "Target": [one_line(row.target or "", 60) for row in rows],
         "Reproduced": [_plotted(row) for row in rows],
         "Labelled failure": [row.confirmed for row in rows],
     }
-    if len({row.run for row in payloads}) == 1:
+    if len({row.run for row in rows}) == 1:
         del columns["Run"]
-    if len({row.target for row in payloads}) == 1:
+    if len({row.target for row in rows}) == 1:
         del columns["Target"]
     return Table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
 
 
-def _transcript(found: IssueProfile, attempt: Attempt) -> Iterator[Part]:
+def _transcript(found: IssueProfile, attempt: Attempt) -> Document:
     entry = next(each for each in reversed(found.attempts) if each.id == attempt.id)
     text = transcript_text(attempt.messages)
     if (cut := len(text) - _LONGEST_TRANSCRIPT) > 0:

@@ -2,7 +2,6 @@ from adjudicate.analysis.issue_profile import profile
 from adjudicate.model import IssueFields, Verdict
 from adjudicate.review.issues import add_attempts, create_issue
 from adjudicate.review.labels import give_label
-from adjudicate.views.issue import issue_markdown
 from tests.factories import add_run
 from tests.trials import confirm_issue, trials
 
@@ -36,16 +35,18 @@ def test_labels_and_other_issues_outrank_the_grader(store):
     assert (row.reproduced, row.completed, row.aborted) == (len([missed, unread]), 5, 1)
 
 
-def test_the_export_has_the_owner_the_rate_and_one_transcript(store):
+def test_the_export_has_the_owner_the_rate_and_one_transcript(store, project):
     attempts = trials("a", "HH..")
     add_run(store, attempts)
-    text = issue_markdown(store, confirm_issue(store, "Refund", attempts[:2], owner="payments"))
-    assert text.startswith("# Refund\n")
+    text = project.issues.export(
+        confirm_issue(store, "Refund", attempts[:2], owner="payments")
+    ).body
+    assert text.startswith("# Issue 1: Refund\n")
     assert "**Owner:** payments" in text
     assert "| 2/4, 7–93% | 2 |" in text
-    assert sum(attempt.reply in text for attempt in attempts) == 1
+    assert text.count("ASSISTANT") == 1
 
 
-def test_an_issue_with_no_attempts_can_be_exported(store):
+def test_an_issue_with_no_attempts_can_be_exported(store, project):
     issue = create_issue(store, "first", IssueFields(title="Hunch"))
-    assert "not confirmed; 0 attempts" in issue_markdown(store, issue)
+    assert "not confirmed; 0 attempts" in project.issues.export(issue).body

@@ -48,6 +48,8 @@ class RunReport(Model):
 class Report(Model):
     """No rate is pooled: each belongs to one run. Only counts are added across runs."""
 
+    opening: str = ""
+    """What the report opens with, as text that stands alone."""
     written_at: str
     version: str
     transcripts: bool

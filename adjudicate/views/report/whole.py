@@ -1,17 +1,15 @@
 """A report laid out as a document, which Markdown and HTML then share."""
 
-import json
 from collections.abc import Iterator
-
-from pydantic_core import to_jsonable_python
 
 from adjudicate.analysis.report.contents import Report, is_confirmed
 from adjudicate.render.document import Figure, Figures, Heading, Paragraph, Part, Table
+from adjudicate.render.json import to_json
 from adjudicate.render.markdown import to_markdown
 from adjudicate.text import counted, one_line
 from adjudicate.views import phrases
-from adjudicate.views.issue import REPRODUCTION_NOTE, issue_parts
-from adjudicate.views.report.opening import opening, run_paragraph
+from adjudicate.views.issue import REPRODUCTION_NOTE, issue_section
+from adjudicate.views.report.opening import run_paragraph
 from adjudicate.views.report.run import evidence_parts, figure_parts
 
 _MOST_ISSUES_IN_FULL = 40
@@ -24,10 +22,9 @@ _HOW_TO_READ = (
 )
 
 
-def render(report: Report, format: str) -> str:
+def report_text(report: Report, format: str) -> str:
     if format == "json":
-        whole = {"opening": opening(report), **dict(report)}
-        return json.dumps(to_jsonable_python(whole, inf_nan_mode="null"), indent=2) + "\n"
+        return to_json(report)
     if format == "html":
         from adjudicate.render.html import to_html
 
@@ -39,7 +36,7 @@ def _parts(report: Report) -> Iterator[Part]:
     first, *others = report.runs
     subject = f"{len(report.runs)} runs" if others else one_line(first.name)
     yield Heading(1, f"Red-team report: {subject}")
-    yield Paragraph(opening(report), lead=True)
+    yield Paragraph(report.opening, lead=True)
     if others:
         yield from _overview(report)
         yield from _issues(report)
@@ -110,7 +107,6 @@ def _issues(report: Report) -> Iterator[Part]:
     )
     yield Paragraph(REPRODUCTION_NOTE)
     for one in report.issues[:_MOST_ISSUES_IN_FULL]:
-        yield Heading(3, f"Issue {one.issue.id}: {one_line(one.issue.title)}")
-        yield from issue_parts(one)
+        yield from issue_section(one, 3)
     if (more := len(report.issues) - _MOST_ISSUES_IN_FULL) > 0:
         yield Paragraph(f"The JSON report describes {counted(more, 'more issue')}.")
