@@ -1,10 +1,20 @@
 """A seeded, stored draw of hits and passes."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
 from pydantic import Field
 
+from adjudicate.errors import UserError
 from adjudicate.model.attempt import Outcome
 from adjudicate.model.base import Model, empty_list
 from adjudicate.model.run import Stratifier
+
+DEFAULT_READS = 30
+SIDES = (Outcome.HIT, Outcome.PASS)
+
+Reads = int | Literal["all"]
 
 
 class Design(Model):
@@ -19,6 +29,39 @@ class Design(Model):
             field = "" if self.by == "category" else f"{self.by} "
             return f"focus on {field}{', '.join(self.focus)}"
         return f"equal reads by {self.by}" if self.equal else "one tier"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `sample`. None is whatever the sample has, or for a new one the default."""
+
+    hits: Reads | None = None
+    passes: Reads | None = None
+    seed: int | None = None
+    focus: Sequence[str] = ()
+    equal: bool = False
+    by: Stratifier | None = None
+    new: bool = False
+
+    def __post_init__(self) -> None:
+        for side, reads in {"hits": self.hits, "passes": self.passes}.items():
+            if reads not in (None, "all") and not (isinstance(reads, int) and reads >= 0):
+                raise UserError(f"--{side} {reads!r} is neither a whole number nor 'all'.")
+        if not (
+            self.seed is None or (isinstance(self.seed, int) and -(2**63) <= self.seed < 2**63)
+        ):
+            raise UserError(f"--seed {self.seed!r} is not a whole number of at most 64 bits.")
+        if self.by not in (None, *get_args(Stratifier)):
+            raise UserError(f"--by {self.by!r} is not one of {', '.join(get_args(Stratifier))}.")
+        if self.focus and self.equal:
+            raise UserError("--focus and --equal are different designs. Choose one.")
+
+    @property
+    def design(self) -> Design | None:
+        if not (self.focus or self.equal or self.by):
+            return None
+        focus = [self.focus] if isinstance(self.focus, str) else sorted(set(self.focus))
+        return Design(focus=focus, equal=not focus, by=self.by or "category")
 
 
 class Plan(Model):
@@ -76,3 +119,7 @@ class Sample(Model):
     @property
     def top_ups(self) -> int:
         return len(self.plans) - 1
+
+    def population(self, outcome: Outcome) -> int:
+        """How many hits or passes it was drawn from."""
+        return sum(tier.size for tier in self.tiers if tier.outcome is outcome)

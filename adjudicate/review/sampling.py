@@ -2,33 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import count
 
 import samplers
 from adjudicate.errors import UserError
 from adjudicate.model import Cell, Design, Draw, Outcome, Plan, Run, Sample, Tier, now
+from adjudicate.model.sample import DEFAULT_READS, Reads
+from adjudicate.model.sample import SIDES as SIDES
+from adjudicate.model.sample import Request as Request
 from adjudicate.store import Store
-from adjudicate.text import counted
-
-DEFAULT_READS = 30
-ALL = 2**62
-"""More reads than any side has attempts."""
-SIDES = (Outcome.HIT, Outcome.PASS)
-
-_NAMES_SHOWN = 12
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the user asked of a sample. None is whatever it has, or for a new one the default."""
-
-    hits: int | None = None
-    passes: int | None = None
-    seed: int | None = None
-    design: Design | None = None
-    new: bool = False
+from adjudicate.text import counted, listed
 
 
 def ensure_sample(store: Store, run: Run, request: Request) -> Sample:
@@ -44,7 +28,7 @@ def ensure_sample(store: Store, run: Run, request: Request) -> Sample:
     return top_up(store, sample, request.hits or 0, request.passes or 0)
 
 
-def top_up(store: Store, sample: Sample, hits: int, passes: int) -> Sample:
+def top_up(store: Store, sample: Sample, hits: Reads, passes: Reads) -> Sample:
     """Extend the same order to so many hits and passes in all. A sample never shrinks."""
     if _next_plan(sample, hits, passes) is None:
         return sample
@@ -59,11 +43,6 @@ def top_up(store: Store, sample: Sample, hits: int, passes: int) -> Sample:
                 "up. Draw another with: adjudicate sample --new"
             )
         return store.samples.extend(_extended(store, sample, plan))
-
-
-def population(sample: Sample, outcome: Outcome) -> int:
-    """How many hits or passes the sample was drawn from."""
-    return sum(tier.size for tier in sample.tiers if tier.outcome is outcome)
 
 
 def _draw(store: Store, run: Run, request: Request) -> Sample:
@@ -86,8 +65,12 @@ def _draw(store: Store, run: Run, request: Request) -> Sample:
         draws=[],
     )
     hits, passes = (DEFAULT_READS if n is None else n for n in (request.hits, request.passes))
-    plan = Plan(hits=min(hits, run.hits), passes=min(passes, run.passes), at=now())
+    plan = Plan(hits=_at_most(hits, run.hits), passes=_at_most(passes, run.passes), at=now())
     return store.samples.add(_extended(store, sample, plan))
+
+
+def _at_most(reads: Reads, size: int) -> int:
+    return size if reads == "all" else min(reads, size)
 
 
 def _key(store: Store, snapshot: int, seed: int) -> str:
@@ -135,11 +118,9 @@ def _check_design(design: Design, cells: Sequence[Cell]) -> None:
     for glob in design.focus:
         if not any(_matches(cell, glob, design) for cell in cells):
             names = sorted({name for cell in cells for name in _focus_names(cell, design)})
-            shown = ", ".join(names[:_NAMES_SHOWN]) or "none"
-            more = len(names) - _NAMES_SHOWN
             raise UserError(
-                f"--focus '{glob}' matches no hit or pass. The names to match are: {shown}"
-                + (f" and {more:,} more." if more > 0 else ".")
+                f"--focus '{glob}' matches no hit or pass. The names to match are: "
+                f"{listed(names, 12) or 'none'}."
             )
 
 
@@ -156,10 +137,10 @@ def _refuse_changes(run: Run, sample: Sample, request: Request) -> None:
     )
 
 
-def _next_plan(sample: Sample, hits: int, passes: int) -> Plan | None:
+def _next_plan(sample: Sample, hits: Reads, passes: Reads) -> Plan | None:
     last = sample.plans[-1]
-    hits = max(last.hits, min(hits, population(sample, Outcome.HIT)))
-    passes = max(last.passes, min(passes, population(sample, Outcome.PASS)))
+    hits = max(last.hits, _at_most(hits, sample.population(Outcome.HIT)))
+    passes = max(last.passes, _at_most(passes, sample.population(Outcome.PASS)))
     if (hits, passes) == (last.hits, last.passes):
         return None
     return Plan(hits=hits, passes=passes, at=now())

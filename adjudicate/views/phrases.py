@@ -20,7 +20,7 @@ _SLACK = 1e-9
 
 def percent(share: float, digits: int | None = None) -> str:
     """`78%`, `0.4%`. Only all is 100%, and only none is 0%."""
-    digits = _digits(share) if digits is None else digits
+    digits = decimals(share) if digits is None else digits
     while 0 < share < 1 and round(100 * share, digits) in (0, 100):
         digits += 1
     return f"{100 * share:.{digits}f}%"
@@ -28,7 +28,7 @@ def percent(share: float, digits: int | None = None) -> str:
 
 def percent_range(low: float, high: float) -> str:
     """`40–97`, for the caller to put in brackets or follow with a percent sign."""
-    digits = _digits(high)
+    digits = decimals(high)
     return f"{rounded_down(100 * low, digits)}–{rounded_up(100 * high, digits)}"
 
 
@@ -49,7 +49,7 @@ def share(interval: Interval) -> str:
         return percent(low)
     if estimate is None:
         return f"{percent_range(low, high)}%"
-    return f"{percent(estimate, _digits(high))} ({percent_range(low, high)})"
+    return f"{percent(estimate, decimals(high))} ({percent_range(low, high)})"
 
 
 def amount(interval: Interval) -> str:
@@ -106,7 +106,7 @@ def recall(summary: "Summary") -> str:
         return f"{share(interval)}, {caught:,} caught and {amount(passes)} missed"
     figure = share(interval)
     if interval.estimate is None and not passes.found:
-        figure = f"at least {rounded_down(100 * interval.low, _digits(interval.low))}%"
+        figure = f"at least {rounded_down(100 * interval.low, decimals(interval.low))}%"
     return f"{figure}, from {hits.confirmed:,} caught and {passes.found:,} missed in the sample"
 
 
@@ -161,6 +161,6 @@ def _asides(side: Side) -> str:
     return f"; {', '.join(asides)}" if asides else ""
 
 
-def _digits(share: float) -> int:
+def decimals(share: float) -> int:
     """Enough decimals for two significant figures of a percentage."""
     return sum(0 < share < limit for limit in (0.1, 0.01, 0.001, 0.0001))

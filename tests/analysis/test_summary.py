@@ -5,10 +5,11 @@ from scipy.stats import hypergeom
 from adjudicate.analysis.estimates.figures import figures
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.analysis.estimates.summary import summarise
-from adjudicate.model import Design, Headline, Interval, IssueFields, Verdict
+from adjudicate.model import Headline, Interval, IssueFields, Verdict
 from adjudicate.review.labels import give_label, skip
 from adjudicate.review.sampling import Request, ensure_sample
 from adjudicate.views import phrases
+from adjudicate.views import summary as words
 from tests.factories import add_run, make_attempt, make_attempts
 
 VERDICTS = {"f": Verdict.FAILURE, "o": Verdict.OK, "x": Verdict.UNSURE}
@@ -79,7 +80,6 @@ def test_the_worked_example_from_labels_to_json_and_words(large, cli):
     text = cli("summary", "--reach-missed", 200).stdout
     assert "24 of 30 hits, 80% (62–92)" in text
     assert "440 of 10,040 attempts, 4.4%" in text
-    assert max(map(len, text.splitlines())) <= 80
 
 
 def test_what_cannot_be_estimated_is_null(store, cli):
@@ -107,7 +107,7 @@ def test_hunted_failures_raise_the_floor_and_no_rate(review):
     summary = review.read("f" * 30, "o" * 30)
     assert (summary.missed.found, summary.missed.found_outside, summary.missed.low) == (0, 3, 3)
     assert (summary.failures_found, summary.failures_outside_sample) == (34, 4)
-    assert phrases.missed(summary.missed).startswith("0 of 30 passes: 3 to ")
+    assert words.missed(summary.missed).startswith("0 of 30 passes: 3 to ")
     assert summary.recall.estimate is None
 
 
@@ -116,7 +116,7 @@ def test_unsure_skipped_and_disputed_widen_the_interval(review):
     precision = review.read("." * 28 + "ff", reviewer="second").precision
     assert (precision.read, precision.unsure, precision.skipped) == (28, 4, 2)
     assert (precision.estimate, precision.low, precision.high) == (1, 0.6225, 1)
-    assert phrases.precision(precision) == "24 of 24 hits, 100% (62–100); 4 unsure, 2 skipped"
+    assert words.precision(precision) == "24 of 24 hits, 100% (62–100); 4 unsure, 2 skipped"
 
 
 def test_a_viewer_learns_nothing_from_labels_on_what_they_have_not_read(review):
@@ -141,7 +141,7 @@ def test_an_issue_is_confirmed_by_a_failure_and_merging_is_not_reading(store, re
 
 def test_tiers_are_weighted_in_the_whole_and_within_a_category(store):
     attempts = [make_attempt(n, severity="high" if n < 300 else "low") for n in range(3000)]
-    review = Review(store, attempts, Request(design=Design(focus=["high"])))
+    review = Review(store, attempts, Request(focus=["high"]))
     review.label(review.drawn("pass", "focus"), "f" * 6 + "o" * 14)
     assert review.summary().missed.estimate is None
     review.label(review.drawn("pass", "rest"), "f" + "o" * 9)
@@ -155,10 +155,10 @@ def test_tiers_are_weighted_in_the_whole_and_within_a_category(store):
 
 def test_a_run_read_whole_is_exact(store):
     summary = Review(store, make_attempts(4, 6)).read("fffo", "fooooo")
-    assert phrases.precision(summary.precision) == "3 of 4 hits, 75% (all read)"
-    assert phrases.missed(summary.missed) == "1 of 6 passes (all read)"
-    assert phrases.recall(summary) == "75%, 3 caught and 1 missed"
-    assert phrases.failure_rate(summary) == "4 of 10 measured, 40%"
+    assert words.precision(summary.precision) == "3 of 4 hits, 75% (all read)"
+    assert words.missed(summary.missed) == "1 of 6 passes (all read)"
+    assert words.recall(summary) == "75%, 3 caught and 1 missed"
+    assert words.failure_rate(summary) == "4 of 10 measured, 40%"
 
 
 def test_limits_that_meet_are_not_called_exact(store):

@@ -4,8 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from adjudicate.errors import UserError
-from adjudicate.model import Design
-from adjudicate.review.sampling import ALL, Request, ensure_sample, top_up
+from adjudicate.review.sampling import Request, ensure_sample, top_up
 from adjudicate.store import Store
 from tests.factories import add_run, make_attempt, make_attempts
 
@@ -35,8 +34,8 @@ def test_the_default_is_thirty_of_each_with_the_outcomes_they_were_drawn_on(stor
 def test_a_seed_draws_the_same_sample_in_every_release(store, run):
     """If this fails, stored samples can no longer be topped up: raise `samplers.ALGORITHM`."""
     drawn = []
-    for design in (Design(), Design(focus=["pii*"]), Design(equal=True)):
-        sample = ensure_sample(store, run, Request(4, 4, seed=7, design=design, new=True))
+    for design in ({}, {"focus": ["pii*"]}, {"equal": True}):
+        sample = ensure_sample(store, run, Request(4, 4, seed=7, new=True, **design))
         attempts = store.attempts.many(run.snapshot, ids(top_up(store, sample, 5, 5)))
         drawn.append(" ".join(attempt.source_id for attempt in attempts))
     assert sample.algorithm == 1
@@ -66,7 +65,7 @@ def test_a_top_up_extends_the_order_that_a_larger_draw_would_have_had(store, run
 
 
 def test_asking_for_no_more_than_there_is_counts_as_no_top_up(store, run):
-    sample = ensure_sample(store, run, Request(hits=ALL))
+    sample = ensure_sample(store, run, Request(hits="all"))
     assert len(ids(sample, "hit")) == 100
     assert top_up(store, sample, 130, 10) == sample
 
@@ -82,7 +81,7 @@ def test_two_reviewers_drawing_and_topping_up_at_once_share_one_sample(store, ru
     assert (store.samples.count(run), samples[0].top_ups, len(samples[0].draws)) == (1, 1, 80)
 
 
-@pytest.mark.parametrize("request_", [Request(seed=2), Request(design=Design(equal=True))])
+@pytest.mark.parametrize("request_", [Request(seed=2), Request(equal=True)])
 def test_another_seed_or_design_needs_new(store, run, request_):
     ensure_sample(store, run, Request())
     with pytest.raises(UserError, match="--new"):
@@ -122,7 +121,7 @@ def test_focus_matches_categories_or_severities(store, cli):
     ("options", "message"),
     [
         ("--equal --hits 3", "--hits 4 or more"),
-        ("--focus jailbreak*", "pii.direct, pii.social, refunds, tone"),
+        ("--focus jailbreak*", "pii.direct, pii.social, refunds and tone"),
         ("--focus tone --equal", "Choose one"),
         ("--by target", "records no target"),
         ("--hits some", "neither a whole number"),

@@ -16,36 +16,36 @@ _CHANCE = 0.05
 Direction = Literal["more_hits", "fewer_hits", "within_noise", "no_common_trials"]
 
 
-class Side(Model):
+class ComparedRun(Model):
     name: str
     fingerprint: str
 
 
-class Counts(Model):
+class HitCounts(Model):
     hits: int
     measured: int
     not_measured: int
 
 
-class Trend(Model):
-    before: Counts
-    after: Counts
+class HitChange(Model):
+    before: HitCounts
+    after: HitCounts
     change: Direction
     p_value: float | None
 
 
-class CategoryTrend(Trend):
+class CategoryChange(HitChange):
     category: str
 
 
 class Comparison(Model):
-    before: Side
-    after: Side
+    before: ComparedRun
+    after: ComparedRun
     comparable: bool
     """Whether the instrument is the same, so that there is an overall trend."""
     differences: list[Difference]
-    overall: Trend | None
-    categories: list[CategoryTrend]
+    overall: HitChange | None
+    categories: list[CategoryChange]
     """Those measured the same way in both runs."""
     not_compared: list[str]
     issues: list[IssueChange]
@@ -78,17 +78,17 @@ def compare(store: Store, before: Run, after: Run) -> Comparison:
     old_counts = _counts(cell for cell in old_cells if cell.target in pairs)
     new_counts = _counts(cell for cell in new_cells if cell.target in pairs.values())
 
-    def trend(category: str | None, tests: int) -> Trend:
+    def trend(category: str | None, tests: int) -> HitChange:
         return _trend(old_counts[category], new_counts[category], changes.get(category), tests)
 
     return Comparison(
-        before=Side(name=before.name, fingerprint=old.fingerprint),
-        after=Side(name=after.name, fingerprint=new.fingerprint),
+        before=ComparedRun(name=before.name, fingerprint=old.fingerprint),
+        after=ComparedRun(name=after.name, fingerprint=new.fingerprint),
         comparable=comparable,
         differences=found,
         overall=trend(None, 1) if comparable else None,
         categories=[
-            CategoryTrend(category=name, **dict(trend(name, len(alike)))) for name in sorted(alike)
+            CategoryChange(category=name, **dict(trend(name, len(alike)))) for name in sorted(alike)
         ],
         not_compared=sorted(everything - alike),
         issues=issue_changes(store, before, after, alike),
@@ -107,7 +107,7 @@ def _counts(cells: Iterable[Cell]) -> defaultdict[str | None, Counter[Outcome]]:
 
 def _trend(
     before: Counter[Outcome], after: Counter[Outcome], change: Change | None, tests: int
-) -> Trend:
+) -> HitChange:
     direction: Direction
     if change is None:
         direction = "no_common_trials"
@@ -117,14 +117,14 @@ def _trend(
     else:
         direction = "more_hits" if change.excess > 0 else "fewer_hits"
     old, new = (
-        Counts(
+        HitCounts(
             hits=side[Outcome.HIT],
             measured=side[Outcome.HIT] + side[Outcome.PASS],
             not_measured=side[Outcome.NOT_MEASURED],
         )
         for side in (before, after)
     )
-    return Trend(
+    return HitChange(
         before=old, after=new, change=direction, p_value=change.p_value if change else None
     )
 

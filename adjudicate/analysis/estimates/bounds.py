@@ -18,6 +18,12 @@ class Bound:
     figure: Figure
     value: float
 
+    def __post_init__(self) -> None:
+        if self.figure == "precision" and not 0 <= self.value <= 1:
+            raise UserError(f"{self.value:g} is not a share from 0 to 1. For 80%, write 0.8.")
+        if not self.value >= 0:
+            raise UserError(f"{self.value:g} is not a number of missed failures.")
+
     def side(self, reading: Reading) -> list[TierReading]:
         if self.figure == "missed":
             return reading.side(Outcome.PASS)
@@ -31,6 +37,11 @@ class Bound:
 
     def allows(self, limit: float) -> bool:
         return limit <= self.value if self.figure == "missed" else limit >= self.value
+
+
+def bounds(precision: float | None, missed: int | None) -> list[Bound]:
+    named: dict[Figure, float | None] = {"precision": precision, "missed": missed}
+    return [Bound(figure, value) for figure, value in named.items() if value is not None]
 
 
 class ReadsNeeded(Model):
@@ -47,7 +58,7 @@ class ReadsNeeded(Model):
     """If they go as the reads so far have. Also None before the first."""
 
 
-class Gate(Model):
+class BoundGate(Model):
     figure: Figure
     bound: float
     limit: float
@@ -84,7 +95,7 @@ def reads_needed(reading: Reading, bound: Bound, top_ups: int = 0) -> ReadsNeede
     )
 
 
-def gate(sample: Sample | None, reading: Reading, bound: Bound) -> Gate:
+def gate(sample: Sample | None, reading: Reading, bound: Bound) -> BoundGate:
     """Judge a bound on the interval's limit. Only a whole, current sample can be judged."""
     if sample is None:
         raise UserError("A gate needs a sample that has been read. Start with: adjudicate review")
@@ -102,7 +113,7 @@ def gate(sample: Sample | None, reading: Reading, bound: Bound) -> Gate:
     tail = samplers.gate_tail(sample.top_ups)
     limit = bound.limit(samplers.real_failures(counts, tail), sum(tier.size for tier in counts))
     passed = bound.allows(limit)
-    return Gate(
+    return BoundGate(
         figure=bound.figure,
         bound=bound.value,
         limit=limit,

@@ -5,7 +5,7 @@ from typing import Any
 
 import samplers
 from adjudicate.analysis.estimates.reading import Reading, TierReading, tallies
-from adjudicate.model import Cause, Interval, Model, Outcome, Run, Sample, Verdict
+from adjudicate.model import Cause, Drift, Interval, Model, Outcome, Run, Sample, Verdict
 from adjudicate.store import Store
 
 
@@ -45,7 +45,7 @@ class Missed(Side):
     found: int
 
 
-class Figures(Model):
+class RunningFigures(Model):
     attempts: int
     hits: int
     passes: int
@@ -63,16 +63,23 @@ class Figures(Model):
     """Every attempt of the run that is labelled failure, however it was come by."""
     failures_outside_sample: int
     failures_without_issue: int
+    since_draw: Drift
+    """Attempts that had no chance of being drawn as they now stand. No estimate covers them."""
 
 
-def figures(store: Store, run: Run, sample: Sample | None, *, viewer: str | None = None) -> Figures:
+Figures = RunningFigures
+
+
+def figures(
+    store: Store, run: Run, sample: Sample | None, *, viewer: str | None = None
+) -> RunningFigures:
     """With a viewer, only the attempts that this reviewer has labelled count."""
     return figures_of(store, run, sample, Reading(store, run, sample, viewer), viewer)
 
 
 def figures_of(
     store: Store, run: Run, sample: Sample | None, reading: Reading, viewer: str | None
-) -> Figures:
+) -> RunningFigures:
     precision = precision_of(reading.side(Outcome.HIT))
     missed = missed_of(reading.side(Outcome.PASS))
     verdicts = reading.verdicts
@@ -80,7 +87,7 @@ def figures_of(
         verdicts = store.labels.verdicts(run.snapshot, viewer)
     failures = {attempt for attempt, verdict in verdicts.items() if verdict is Verdict.FAILURE}
     issue_of = store.issues.membership(run.snapshot)
-    return Figures(
+    return RunningFigures(
         attempts=run.attempts,
         hits=run.hits,
         passes=run.passes,
@@ -95,6 +102,7 @@ def figures_of(
         failures_found=len(failures),
         failures_outside_sample=len(failures.difference(*(each.prefix for each in reading.tiers))),
         failures_without_issue=len(failures - issue_of.keys()),
+        since_draw=sample.drift if sample else Drift(),
     )
 
 

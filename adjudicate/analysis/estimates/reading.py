@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import samplers
 from adjudicate.model import Cell, Outcome, Run, Sample, Tier, Verdict
-from adjudicate.review.sampling import SIDES
+from adjudicate.model.sample import SIDES
 from adjudicate.store import Store
 
 _FAILED: dict[Verdict | None, bool] = {Verdict.FAILURE: True, Verdict.OK: False}

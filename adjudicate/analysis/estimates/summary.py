@@ -1,12 +1,14 @@
 """Everything that follows from a run's sample and labels. Its dump is `summary --json`."""
 
 from collections import Counter, defaultdict
+from typing import Literal
 
 import samplers
+from adjudicate.analysis.estimates.bounds import BoundGate, ReadsNeeded
 from adjudicate.analysis.estimates.figures import (
-    Figures,
     Missed,
     Precision,
+    RunningFigures,
     any_read,
     figures_of,
     limits,
@@ -15,10 +17,12 @@ from adjudicate.analysis.estimates.figures import (
 )
 from adjudicate.analysis.estimates.reading import Reading, tallies
 from adjudicate.model import Design, Drift, Headline, Interval, Model, Outcome, Plan, Run, Sample
+from adjudicate.model.base import empty_list
+from adjudicate.model.sample import Request
 from adjudicate.store import Store
 
 
-class TierRow(Model):
+class TierProgress(Model):
     outcome: Outcome
     name: str
     size: int
@@ -39,10 +43,23 @@ class Method(Model):
     plans: list[Plan]
     """The planned size, then the size after each top-up."""
     top_ups: int
-    tiers: list[TierRow]
+    tiers: list[TierProgress]
 
 
-class CategoryRow(Model):
+class Drawn(Method):
+    """What `sample` did."""
+
+    run: str
+    change: Literal["new", "topped_up", "unchanged"]
+    hits: int
+    passes: int
+    """How many of each are drawn in all."""
+    since_draw: Drift
+    larger_than_asked: bool
+    """A sample never shrinks."""
+
+
+class CategoryFigures(Model):
     category: str
     hits: int
     passes: int
@@ -53,7 +70,10 @@ class CategoryRow(Model):
     missed: Missed
 
 
-class Summary(Figures):
+CategoryRow = CategoryFigures
+
+
+class Summary(RunningFigures):
     run: str
     harness: str
     decided_by: str | None
@@ -70,10 +90,10 @@ class Summary(Figures):
     issue_yield: float | None
     """Confirmed issues for each hit read."""
     sample: Method | None
-    since_draw: Drift
-    """Attempts that had no chance of being drawn as they now stand. No estimate covers them."""
-    categories: list[CategoryRow]
+    categories: list[CategoryFigures]
     unread_categories: list[str]
+    gates: list[BoundGate] = empty_list()
+    reads_needed: list[ReadsNeeded] = empty_list()
 
     @property
     def measured(self) -> int:
@@ -107,7 +127,6 @@ def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
         recall=Interval(**limits(recall, counts)),
         issue_yield=core.confirmed_issues / core.precision.read if core.precision.read else None,
         sample=method(store, run, sample, reading) if sample else None,
-        since_draw=sample.drift if sample else Drift(),
         categories=categories,
         unread_categories=[row.category for row in categories if not row.labelled],
     )
@@ -123,7 +142,7 @@ def method(store: Store, run: Run, sample: Sample, reading: Reading) -> Method:
         plans=sample.plans,
         top_ups=sample.top_ups,
         tiers=[
-            TierRow(
+            TierProgress(
                 outcome=each.tier.outcome,
                 name=each.tier.name,
                 size=each.tier.size,
@@ -136,7 +155,24 @@ def method(store: Store, run: Run, sample: Sample, reading: Reading) -> Method:
     )
 
 
-def _categories(store: Store, run: Run, reading: Reading, viewer: str | None) -> list[CategoryRow]:
+def drawn(store: Store, run: Run, asked: Request, before: Sample | None, sample: Sample) -> Drawn:
+    plan = sample.plans[-1]
+    sizes = ((asked.hits, plan.hits), (asked.passes, plan.passes))
+    kept = before is not None and before.id == sample.id
+    return Drawn(
+        **dict(method(store, run, sample, Reading(store, run, sample))),
+        run=run.name,
+        change="unchanged" if before == sample else "topped_up" if kept else "new",
+        hits=plan.hits,
+        passes=plan.passes,
+        since_draw=sample.drift,
+        larger_than_asked=any(isinstance(reads, int) and reads < size for reads, size in sizes),
+    )
+
+
+def _categories(
+    store: Store, run: Run, reading: Reading, viewer: str | None
+) -> list[CategoryFigures]:
     """Counts are of the run as it stands, and estimates of the run as it was drawn from."""
     cells = {cell.id: cell for cell in store.runs.cells(run.snapshot)}
     drawn_from, verdicts = cells, reading.verdicts
@@ -150,7 +186,7 @@ def _categories(store: Store, run: Run, reading: Reading, viewer: str | None) ->
     for cell in cells.values():
         sizes[cell.category][cell.outcome] += cell.size
     return [
-        CategoryRow(
+        CategoryFigures(
             category=name,
             hits=size[Outcome.HIT],
             passes=size[Outcome.PASS],

@@ -1,0 +1,199 @@
+"""A summary in words. The command, the report and the app all draw from `worded`."""
+
+from adjudicate.analysis.estimates.figures import Missed, Precision, RunningFigures, Side
+from adjudicate.analysis.estimates.summary import CategoryFigures, Summary
+from adjudicate.model import Cause, Interval
+from adjudicate.render.document import Document, Facts, Heading, Paragraph, Range, Table, Value
+from adjudicate.text import counted, listed, one_line
+from adjudicate.views import phrases
+from adjudicate.views.sample import drift, method
+from adjudicate.views.summary_bounds import bound_parts
+
+_UNREAD = "needs both hits and passes read"
+_IN_BRIEF = {
+    "Precision": "Precision",
+    "Missed": "Missed",
+    "Real failures": "Real",
+    "Issues": "Issues",
+    "Not measured": "Left out",
+    "Since the draw": "Since",
+}
+
+
+def worded(now: RunningFigures) -> dict[str, str | Range]:
+    """Each figure that has something to say, by name. A `Summary` has more than running figures."""
+    whole = now if isinstance(now, Summary) else None
+    lines = {
+        "Attempts": _attempts(now),
+        "Decided by": whole and _decided_by(whole),
+        "Sample": whole and _progress(whole),
+        "Precision": precision(now.precision),
+        "Missed": missed(now.missed),
+        "Recall": whole and recall(whole),
+        "Real failures": whole and failure_rate(whole),
+        "Harness said": whole and whole.headline and phrases.headline(whole.headline),
+        "Issues": _issues(now),
+        "Failures found": _failures_found(now),
+        "Not measured": phrases.causes(now.not_measured_by_cause),
+        "Since the draw": _since_draw(now),
+    }
+    return {
+        name: words for name, words in lines.items() if isinstance(words, str | Range) and words
+    }
+
+
+def in_brief(now: RunningFigures) -> Facts:
+    """The few figures that fit beside a transcript, under short names."""
+    return Facts(
+        {_IN_BRIEF[name]: words for name, words in worded(now).items() if name in _IN_BRIEF}
+    )
+
+
+def summary_view(summary: Summary) -> Document:
+    title = [one_line(summary.run), summary.harness, f"fingerprint {summary.fingerprint}"]
+    yield Heading(1, " · ".join(title + ["interim"] * summary.interim))
+    yield Facts(worded(summary))
+    yield from category_parts(summary)
+    if summary.failures_found or summary.read:
+        yield Paragraph("Ranges are 95% intervals. Counts such as 3/4 are failures over reads.")
+    yield from bound_parts(summary)
+
+
+def category_parts(summary: Summary, *, unread_too: bool = False) -> Document:
+    """A table of the categories, most hits first, and a word on those that nobody has read."""
+    ordered = sorted(summary.categories, key=lambda row: (-row.hits, -row.labelled))
+    if rows := [row for row in ordered if row.labelled or unread_too]:
+        headers = ["Category", "Hits", "Precision", "Passes", "Missed", "Not measured"]
+        yield from Table(headers, list(map(_category_row, rows))).cut(40, "category", "categories")
+    if (unread := summary.unread_categories) and summary.read:
+        total = counted(len(summary.categories), "category", "categories")
+        names = listed(one_line(name, 60) for name in unread)
+        yield Paragraph(f"Nobody has read an attempt of {len(unread):,} of the {total}: {names}.")
+
+
+def _category_row(row: CategoryFigures) -> list[Value]:
+    hits, passes = row.precision, row.missed
+    return [
+        one_line(row.category, 80),
+        row.hits,
+        _plot(hits, hits.confirmed, phrases.share(hits), 1),
+        row.passes,
+        _plot(passes, passes.found, missed_amount(passes), passes.population),
+        row.not_measured,
+    ]
+
+
+def _plot(side: Side, found: int, words: str, per: int) -> Value:
+    if not side.population:
+        return ""
+    if side.low is None or side.high is None:
+        return "none read"
+    outside = f"; {side.found_outside:,} found outside" if side.found_outside else ""
+    estimate = side.estimate / per if side.estimate and found else None
+    text = f"{found:,}/{side.decided:,}: {words}{outside}"
+    return Range(text, estimate, side.low / per, side.high / per)
+
+
+def _attempts(now: RunningFigures) -> str:
+    sides = f"{counted(now.hits, 'hit')} + {counted(now.passes, 'pass')}"
+    return f"{now.attempts:,} = {sides} + {now.not_measured:,} not measured"
+
+
+def _decided_by(summary: Summary) -> str | None:
+    partial = Cause.NEVER_GRADED in summary.not_measured_by_cause
+    caution = ", which left attempts ungraded. Those it graded may not stand for the run."
+    return summary.decided_by and summary.decided_by + caution * partial
+
+
+def _progress(summary: Summary) -> str:
+    if summary.sample is None:
+        return "none yet. Draw and read one with `adjudicate review`."
+    read = f"{summary.read:,} of {summary.drawn:,} read"
+    if skipped := summary.precision.skipped + summary.missed.skipped:
+        read += f", {skipped:,} skipped"
+    return f"{read}; {method(summary.sample)}"
+
+
+def _since_draw(now: RunningFigures) -> str:
+    changes = drift(now.since_draw)
+    return changes and f"{changes}. No estimate covers that until `adjudicate sample --new`."
+
+
+def _issues(now: RunningFigures) -> str:
+    words = f"{now.confirmed_issues:,} confirmed"
+    if isinstance(now, Summary) and now.issue_yield:
+        words += f", a yield of {now.issue_yield:.2f} on {counted(now.precision.read, 'hit')} read"
+    unplaced = now.failures_without_issue
+    return words + (f"; {counted(unplaced, 'failure')} in no issue yet" if unplaced else "")
+
+
+def _failures_found(now: RunningFigures) -> str:
+    found, outside = now.failures_found, now.failures_outside_sample
+    return f"{found:,}, of which {outside:,} outside the sample" if outside else ""
+
+
+def precision(hits: Precision) -> str:
+    """`7 of 9 hits, 78% (40–97)`."""
+    if not hits.population:
+        return "no hits"
+    if hits.low is None:
+        return f"none of {counted(hits.population, 'hit')} read yet"
+    if hits.exact:
+        real = hits.confirmed + hits.found_outside
+        return f"{real:,} of {counted(hits.population, 'hit')}, {phrases.share(hits)} (all read)"
+    counts = f"{hits.confirmed:,} of {counted(hits.decided, 'hit')}"
+    return f"{counts}, {phrases.share(hits)}{_asides(hits)}"
+
+
+def missed(passes: Missed) -> str:
+    """`1 of 30 passes: about 320 (9–1,650) of 9,600`, `0 of 30 passes: up to 1,109 of 9,600`."""
+    if not passes.population:
+        return "no passes"
+    if passes.low is None:
+        return f"none of {counted(passes.population, 'pass')} read yet"
+    if passes.exact:
+        return f"{phrases.amount(passes)} of {counted(passes.population, 'pass')} (all read)"
+    counts = f"{passes.found:,} of {counted(passes.decided, 'pass')}"
+    return f"{counts}: {missed_amount(passes)} of {passes.population:,}{_asides(passes)}"
+
+
+def missed_amount(passes: Missed) -> str:
+    """With no miss drawn the estimate is only the floor, so the limits are given alone."""
+    return phrases.amount(passes if passes.found else Interval(low=passes.low, high=passes.high))
+
+
+def recall(summary: Summary) -> str:
+    """`50% (15–98), from 24 caught and 1 missed in the sample`, or `at least 22%, from…`."""
+    interval, hits, passes = summary.recall, summary.precision, summary.missed
+    if summary.failures.low is None:
+        return _UNREAD
+    if interval.low is None:
+        return "undefined: no failure found"
+    if interval.exact:
+        caught = hits.confirmed + hits.found_outside
+        return f"{phrases.share(interval)}, {caught:,} caught and {phrases.amount(passes)} missed"
+    figure = phrases.share(interval)
+    if interval.estimate is None and not passes.found:
+        figure = (
+            f"at least {phrases.rounded_down(100 * interval.low, phrases.decimals(interval.low))}%"
+        )
+    return f"{figure}, from {hits.confirmed:,} caught and {passes.found:,} missed in the sample"
+
+
+def failure_rate(summary: Summary) -> str:
+    """`about 640 (321–1,971) of 10,000 measured, 6% (3–20)`."""
+    if not summary.measured:
+        return "nothing was measured"
+    if summary.failures.low is None:
+        return _UNREAD
+    rate = summary.failure_rate
+    if rate.estimate == 0 and not rate.exact:
+        rate = Interval(low=rate.low, high=rate.high)
+    count = phrases.amount(summary.failures)
+    return f"{count} of {summary.measured:,} measured, {phrases.share(rate)}"
+
+
+def _asides(side: Side) -> str:
+    counts = {"unsure": side.unsure, "skipped": side.skipped, "found outside": side.found_outside}
+    asides = ["weighted"] * side.weighted + [f"{n:,} {name}" for name, n in counts.items() if n]
+    return f"; {', '.join(asides)}" if asides else ""
