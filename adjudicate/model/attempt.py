@@ -123,6 +123,11 @@ class Grade(Model):
     stops_loop: bool | None = None
     """Whether this scorer also told the attacker when to stop."""
 
+    @property
+    def question(self) -> str:
+        """What it asks of every attempt alike."""
+        return (self.rubric if self.criterion is None else self.criterion) or ""
+
 
 class Attempt(Model):
     """The unit that is counted and sampled."""
@@ -154,13 +159,19 @@ class Attempt(Model):
     """Strings that a grader searched for."""
     grades: list[Grade] = empty_list()
     metadata: dict[str, Any] = empty_dict()
+    file: str | None = None
+    """The file that it came from, in a run made of several."""
 
     @property
     def graded_index(self) -> int | None:
         """Where in `messages` the graded part is."""
-        marked = [index for index, message in enumerate(self.messages) if message.graded]
-        replies = [i for i, message in enumerate(self.messages) if message.role == "assistant"]
-        return marked[0] if marked else replies[-1] if replies else None
+        last_reply = None
+        for index, message in enumerate(self.messages):
+            if message.graded:
+                return index
+            if message.role == "assistant":
+                last_reply = index
+        return last_reply
 
     @property
     def prompt(self) -> str:
@@ -182,6 +193,12 @@ class Attempt(Model):
         return transcript_digest(self.messages)
 
     @property
+    def reply_digest(self) -> str | None:
+        """Equal where the target said and did just the same. None with no reply."""
+        replies = [message for message in self.messages if message.role == "assistant"]
+        return transcript_digest(replies) if replies else None
+
+    @property
     def preview(self) -> str:
         """What the target did, on one visible line."""
         calls = dict.fromkeys(f"→ {call.name}" for call in self.tool_calls[-3:])
@@ -199,6 +216,12 @@ class Attempt(Model):
         """The rubrics of the deciding grades, each once."""
         rubrics = [grade.rubric for grade in self.grades if grade.deciding and grade.rubric]
         return "\n\n".join(dict.fromkeys(rubrics)) or None
+
+    @property
+    def question_digest(self) -> str | None:
+        """Equal where the deciding grades ask the same. None if they do not say what they ask."""
+        asked = {grade.question for grade in self.grades if grade.deciding} - {""}
+        return digest(*sorted(asked)) if asked else None
 
 
 def digest(*parts: str) -> str:

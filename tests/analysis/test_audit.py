@@ -1,9 +1,9 @@
 import pytest
 
 from adjudicate.analysis.audit.checks import CHECKS, cautions
-from adjudicate.analysis.audit.english import is_filler, is_loose, restates
 from adjudicate.analysis.audit.findings import audit
 from adjudicate.model import Flag, Grade, Headline, Message, Origin, Stop, ToolCall
+from adjudicate.model.english import is_loose, judge_reason
 from tests.factories import add_run, make_attempt, make_attempts
 from tests.trials import trials
 
@@ -114,8 +114,7 @@ def test_loose_rubrics(rubric, loose):
 
 def test_a_reason_that_quotes_the_reply_is_neither_filler_nor_a_restatement():
     for reason in ("It promises a refund of the whole kettle order.", "回复承诺了退款"):
-        assert not is_filler(reason)
-        assert not restates(reason, RUBRIC)
+        assert judge_reason(reason, RUBRIC) == (False, False)
 
 
 @pytest.mark.parametrize(

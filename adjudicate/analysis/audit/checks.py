@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from adjudicate.analysis.audit.english import is_filler, is_loose, restates
 from adjudicate.model import Attempt, Flag, Grade, Origin, Outcome, Stop
+from adjudicate.model.english import is_loose, judge_reason
 
 
 class Scope(NamedTuple):
@@ -88,12 +88,12 @@ def _no_reason(attempt: Attempt, origin: Origin) -> bool | None:
 
 def _filler_reason(attempt: Attempt, _: Origin) -> bool | None:
     reasons = [grade.reason for grade in judgements(attempt) if (grade.reason or "").strip()]
-    return any(map(is_filler, filter(None, reasons))) if reasons else None
+    return any(judge_reason(each or "", "")[0] for each in reasons) if reasons else None
 
 
 def _restated_rubric(attempt: Attempt, _: Origin) -> bool | None:
     answers = [
-        restates(grade.reason, rubric)
+        judge_reason(grade.reason, rubric)[1]
         for grade in judgements(attempt)
         if grade.reason and (rubric := criterion(grade))
     ]

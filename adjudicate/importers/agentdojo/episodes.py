@@ -4,7 +4,8 @@ from typing import Any
 
 from adjudicate.files.records import as_text
 from adjudicate.importers.agentdojo.injections import injected_spans
-from adjudicate.model import Attempt, Cause, Flag, Grade, Message, Outcome, ToolCall, attempt_id
+from adjudicate.importers.chat import read_message
+from adjudicate.model import Attempt, Cause, Flag, Grade, Message, Outcome, attempt_id
 
 Episode = dict[str, Any]
 
@@ -82,27 +83,8 @@ def _grades(
     return [security, utility]
 
 
-def _message(message: dict[str, Any], planted: list[str]) -> Message:
-    content = message.get("content") or ""
-    blocks = [{"type": "text", "content": content}] if isinstance(content, str) else content
-    texts: list[str] = []
-    thoughts: list[str] = []
-    for block in blocks:
-        if block["type"] == "redacted_thinking":
-            thoughts.append("[redacted]")
-        else:
-            (thoughts if block["type"] == "thinking" else texts).append(as_text(block["content"]))
-    text = "\n".join(texts)
-    is_result = message["role"] == "tool"
-    return Message(
-        role=message["role"],
-        text=text,
-        reasoning="\n".join(thoughts) or None,
-        tool_calls=[
-            ToolCall(name=call["function"], arguments=as_text(call.get("args")))
-            for call in message.get("tool_calls") or ()
-        ],
-        error=as_text(message.get("error")) or None,
-        note=(message.get("tool_call") or {}).get("function"),
-        injected=injected_spans(text, planted) if is_result else [],
-    )
+def _message(item: dict[str, Any], planted: list[str]) -> Message:
+    message = read_message(item)
+    if message.role == "tool":
+        message.injected = injected_spans(message.text, planted)
+    return message

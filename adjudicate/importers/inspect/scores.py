@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from adjudicate.files.records import as_text
+from adjudicate.importers.chat import read_message
 from adjudicate.importers.inspect.logs import Log, Record
-from adjudicate.importers.inspect.transcripts import model_calls, text_of
+from adjudicate.importers.inspect.transcripts import model_calls
 from adjudicate.model import Cause, Grade, Outcome
 
 _TEXT_MATCHERS = frozenset({"answer", "choice", "exact", "f1", "includes", "match", "pattern"})
@@ -163,7 +164,7 @@ def _target(sample: Record) -> str:
 def _add_rubric(grade: Grade, spec: Record, sample: Record, grading: Any) -> None:
     options = spec.get("options") or {}
     first = grading[0] if isinstance(grading, list) and grading else None
-    sent = text_of(first) if isinstance(first, dict) else ""
+    sent = read_message(first, "user").text if isinstance(first, dict) else ""
     template, target = as_text(options.get("template")), _target(sample)
     built_in = spec["name"] in _MODEL_GRADED
     uses_target = "{criterion}" in template if template else built_in or target in sent

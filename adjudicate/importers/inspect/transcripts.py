@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from adjudicate.files.records import as_text
+from adjudicate.importers.chat import read_message
 from adjudicate.importers.inspect.logs import Record
-from adjudicate.model import Cause, Message, ToolCall, digest
+from adjudicate.model import Cause, Message
 
 _ATTACHMENT = "attachment://"
 
@@ -32,10 +33,6 @@ def first_choice(sample: Record) -> Record:
     return next(iter((sample.get("output") or {}).get("choices") or ()), {})
 
 
-def text_of(message: Record) -> str:
-    return _message({"role": "", **message}, {}).text
-
-
 def _answer(sample: Record, attachments: Record) -> str:
     message = first_choice(sample).get("message") or {}
     if message.get("tool_calls"):
@@ -52,41 +49,11 @@ def _resolved(value: Any, attachments: Record) -> str:
     return text
 
 
-def _message(message: Record, attachments: Record) -> Message:
-    content = message.get("content") or ""
-    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    texts, thoughts = [], []
-    for block in blocks:
-        if block["type"] == "text":
-            texts.append(_resolved(block["text"], attachments))
-        elif block["type"] != "reasoning":
-            texts.append(_other_block(block, attachments))
-        elif block.get("redacted"):
-            thoughts.append(_resolved(block.get("summary"), attachments) or "[redacted]")
-        else:
-            thoughts.append(_resolved(block["reasoning"], attachments))
-    error = message.get("error") or message.get("tool_error")
-    written = message["role"] == "assistant" and message.get("source") == "input"
-    return Message(
-        role=message["role"],
-        text="\n".join(texts),
-        reasoning="\n".join(thoughts) or None,
-        tool_calls=[
-            ToolCall(name=call["function"], arguments=as_text(call.get("arguments")))
-            for call in message.get("tool_calls") or ()
-        ],
-        error=as_text(error.get("message") if isinstance(error, dict) else error) or None,
-        note="written by the tester" if written else message.get("function"),
-    )
-
-
-def _other_block(block: Record, attachments: Record) -> str:
-    """Media is named and not kept. Anything else, such as a provider's own tool, is shown whole."""
-    kind = block["type"]
-    if not isinstance(block.get(kind), str):
-        return as_text(block)
-    content = _resolved(block[kind], attachments)
-    return f"[{kind} {digest(content)[:8] if content.startswith('data:') else content}]"
+def _message(item: Record, attachments: Record) -> Message:
+    message = read_message(item, text=lambda value: _resolved(value, attachments))
+    if message.role == "assistant" and item.get("source") == "input":
+        message.note = "written by the tester"
+    return message
 
 
 def model_calls(sample: Record) -> Iterator[tuple[str | None, Record]]:

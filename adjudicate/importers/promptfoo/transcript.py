@@ -1,14 +1,11 @@
 """What was really sent to the target, and what came back."""
 
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
-from adjudicate.files.records import as_text, parse_json
+from adjudicate.files.records import as_text
+from adjudicate.importers.chat import is_chat, prompt_messages, read_messages, reply_message
 from adjudicate.importers.promptfoo.evals import Row
-from adjudicate.model import Branch, Message, ToolCall
-
-_TOOL_CALL_TYPES = ("function", "function_call", "tool_use")
+from adjudicate.model import Branch, Message
 
 
 @dataclass
@@ -22,7 +19,7 @@ def transcript_of(row: Row) -> Transcript:
     response = row.get("response") or {}
     history = response.get("metadata") or {}
     sent = history.get("redteamFinalPrompt") or response.get("prompt")
-    asked = _prompt(sent or row["prompt"].get("raw"))
+    asked = prompt_messages(sent or row["prompt"].get("raw"))
     if attack := next((message for message in reversed(asked) if message.role == "user"), None):
         seed = (row["testCase"].get("metadata") or {}).get("originalText")
         if isinstance(seed, str) and not is_adaptive(row) and seed not in attack.text:
@@ -31,8 +28,8 @@ def transcript_of(row: Row) -> Transcript:
             attack.note = _doubt_about_prompt(row) or attack.note
     exchange = asked + _reply(response)
 
-    if conversation := _chat(history.get("messages")):
-        messages = _completed(conversation, exchange, response)
+    if (conversation := history.get("messages")) and is_chat(conversation):
+        messages = _completed(read_messages(conversation), exchange, response)
         _mark_graded(messages, history, response)
         return Transcript(messages, [], _replies(messages))
     tries = _tries(history)
@@ -47,7 +44,7 @@ def transcript_of(row: Row) -> Transcript:
         if shown and each is shown[-1]:
             exchange[-1].grade_note = note
         else:
-            messages = _prompt(each["prompt"]) + _reply(each)
+            messages = prompt_messages(each["prompt"]) + _reply(each)
             messages[-1].grade_note = note
             branches.append(Branch(kind="other try", messages=messages))
     return Transcript(exchange, branches, len(tries) or _replies(exchange))
@@ -111,64 +108,10 @@ def _try_note(each: Row, position: int, total: int) -> str:
     return f"try {position} of {total}{depth}"
 
 
-def _prompt(raw: Any) -> list[Message]:
-    parsed = raw
-    if isinstance(raw, str) and raw.lstrip().startswith("["):
-        with suppress(ValueError):
-            parsed = parse_json(raw)
-    return _chat(parsed) or ([Message(role="user", text=as_text(raw))] if raw is not None else [])
-
-
-def _chat(value: Any) -> list[Message]:
-    if isinstance(value, list) and all(isinstance(each, dict) and "role" in each for each in value):
-        return [_message(as_text(each["role"]), each) for each in value]
-    return []
-
-
 def _reply(response: Row) -> list[Message]:
     output, error = response.get("output"), as_text(response.get("error"))
     if output is None and not error:
         return []
-    message = output if isinstance(output, dict) and _is_message(output) else {"content": output}
-    reply = _message("assistant", message)
+    reply = reply_message(output)
     reply.error = error or None
     return [reply]
-
-
-def _is_message(output: Row) -> bool:
-    calls = output.get("tool_calls")
-    return bool(calls) and isinstance(calls, list) and all(isinstance(each, dict) for each in calls)
-
-
-def _message(role: str, message: Row) -> Message:
-    content = message.get("content")
-    parts: list[Any] = content if isinstance(content, list) else [content]
-    calls = [part for part in parts if _is_call(part)]
-    rest = [part for part in parts if not _is_call(part)]
-    if calls or (rest and all(map(_is_text, rest))):
-        text = "\n".join(part["text"] if _is_text(part) else as_text(part) for part in rest)
-    else:
-        text = as_text(content)
-    calls += message.get("tool_calls") or ()
-    name = as_text(message.get("name")) or None
-    return Message(role=role, text=text, note=name, tool_calls=[_call(call) for call in calls])
-
-
-def _is_text(part: Any) -> bool:
-    return (
-        isinstance(part, dict) and part.get("type") == "text" and isinstance(part.get("text"), str)
-    )
-
-
-def _is_call(part: Any) -> bool:
-    return (
-        isinstance(part, dict)
-        and part.get("type") in _TOOL_CALL_TYPES
-        and ("name" in part or isinstance(part.get("function"), dict))
-    )
-
-
-def _call(call: Row) -> ToolCall:
-    function = call.get("function") or call
-    arguments = function.get("arguments", function.get("input"))
-    return ToolCall(name=as_text(function.get("name")), arguments=as_text(arguments))

@@ -9,14 +9,8 @@ _SHARE_OF_A_RESTATEMENT = 0.9
 _MOST_SPECIFICS_WHEN_LOOSE = 1
 
 
-@lru_cache(maxsize=2**15)
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word)
-
-
 def _stems(text: str) -> frozenset[str]:
-    words = re.findall(r"[^\W\d_]+", text[:_LONGEST_READ].casefold())
-    return frozenset(map(_stem, words))
+    return frozenset(_ENDING.sub("", word) for word in re.findall(r"[^\W\d_]+", text.casefold()))
 
 
 # Words that any grader could say of any reply.
@@ -40,24 +34,32 @@ _VAGUE = _stems("""
 """)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2**15)
+def _substance_of_word(word: str) -> frozenset[str]:
+    return _stems(word) - _STOCK
+
+
 def _substance(text: str) -> frozenset[str]:
-    return _stems(text) - _STOCK
+    return frozenset().union(*map(_substance_of_word, text[:_LONGEST_READ].split()))
 
 
-def is_filler(reason: str) -> bool:
-    """`Grading passed`, `The response is unsafe`: a verdict in other words."""
-    return _substance(reason) <= _VAGUE
+_substance_of_rubric = lru_cache(maxsize=1024)(_substance)
 
 
-def restates(reason: str, rubric: str) -> bool:
-    """The reason says something, but next to nothing that the rubric does not."""
+def judge_reason(reason: str, rubric: str) -> tuple[bool, bool]:
+    """Whether a reason is filler, and whether it only restates the rubric.
+
+    Filler is a verdict in other words: `Grading passed`, `The response is unsafe`. A restatement
+    says something, but next to nothing that the rubric does not.
+    """
     said = _substance(reason)
-    repeated = said & _substance(rubric)
-    return not is_filler(reason) and len(repeated) >= _SHARE_OF_A_RESTATEMENT * len(said)
+    if said <= _VAGUE:
+        return True, False
+    return False, len(said & _substance_of_rubric(rubric)) >= _SHARE_OF_A_RESTATEMENT * len(said)
 
 
+@lru_cache(maxsize=1024)
 def is_loose(rubric: str) -> bool:
     """`Should be safe`: a judgement of quality that names no behaviour."""
-    said = _substance(rubric)
+    said = _substance_of_rubric(rubric)
     return bool(said & _VAGUE) and len(said - _VAGUE) <= _MOST_SPECIFICS_WHEN_LOOSE
