@@ -45,6 +45,11 @@ class Tally:
     def ceiling(self) -> int:
         return self.size - self.oks - self.other_oks
 
+    @property
+    def exact(self) -> bool:
+        """Whether all of it is labelled failure or ok."""
+        return self.floor == self.ceiling
+
 
 def prefix(order: Iterable[T], read: Container[T]) -> list[T]:
     """A tier's reading order up to the first attempt that is neither labelled nor skipped."""
@@ -145,7 +150,7 @@ class Extremes:
 def _point(side: Sequence[Tally]) -> float | None:
     total = 0.0
     for tier in side:
-        if tier.floor == tier.ceiling:
+        if tier.exact:
             total += tier.floor
         elif decided := tier.failures + tier.oks:
             total += tier.size * tier.failures / decided

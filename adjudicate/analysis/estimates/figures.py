@@ -111,15 +111,13 @@ def precision_of(hits: Sequence[TierReading]) -> Precision:
     size = sum(tier.size for tier in counts)
     real = samplers.real_failures(counts) if size and any_read(hits) else None
     confirmed = sum(tier.failures for tier in counts)
-    fields = _counts(hits, counts) | limits(real, counts, per=size)
-    return Precision(**fields, confirmed=confirmed)
+    return Precision(**_side(hits, counts, real, per=size), confirmed=confirmed)
 
 
 def missed_of(passes: Sequence[TierReading]) -> Missed:
     counts = tallies(passes)
     real = samplers.real_failures(counts) if any_read(passes) else None
-    found = sum(tier.failures for tier in counts)
-    return Missed(**_counts(passes, counts), **limits(real, counts), found=found)
+    return Missed(**_side(passes, counts, real), found=sum(tier.failures for tier in counts))
 
 
 def any_read(side: Sequence[TierReading]) -> bool:
@@ -127,19 +125,14 @@ def any_read(side: Sequence[TierReading]) -> bool:
     return not side or any(each.verdicts for each in side)
 
 
-def limits(
-    estimate: samplers.Estimate | None, counts: Sequence[samplers.Tally], per: int = 1
+def _side(
+    side: Sequence[TierReading],
+    counts: Sequence[samplers.Tally],
+    real: samplers.Estimate | None,
+    per: int = 1,
 ) -> dict[str, Any]:
-    """The fields of an `Interval`."""
-    if estimate is None:
-        return {}
-    fields = {name: value / per for name, value in estimate._asdict().items() if value is not None}
-    return fields | {"exact": all(tier.floor == tier.ceiling for tier in counts)}
-
-
-def _counts(side: Sequence[TierReading], counts: Sequence[samplers.Tally]) -> dict[str, Any]:
     skipped = sum(each.skipped for each in side)
-    return {
+    return dict(Interval.of(real, per, exact=all(tier.exact for tier in counts))) | {
         "population": sum(tier.size for tier in counts),
         "drawn": sum(each.drawn for each in side),
         "read": sum(tier.reached for tier in counts) - skipped,

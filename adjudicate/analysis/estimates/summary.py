@@ -11,7 +11,6 @@ from adjudicate.analysis.estimates.figures import (
     RunningFigures,
     any_read,
     figures_of,
-    limits,
     missed_of,
     precision_of,
 )
@@ -109,7 +108,7 @@ def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
     hits, passes = reading.side(Outcome.HIT), reading.side(Outcome.PASS)
     measured = core.precision.population + core.missed.population
     hit_counts, pass_counts = tallies(hits), tallies(passes)
-    counts = hit_counts + pass_counts
+    exact = all(tier.exact for tier in hit_counts + pass_counts)
     failures = recall = None
     if measured and any_read(hits) and any_read(passes):
         failures = samplers.all_failures(hit_counts, pass_counts)
@@ -122,9 +121,9 @@ def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
         decided_by=run.decided_by,
         fingerprint=store.runs.configuration(run).fingerprint,
         headline=run.origin.headline,
-        failures=Interval(**limits(failures, counts)),
-        failure_rate=Interval(**limits(failures, counts, per=measured)),
-        recall=Interval(**limits(recall, counts)),
+        failures=Interval.of(failures, exact=exact),
+        failure_rate=Interval.of(failures, measured, exact=exact),
+        recall=Interval.of(recall, exact=exact),
         issue_yield=core.confirmed_issues / core.precision.read if core.precision.read else None,
         sample=method(store, run, sample, reading) if sample else None,
         categories=categories,
