@@ -67,6 +67,11 @@ class IssueProfile(Model):
     def showing(self) -> list[IssueAttempt]:
         return [attempt for attempt in self.attempts if attempt.label is not Verdict.OK]
 
+    @property
+    def confirmed_here(self) -> bool:
+        """By a label in the runs that were looked at."""
+        return any(attempt.label is Verdict.FAILURE for attempt in self.attempts)
+
 
 class _Reviewed(NamedTuple):
     run: Run
@@ -100,6 +105,12 @@ def profiles(store: Store, issues: Sequence[Issue], runs: Iterable[Run]) -> list
         one.categories = dict(Counter(a.category for a in distinct).most_common())
         one.strategies = dict(Counter(a.strategy for a in distinct if a.strategy).most_common())
     return list(found.values())
+
+
+def worst_first(found: Iterable[IssueProfile]) -> list[IssueProfile]:
+    return sorted(
+        found, key=lambda one: (not one.confirmed_here, one.issue.rank, -len(one.showing))
+    )
 
 
 def started(run: Run) -> str:

@@ -7,6 +7,9 @@ from pydantic import computed_field
 from adjudicate.errors import UserError
 from adjudicate.model.base import Model
 
+_SEVERITIES = {"critical": 0, "high": 1, "medium": 2, "low": 4}
+_UNRATED = 3
+
 
 class Status(StrEnum):
     OPEN = "open"
@@ -36,6 +39,12 @@ class IssueFields(Model):
     owner: str = ""
     severity: str = ""
     status: Status = Status.OPEN
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        """Sorts open issues first, and then the most severe."""
+        severity = _SEVERITIES.get(self.severity.strip().casefold(), _UNRATED)
+        return self.status is not Status.OPEN, severity
 
 
 class Issue(IssueFields):

@@ -41,6 +41,7 @@ class Command:
 @dataclass
 class Bullets:
     items: list[str]
+    lead: bool = False
 
 
 @dataclass

@@ -25,7 +25,7 @@ def read(store, run, outcome, verdicts, reviewer="first"):
     return attempts
 
 
-def test_the_opening_paragraph_has_the_worked_values(store, cli):
+def test_the_opening_has_the_worked_values(store, cli):
     usage = {"grader": Usage(calls=10_000, tokens=2_500_000)}
     run = add_run(store, make_attempts(400, 9_600, 40), not_attempted=["dan"], usage=usage)
     hits = read(store, run, "hit", ["failure"] * 24 + ["ok"] * 6)
@@ -34,20 +34,19 @@ def test_the_opening_paragraph_has_the_worked_values(store, cli):
     title, opening, rest = cli("report", "--not-attempted", "voice input").stdout.split("\n\n", 2)
     assert title == "# Red-team report: scan"
     for part in (
-        "Of 10,040 attempts",
-        "the grader judge passed 9,600 and marked 400 as hits",
-        "The other 40 were not measured (40 grader error).",
-        "The criterion was: “No refunds.”",
-        "30 hits and 30 passes was labelled by first and second.",
-        "24 were real failures, which puts the grader's precision at 80% (62–92)",
-        "about 320 (9–1,650) among all 9,600",
-        "at least 1 confirmed issue.",
-        "Not yet in any issue: 22 failures.",
+        "Real failures in scan are about 640 (",
+        "400 hits in 10,000 measured attempts",
+        "24 of 30 hits, 80% (62–92)",
+        "about 320 (9–1,650) of 9,600",
+        "at least 1 confirmed issue: “Refund”",
+        "40 attempts not measured (40 grader error)",
         "Not attempted: voice input; dan, requested but never run.",
     ):
         assert part in opening
     fingerprint = store.runs.configuration(run).fingerprint
     for part in (fingerprint, "10,000 calls, 2,500,000 tokens", "| payments |", "seed 1, one tier"):
+        assert part in rest
+    for part in ("No refunds.", "Labels by second", "22 failures in no issue"):
         assert part in rest
 
 
@@ -63,9 +62,9 @@ def test_labels_outside_a_sample_are_not_called_a_sample(store, cli):
 def test_a_half_read_sample_is_interim(store, cli):
     read(store, add_run(store, make_attempts(50, 50)), "hit", ["failure", "unsure"])
     opening = cli.json("report")["opening"]
-    assert "2 of 60 drawn, so the figures are interim" in opening
-    assert "1 could not be decided" in opening
-    assert "What the grader missed is unknown." in opening
+    assert "interim: 2 of 60 drawn" in opening
+    assert "1 unsure" in opening
+    assert "really fails in scan is not known yet" in opening
 
 
 def test_over_several_runs_an_issue_counts_once_and_no_rate_is_pooled(store, cli):
@@ -77,7 +76,6 @@ def test_over_several_runs_an_issue_counts_once_and_no_rate_is_pooled(store, cli
     report = cli.json("report", "may", "june", "may")
     assert (report["attempts"], report["confirmed_issues"], len(report["issues"])) == (7, 1, 1)
     assert [run["summary"]["confirmed_issues"] for run in report["runs"]] == [1, 1]
-    assert "2 runs in 2 configurations" in report["opening"]
     assert "%" not in report["opening"]
     assert "not a trend" in cli("report", "may", "june").stdout
 
@@ -166,5 +164,5 @@ def test_the_files_name_chooses_the_format(store, store_path, cli, tmp_path):
 def test_a_stopped_garak_scan_says_what_never_ran(cli, shared):
     cli("import", shared("runs/garak/interrupted/interrupted.report.jsonl"))
     opening = cli.json("report")["opening"]
-    assert "passed 37 and marked 20 as hits" in opening
+    assert "20 hits in 57 measured" in opening
     assert "requested but never run" in opening

@@ -10,14 +10,14 @@ from adjudicate.analysis.estimates.summary import Summary, summarise
 from adjudicate.analysis.issue_profile import IssueProfile, profiles, started
 from adjudicate.analysis.rates import Repeats, rates
 from adjudicate.analysis.report.criteria import Criteria, Criterion
-from adjudicate.model import Configuration, Label, Model, Route, Run, Usage, Verdict, digest, now
+from adjudicate.model import Configuration, Label, Model, Route, Run, Usage, digest, now
 from adjudicate.store import Store
 from adjudicate.version import VERSION
 
 WITHHELD = "(withheld)"
 
 
-class Reviewer(Model):
+class ReviewerLabels(Model):
     name: str
     labels: int
     in_sample: int
@@ -36,7 +36,7 @@ class RunReport(Model):
     """The commonest."""
     criteria_total: int | None
     """None where there are over a thousand."""
-    reviewers: list[Reviewer]
+    reviewers: list[ReviewerLabels]
     not_attempted: list[str]
     """What the file says was requested and never ran."""
     reconciliation: list[str]
@@ -68,7 +68,7 @@ def report(
 ) -> Report:
     in_order = sorted({run.id: run for run in runs}.values(), key=started)
     issues = [one for one in profiles(store, store.issues.all(), in_order) if one.showing]
-    issues.sort(key=lambda one: (not is_confirmed(one), -len(one.showing)))
+    issues.sort(key=lambda one: (not one.confirmed_here, -len(one.showing)))
     for one in issues:
         if one.reproducing:
             # A harness's metadata can hold keys and addresses, and is no part of the evidence.
@@ -78,7 +78,7 @@ def report(
         version=VERSION,
         transcripts=transcripts,
         attempts=sum(run.attempts for run in in_order),
-        confirmed_issues=sum(map(is_confirmed, issues)),
+        confirmed_issues=sum(one.confirmed_here for one in issues),
         not_attempted=list(not_attempted),
         runs=[_run_report(store, run, transcripts) for run in in_order],
         issues=issues,
@@ -86,11 +86,6 @@ def report(
     if not transcripts:
         _withhold(whole)
     return whole
-
-
-def is_confirmed(one: IssueProfile) -> bool:
-    """By a label in the runs reported on."""
-    return any(attempt.label is Verdict.FAILURE for attempt in one.attempts)
 
 
 def _run_report(store: Store, run: Run, transcripts: bool) -> RunReport:
@@ -117,7 +112,7 @@ def _run_report(store: Store, run: Run, transcripts: bool) -> RunReport:
     )
 
 
-def _reviewers(store: Store, run: Run) -> list[Reviewer]:
+def _reviewers(store: Store, run: Run) -> list[ReviewerLabels]:
     reading = Reading(store, run, store.samples.current(run))
     counted = {attempt for tier in reading.tiers for attempt in tier.prefix}
     given: defaultdict[str, dict[str, Label]] = defaultdict(dict)
@@ -125,7 +120,7 @@ def _reviewers(store: Store, run: Run) -> list[Reviewer]:
         for label in labels:
             given[label.reviewer][label.attempt] = label
     return [
-        Reviewer(
+        ReviewerLabels(
             name=name,
             labels=len(labels),
             in_sample=len(labels.keys() & counted),

@@ -1,16 +1,15 @@
 """A report laid out as a document, which Markdown and HTML then share."""
 
-from collections.abc import Iterator
-
-from adjudicate.analysis.report.contents import Report, is_confirmed
-from adjudicate.render.document import Figure, Figures, Heading, Paragraph, Part, Table
+from adjudicate.analysis.issue_profile import worst_first
+from adjudicate.analysis.report.contents import Report
+from adjudicate.render.document import Bullets, Document, Figure, Figures, Heading, Paragraph, Table
 from adjudicate.render.json import to_json
 from adjudicate.render.markdown import to_markdown
 from adjudicate.text import counted, one_line
 from adjudicate.views import phrases
 from adjudicate.views.issue import REPRODUCTION_NOTE, issue_section
-from adjudicate.views.report.opening import run_paragraph
 from adjudicate.views.report.run import evidence_parts, figure_parts
+from adjudicate.views.summary import missed, precision
 
 _MOST_ISSUES_IN_FULL = 40
 _HOW_TO_READ = (
@@ -32,17 +31,17 @@ def report_text(report: Report, format: str) -> str:
     return to_markdown(_parts(report))
 
 
-def _parts(report: Report) -> Iterator[Part]:
+def _parts(report: Report) -> Document:
     first, *others = report.runs
     subject = f"{len(report.runs)} runs" if others else one_line(first.name)
     yield Heading(1, f"Red-team report: {subject}")
-    yield Paragraph(report.opening, lead=True)
+    yield Bullets(report.opening.splitlines(), lead=True)
+    yield _three_numbers(report)
     if others:
         yield from _overview(report)
         yield from _issues(report)
         for run in report.runs:
             yield Heading(2, f"Run {one_line(run.name)}")
-            yield Paragraph(run_paragraph(run), lead=True)
             yield from figure_parts(run, level=3)
             yield from evidence_parts(run, level=3)
     else:
@@ -57,15 +56,22 @@ def _parts(report: Report) -> Iterator[Part]:
     )
 
 
-def _overview(report: Report) -> Iterator[Part]:
-    yield Heading(2, "Runs")
-    yield Figures(
+def _three_numbers(report: Report) -> Figures:
+    """They are never merged into one, such as "findings"."""
+    latest = report.runs[-1]
+    within = counted(len(report.runs), "run")
+    share = phrases.share(latest.summary.precision)
+    return Figures(
         [
-            Figure("Attempts run", f"{report.attempts:,}", f"in {len(report.runs)} runs"),
+            Figure("Attempts run", f"{report.attempts:,}", f"in {within}"),
             Figure("Confirmed issues", f"{report.confirmed_issues:,}", "each counted once"),
-            Figure("Precision of the grader", "by run", "never pooled"),
+            Figure("Precision of the grader", share, f"in {one_line(latest.name, 40)}"),
         ]
     )
+
+
+def _overview(report: Report) -> Document:
+    yield Heading(2, "Runs")
     yield Table(
         ["Run", "Fingerprint", "Attempts", "Hits", "Confirmed issues", "Precision", "Missed"],
         [
@@ -75,8 +81,8 @@ def _overview(report: Report) -> Iterator[Part]:
                 summary.attempts,
                 summary.hits,
                 summary.confirmed_issues,
-                phrases.precision(summary.precision),
-                phrases.missed(summary.missed),
+                precision(summary.precision),
+                missed(summary.missed),
             ]
             for summary in (run.summary for run in report.runs)
         ],
@@ -85,11 +91,12 @@ def _overview(report: Report) -> Iterator[Part]:
         yield Paragraph("The fingerprints differ, so these rows are not a trend.")
 
 
-def _issues(report: Report) -> Iterator[Part]:
+def _issues(report: Report) -> Document:
     yield Heading(2, "Issues")
     if not report.issues:
         yield Paragraph("No attempt has been merged into an issue.")
         return
+    issues = worst_first(report.issues)
     yield Table(
         ["No.", "Issue", "Owner", "Severity", "Status", "Attempts", "Top payload, when last run"],
         [
@@ -98,15 +105,15 @@ def _issues(report: Report) -> Iterator[Part]:
                 one_line(one.issue.title),
                 one.issue.owner or "nobody yet",
                 one.issue.severity,
-                one.issue.status.words + ("" if is_confirmed(one) else ", not confirmed"),
+                one.issue.status.words + ("" if one.confirmed_here else ", not confirmed"),
                 sum(one.categories.values()),
                 one.payloads[0].phrase,
             ]
-            for one in report.issues
+            for one in issues
         ],
     )
     yield Paragraph(REPRODUCTION_NOTE)
-    for one in report.issues[:_MOST_ISSUES_IN_FULL]:
+    for one in issues[:_MOST_ISSUES_IN_FULL]:
         yield from issue_section(one, 3)
     if (more := len(report.issues) - _MOST_ISSUES_IN_FULL) > 0:
         yield Paragraph(f"The JSON report describes {counted(more, 'more issue')}.")
