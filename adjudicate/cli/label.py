@@ -5,14 +5,8 @@ import click
 from adjudicate.cli import output
 from adjudicate.cli.common import complete_runs, json_option, open_project
 from adjudicate.model import Verdict
+from adjudicate.model.values import pairs
 from adjudicate.views.labels import joined, labelled
-
-
-def _renames(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    renames = {old: new.strip() for old, _, new in (pair.rpartition("=") for pair in pairs)}
-    if not all(old and new for old, new in renames.items()):
-        raise click.BadParameter("write it as OLD=NEW.")
-    return renames
 
 
 @click.command("label")
@@ -43,7 +37,6 @@ def _renames(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> d
     "renames",
     metavar="OLD=NEW",
     multiple=True,
-    callback=_renames,
     help="With --from: what one of the file's reviewers is called here. Repeatable.",
 )
 @json_option
@@ -54,7 +47,7 @@ def command(
     final: bool,
     path: Path | None,
     run_name: str | None,
-    renames: dict[str, str],
+    renames: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Say whether the target failed.
@@ -71,7 +64,8 @@ def command(
     if path is not None:
         if reference or note:
             raise click.UsageError("--from takes no ATTEMPT or --note: the file holds them.")
-        result = open_project().label_from(path, run=run_name, final=final, rename=renames)
+        rename = pairs(renames, "OLD=NEW")
+        result = open_project().label_from(path, run=run_name, final=final, rename=rename)
         output.show(result, joined, as_json)
     elif run_name or renames:
         raise click.UsageError("--run and --rename go with --from.")

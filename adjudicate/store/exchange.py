@@ -61,11 +61,3 @@ class Exchange(Queries):
 
     def reviewers(self) -> set[str]:
         return set(self._sql.column("SELECT DISTINCT reviewer FROM current_labels"))
-
-    def add_labels(self, action: int, labels: Iterable[tuple[Label, str]]) -> None:
-        """Many at once, each with its transcript's digest, and without their notes."""
-        self._sql.db.table("labels").insert_all(
-            {"action": action, "transcript": transcript}
-            | label.model_dump(mode="json", exclude={"note"})
-            for label, transcript in labels
-        )

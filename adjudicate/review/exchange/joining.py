@@ -146,7 +146,8 @@ class _LabelJoin:
         self._add(row, label)
 
     def save(self, action: int) -> None:
-        self._exchange.add_labels(action, self.new)
+        for label, transcript in self.new:
+            self._store.labels.add(action, label.model_copy(update={"note": None}), transcript)
         for (attempt, name), note in self.notes.items():
             self._store.labels.add_note(action, attempt, name, note)
         self.joined.notes = len(self.notes)
