@@ -1,10 +1,10 @@
 """What it takes to carry labels from one copy of a store to another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from adjudicate.model import Label, Run
+from adjudicate.model import Run
 from adjudicate.store.connection import Queries
 
 
