@@ -1,6 +1,5 @@
 """What commands share on the way out. Print through these, so that imported text stays text."""
 
-import json
 import shutil
 import sys
 import textwrap
@@ -10,9 +9,9 @@ from functools import cache
 from typing import Any, TypeVar
 
 import click
-from pydantic_core import to_jsonable_python
 
 from adjudicate.render.document import Document, Remark
+from adjudicate.render.json import to_json
 from adjudicate.text import one_line, visible
 
 Result = TypeVar("Result")
@@ -78,7 +77,7 @@ def warn(text: str) -> None:
 
 def print_json(value: Any) -> None:
     """Models, lists and dicts. All but ASCII is escaped, so no control reaches a terminal."""
-    click.echo(json.dumps(to_jsonable_python(value, inf_nan_mode="null"), indent=2))
+    click.echo(to_json(value), nl=False)
 
 
 def result(value: Any, sentence: str, as_json: bool) -> None:
