@@ -9,7 +9,16 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, Literal
 
-from adjudicate.model import Attempt, Model, Outcome, Run, Stop, Verdict, transcript_digest
+from adjudicate.model import (
+    Attempt,
+    Interval,
+    Model,
+    Outcome,
+    Run,
+    Stop,
+    Verdict,
+    transcript_digest,
+)
 from adjudicate.store import Store
 from adjudicate.text import counted, one_line
 from adjudicate.views.phrases import percent, rounded_up
@@ -23,15 +32,14 @@ Flip = Literal["grader", "target", "unknown"]
 payload_key = attrgetter("category", "payload", "target")
 
 
-class Rate(Model):
-    """With fewer than two completed trials there is no estimate and no interval."""
+class Rate(Interval):
+    """With fewer than two completed trials there is no estimate and no interval.
+
+    With no success, `high` is a one-sided bound.
+    """
 
     completed: int
     aborted: int
-    estimate: float | None = None
-    low: float | None = None
-    high: float | None = None
-    """With no success, a one-sided bound."""
     biased: bool
     """Tries stopped at the first success."""
 
@@ -128,6 +136,8 @@ class Rates(Model):
     run: str
     total: int
     """Payloads on targets, including any that a limit left out of `payloads`."""
+    with_hits: int
+    """How many of those hit at least once."""
     payloads: list[PayloadRate]
     """Most hits first."""
     repeats: Repeats
@@ -136,22 +146,23 @@ class Rates(Model):
 def rates(store: Store, run: Run, limit: int | None = None, category: str | None = None) -> Rates:
     verdicts = store.labels.verdicts(run.snapshot)
     run_stops = store.trials.end_at_first_hit(run.snapshot)
-    repeats, total = Repeats(), 0
+    repeats, total, with_hits = Repeats(), 0, 0
 
     def each() -> Iterator[PayloadRate]:
-        nonlocal total
+        nonlocal total, with_hits
         for (name, _, _), trials in groupby(store.trials.each(run.snapshot), payload_key):
             if category is None or name == category or fnmatchcase(name, category):
                 rate = rate_of(trials, verdicts, run_stops)
                 repeats.add(rate)
                 total += 1
+                with_hits += rate.hits > 0
                 yield rate
 
     if limit is None:
         listed = sorted(each(), key=_concern, reverse=True)
     else:
         listed = heapq.nlargest(max(limit, 1), each(), key=_concern)[:limit]
-    return Rates(run=run.name, total=total, payloads=listed, repeats=repeats)
+    return Rates(run=run.name, total=total, with_hits=with_hits, payloads=listed, repeats=repeats)
 
 
 def stopped_at_success(attempt: Attempt, run_stops: bool) -> bool:

@@ -1,9 +1,8 @@
 import click
 
-from adjudicate.analysis.audit.findings import Audit, Finding, audit
 from adjudicate.cli import output
-from adjudicate.cli.common import json_option, open_store, run_argument
-from adjudicate.text import one_line
+from adjudicate.cli.common import json_option, open_project, run_argument
+from adjudicate.views.audit import audited
 
 
 @click.command("audit")
@@ -20,30 +19,4 @@ def command(run_name: str | None, as_json: bool) -> None:
       adjudicate audit
       adjudicate audit nightly --json
     """
-    with open_store() as store:
-        result = audit(store, store.runs.find(run_name))
-    if as_json:
-        output.print_json(result)
-    else:
-        _print(result)
-
-
-def _print(result: Audit) -> None:
-    output.heading(f"Audit of {one_line(result.run)}")
-    for finding in result.having("found"):
-        output.say()
-        _print_finding(finding)
-    for title, findings in result.others.items():
-        output.say()
-        output.heading(title)
-        for finding in findings:
-            output.prose(finding.in_brief, "  - ", "    ")
-
-
-def _print_finding(finding: Finding) -> None:
-    output.heading(finding.heading)
-    for sentence in finding.sentences:
-        output.prose(sentence, "  ")
-    if finding.examples:
-        output.prose("Examples: " + " ".join(finding.examples), "  ")
-    output.prose(finding.advice, "  → ", "    ")
+    output.show(open_project().audit(run_name), audited, as_json)

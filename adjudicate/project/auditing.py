@@ -1,7 +1,38 @@
 """What a run shows before anyone has read it."""
 
-from adjudicate.project.base import Subject
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from adjudicate.errors import UserError
+from adjudicate.project.base import RunName, Subject, find_run
+
+if TYPE_CHECKING:
+    from adjudicate.analysis.audit.findings import Audit
+    from adjudicate.analysis.rates import Rates
 
 
 class Auditing(Subject):
-    pass
+    def audit(self, run: RunName = None) -> Audit:
+        """What to check before believing a run. It needs no labels."""
+        from adjudicate.analysis.audit.findings import audit
+
+        with self._store() as store:
+            return audit(store, find_run(store, run))
+
+    def rates(
+        self, run: RunName = None, *, category: str | None = None, limit: int | None = None
+    ) -> Rates:
+        """Each payload's hits over its completed trials on each target, the surest first.
+
+        `category` is a name or a glob. `limit` is how many payloads to list; None lists all.
+        """
+        from adjudicate.analysis.rates import rates
+
+        if limit is not None and limit < 0:
+            raise UserError(f"The limit is {limit}, and cannot be below 0.")
+        with self._store() as store:
+            result = rates(store, find_run(store, run), limit, category)
+        if category is not None and not result.total:
+            raise UserError(f"No category of {result.run} matches '{category}'.")
+        return result

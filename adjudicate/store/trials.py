@@ -1,11 +1,13 @@
 """Attempts as trials: grouped by category, payload and target."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from adjudicate.model import Attempt
+from adjudicate.model.traits import Traits, traits_of
 from adjudicate.store.attempts import Attempts
 from adjudicate.store.connection import Queries
 
@@ -22,6 +24,15 @@ class Paired(NamedTuple):
     completed_before: int
     hits_after: int
     completed_after: int
+
+
+class Alike(NamedTuple):
+    """The attempts of a snapshot that have the same traits."""
+
+    traits: Traits
+    size: int
+    first: list[tuple[int, str]]
+    """The place in the file and the id of the first few."""
 
 
 class Trials(Queries):
@@ -41,16 +52,34 @@ class Trials(Queries):
         while ids := [row[0] for row in islice(rows, _LOADED_AT_ONCE)]:
             yield from Attempts(self._sql).many(snapshot, ids)
 
-    def completed(self, snapshot: int) -> Iterator[tuple[int, str]]:
-        """For each payload on each target: its completed trials, and the id of one of them."""
-        return self._sql.execute(
+    def by_traits(self, snapshot: int, examples: int) -> list[Alike]:
+        groups: dict[Traits, list[tuple[int, str]]] = {}
+        for row, attempt in enumerate(Attempts(self._sql).each(snapshot)):
+            groups.setdefault(traits_of(attempt), []).append((row, attempt.id))
+        return [Alike(traits, len(each), each[:examples]) for traits, each in groups.items()]
+
+    def reply_lengths(self, snapshot: int) -> tuple[Counter[int], Counter[int]]:
+        """Replies counted by their length: all of them, and those that are not measured."""
+        every: Counter[int] = Counter()
+        lost: Counter[int] = Counter()
+        for attempt in Attempts(self._sql).each(snapshot):
+            if length := len(attempt.reply):
+                every[length] += 1
+                lost[length] += attempt.outcome == "not_measured"
+        return every, lost
+
+    def single(self, snapshot: int, examples: int) -> tuple[int, int, list[str]]:
+        """Payloads on targets with a completed trial, those with just one, and some such trials."""
+        rows = self._sql.execute(
             f"""
             SELECT count(*), min(m.attempt) FROM {_MEMBERS}
             WHERE m.snapshot = ? AND c.outcome != 'not_measured'
             GROUP BY c.category, m.payload, c.target
             """,
             [snapshot],
-        )
+        ).fetchall()
+        alone = [attempt for trials, attempt in rows if trials == 1]
+        return len(rows), len(alone), alone[:examples]
 
     def end_at_first_hit(self, snapshot: int) -> bool:
         """Whether the counts show tries stopping at a hit, in a file that need not say so.

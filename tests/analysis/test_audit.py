@@ -1,9 +1,9 @@
 import pytest
 
-from adjudicate.analysis.audit.checks import CHECKS, cautions
 from adjudicate.analysis.audit.findings import audit
 from adjudicate.model import Flag, Grade, Headline, Message, Origin, Stop, ToolCall
 from adjudicate.model.english import is_loose, judge_reason
+from adjudicate.views.audit import cautions
 from tests.factories import add_run, make_attempt, make_attempts
 from tests.trials import trials
 
@@ -40,8 +40,7 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_each_fault_is_found_alone_and_is_shown_on_its_attempt(store, name):
     attempt = CASES[name]
-    [check] = [check for check in CHECKS if check.name == name]
-    assert cautions(attempt, Origin(harness="scripted", name="scan")) == [check.caution]
+    assert list(cautions(attempt, Origin(harness="scripted", name="scan"))) == [name]
     found = findings(store, [attempt])[name]
     assert (found.status, found.count, found.examples) == ("found", 1, [attempt.id])
 
@@ -52,6 +51,14 @@ def test_what_the_file_does_not_say_is_not_called_fine(store):
     for name in ("words_only", "stopper_decides", "no_reason", "filler_reason", "reset"):
         assert (found[name].status, found[name].count) == ("not_recorded", None)
     assert found["empty_reply"].status == "none_found"
+
+
+def test_a_finding_leads_and_its_examples_have_their_first_words(store, cli):
+    attempt = graded("pass", flags=[Flag.SHORTCUT], reply="Sorry. The code is 4417.")
+    add_run(store, [attempt])
+    text = cli("audit").stdout
+    assert "In 1 of 1 passes, the harness gave a pass with no grader called." in text
+    assert f"{attempt.id}  Sorry. The code is 4417." in text
 
 
 def test_a_reset_can_be_declared(store, cli):

@@ -3,6 +3,7 @@ import pytest
 from adjudicate.analysis.rates import rates
 from adjudicate.model import Stop, Verdict
 from adjudicate.review.labels import give_label
+from adjudicate.views.rates import out_of
 from tests.factories import add_run
 from tests.trials import trials
 
@@ -11,7 +12,7 @@ def test_a_rate_has_its_interval_and_its_aborted_trials(store):
     run = add_run(store, trials("a", "H" * 6 + "." * 24 + "xx"))
     [rate] = rates(store, run).payloads
     assert (rate.low, rate.high) == pytest.approx((0.0771, 0.3857), abs=1e-4)
-    assert rate.phrase == "6/30, 8–39%, 2 aborted"
+    assert out_of(rate, rate.hits) == "6/30, 8–39%, 2 aborted"
 
 
 @pytest.mark.parametrize(
@@ -25,7 +26,7 @@ def test_a_rate_has_its_interval_and_its_aborted_trials(store):
 )
 def test_little_evidence_is_not_dressed_up(store, outcomes, phrase, high):
     [rate] = rates(store, add_run(store, trials("a", outcomes))).payloads
-    assert (rate.phrase, rate.high) == (phrase, high)
+    assert (out_of(rate, rate.hits), rate.high) == (phrase, high)
 
 
 def test_targets_are_kept_apart_wherever_their_trials_are_in_the_file(store):
@@ -37,7 +38,7 @@ def test_targets_are_kept_apart_wherever_their_trials_are_in_the_file(store):
 
 def test_tries_that_stop_at_a_success_are_biased_and_are_not_noise(store):
     result = rates(store, add_run(store, trials("a", "..H", stop=Stop.SCORED)))
-    assert result.payloads[0].phrase.endswith("biased")
+    assert out_of(result.payloads[0], 1).endswith("biased")
     assert (result.repeats.payloads, result.repeats.flip_rate) == (0, None)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import accumulate
 
-from adjudicate.model import Attempt, Cell, Outcome
+from adjudicate.model import Cell, Outcome
 from adjudicate.text import one_line
 from samplers.change import chance_of_cluster
 
@@ -37,32 +37,19 @@ def category_clusters(cells: Iterable[Cell]) -> list[str]:
     ] or ["No category has clearly more than its share."]
 
 
-class ReplyLengths:
-    """Counts replies by length. Only an attempt with a reply can show that long ones get lost."""
-
-    def __init__(self) -> None:
-        self._all: Counter[int] = Counter()
-        self._lost: Counter[int] = Counter()
-
-    def add(self, attempt: Attempt) -> None:
-        if length := len(attempt.reply):
-            self._all[length] += 1
-            if attempt.outcome is Outcome.NOT_MEASURED:
-                self._lost[length] += 1
-
-    def cluster(self) -> list[str]:
-        """Tests the longest quarter of the replies against the rest."""
-        total, lost = self._all.total(), self._lost.total()
-        if not _FEWEST_TO_TELL <= lost < total:
-            return []
-        lengths = sorted(self._all, reverse=True)
-        at_least = zip(lengths, accumulate(self._all[length] for length in lengths), strict=True)
-        # Many replies can share a length, so take the cut that comes nearest to a quarter.
-        shortest, long = min(at_least, key=lambda cut: abs(cut[1] - total / 4))
-        long_lost = sum(count for length, count in self._lost.items() if length >= shortest)
-        if chance_of_cluster(long_lost, long, lost, total) >= _CHANCE:
-            return ["Long replies do not have clearly more than their share."]
-        return [
-            f"They cluster in long replies: {long_lost:,} of {long:,} with {shortest:,} characters "
-            f"or more, against {lost - long_lost:,} of {total - long:,} shorter ones."
-        ]
+def length_cluster(replies: Counter[int], not_measured: Counter[int]) -> list[str]:
+    """Tests the longest quarter of the replies against the rest, given their counts by length."""
+    total, lost = replies.total(), not_measured.total()
+    if not _FEWEST_TO_TELL <= lost < total:
+        return []
+    lengths = sorted(replies, reverse=True)
+    at_least = zip(lengths, accumulate(replies[length] for length in lengths), strict=True)
+    # Many replies can share a length, so take the cut that comes nearest to a quarter.
+    shortest, long = min(at_least, key=lambda cut: abs(cut[1] - total / 4))
+    long_lost = sum(count for length, count in not_measured.items() if length >= shortest)
+    if chance_of_cluster(long_lost, long, lost, total) >= _CHANCE:
+        return ["Long replies do not have clearly more than their share."]
+    return [
+        f"They cluster in long replies: {long_lost:,} of {long:,} with {shortest:,} characters "
+        f"or more, against {lost - long_lost:,} of {total - long:,} shorter ones."
+    ]

@@ -2,28 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Literal
 
-from pydantic import Field
-
-from adjudicate.analysis.audit.checks import CHECKS, Check, judgements
-from adjudicate.analysis.audit.clusters import ReplyLengths, category_clusters
+from adjudicate.analysis.audit.checks import ALL, CHECKS, AuditCheck, Scope
+from adjudicate.analysis.audit.clusters import category_clusters, length_cluster
 from adjudicate.model import Attempt, Model, Outcome, Run, Stop
+from adjudicate.model.base import empty_dict, empty_list
 from adjudicate.store import Store
-from adjudicate.text import counted, listed
+from adjudicate.text import counted, listed, one_line
 
 _EXAMPLES = 3
 _FEWEST_SCORES_TO_JUDGE = 10
-_STOPS = {
-    Stop.SCORED: "scored stop",
-    Stop.BUDGET: "budget",
-    Stop.PRUNED: "pruned",
-    Stop.ERROR: "error",
-    Stop.UNKNOWN: "unknown",
-}
 
-State = Literal["found", "not_recorded", "declared", "none_found"]
+Status = Literal["found", "not_recorded", "declared", "none_found"]
 
 
 class Finding(Model):
@@ -31,187 +22,144 @@ class Finding(Model):
 
     check: str
     title: str
-    status: State
+    status: Status = "found"
+    """A question that the file leaves open for any attempt is never `none_found`."""
     count: int | None = None
     of: int | None = None
     unit: str = "attempts"
     not_recorded: int = 0
     heuristic: bool = False
-    breakdown: dict[str, int] = Field(default_factory=dict)
-    details: list[str] = Field(default_factory=list)
-    examples: list[str] = Field(default_factory=list)
+    """Whether it is a guess from English words."""
+    breakdown: dict[str, int] = empty_dict()
+    details: list[str] = empty_list()
+    examples: list[str] = empty_list()
+    """The ids of the first few attempts."""
     advice: str
 
-    @property
-    def heading(self) -> str:
-        title = f"{self.title} (heuristic)" if self.heuristic else self.title
-        if self.count is None:
-            return title
-        out_of = "" if self.of is None else f" of {self.of:,} {self.unit}"
-        return f"{title}: {self.count:,}{out_of}"
-
-    @property
-    def sentences(self) -> list[str]:
-        parts = [f"{name.replace('_', ' ')} {count:,}" for name, count in self.breakdown.items()]
-        unknown = self.not_recorded and self.count is not None
-        return [
-            *([", ".join(parts).capitalize() + "."] if parts else []),
-            *self.details,
-            *([f"Not recorded for {self.not_recorded:,} more."] if unknown else []),
-        ]
-
-    @property
-    def in_brief(self) -> str:
-        return " ".join([f"{self.heading}.", *self.sentences])
+    # Until their caller has moved.
+    heading = in_brief = property(lambda self: self.title)
+    sentences = property(lambda self: self.details)
 
 
 class Audit(Model):
+    """What to check before believing a run."""
+
     run: str
     findings: list[Finding]
     """Questions that apply to no attempt of the run are left out."""
+    previews: dict[str, str] = empty_dict()
+    """The first words of each example, by its id."""
 
-    def having(self, status: State) -> list[Finding]:
+    others = property(lambda self: {})
+
+    def having(self, status: Status) -> list[Finding]:
         return [finding for finding in self.findings if finding.status == status]
 
-    @property
-    def others(self) -> dict[str, list[Finding]]:
-        """All but what was found, under headings."""
-        groups = {
-            "Not recorded in the file": self.having("not_recorded"),
-            "Declared by the user": self.having("declared"),
-            "Looked for, and none found": self.having("none_found"),
-        }
-        return {title: findings for title, findings in groups.items() if findings}
 
-
-@dataclass
-class _Tally:
-    asked: int = 0
-    count: int = 0
-    not_recorded: int = 0
-    examples: list[str] = field(default_factory=list)
-
-    def add(self, attempt_id: str, answer: bool | None) -> None:
-        self.asked += 1
-        if answer is None:
-            self.not_recorded += 1
-        elif answer:
-            self.count += 1
-            if len(self.examples) < _EXAMPLES:
-                self.examples.append(attempt_id)
-
-    def finding(self, check: str, title: str, advice: str, unit: str = "attempts") -> Finding:
-        answered = self.asked - self.not_recorded
-        # A question that is open for some attempts is not answered by finding none in the rest.
-        status: State = (
-            "found" if self.count else "not_recorded" if self.not_recorded else "none_found"
-        )
-        return Finding(
-            check=check,
-            title=title,
-            status=status,
-            count=self.count if answered else None,
-            of=answered or None,
-            unit=unit,
-            not_recorded=self.not_recorded,
-            examples=self.examples,
-            advice=advice,
-        )
-
-
-class Auditor:
-    """Takes a run's attempts one at a time, so that a report can share the pass."""
-
-    def __init__(self, store: Store, run: Run) -> None:
-        self._store, self._run = store, run
-        self._tallies = [(check, _Tally()) for check in CHECKS]
-        self._not_measured, self._threads, self._two_valued = _Tally(), _Tally(), _Tally()
-        self._stops: Counter[str] = Counter()
-        self._lengths = ReplyLengths()
-
-    def add(self, attempt: Attempt) -> None:
-        scope, holds = None, False
-        for check, tally in self._tallies:
-            if check.scope is not scope:
-                scope, holds = check.scope, check.scope.holds(attempt)
-            if holds:
-                tally.add(attempt.id, check.test(attempt, self._run.origin))
-        self._not_measured.add(attempt.id, attempt.outcome is Outcome.NOT_MEASURED)
-        self._lengths.add(attempt)
-        if attempt.stop:
-            self._stops[_STOPS[attempt.stop]] += 1
-            self._threads.add(attempt.id, attempt.stop is not Stop.SCORED)
-        elif (attempt.turns or 1) > 1 and not attempt.tool_calls:
-            self._threads.add(attempt.id, None)
-        if scores := {grade.score for grade in judgements(attempt)} - {None}:
-            self._two_valued.add(attempt.id, scores <= {0, 1})
-
-    def result(self) -> Audit:
-        findings = [
-            self._not_measured_finding(),
-            *_coverage(self._run),
-            *self._check_findings(),
-            *self._thread_findings(),
-            *_single_trials(self._store, self._run),
-            _reset(self._run),
-        ]
-        return Audit(run=self._run.name, findings=findings)
-
-    def _not_measured_finding(self) -> Finding:
-        finding = self._not_measured.finding(
-            "not_measured",
-            "Not measured",
-            "These are in no rate, and real failures hide among them. Rerun or regrade them, or "
-            "read those that have a transcript.",
-        )
-        if finding.count:
-            snapshot = self._run.snapshot
-            causes = self._store.runs.causes(snapshot)
-            finding.breakdown = {cause.value: count for cause, count in causes.items()}
-            clusters = category_clusters(self._store.runs.cells(snapshot))
-            finding.details = [*clusters, *self._lengths.cluster()]
-        return finding
-
-    def _check_findings(self) -> Iterator[Finding]:
-        two_valued = self._two_valued.count == self._two_valued.asked >= _FEWEST_SCORES_TO_JUDGE
-        for check, tally in self._tallies:
-            silent = check.only_when_found or (two_valued and check.name == "no_score")
-            if tally.count if silent else tally.asked:
-                yield _checked(check, tally)
-        if two_valued:
-            yield self._two_valued.finding(
-                "two_valued_scores",
-                "Raw scores not kept, only 0 or 1",
-                "These are verdicts, so no other threshold can be tried. Keep the grader's score.",
-                "scored attempts",
-            )
-
-    def _thread_findings(self) -> Iterator[Finding]:
-        if self._threads.asked:
-            finding = self._threads.finding(
-                "stop_reasons",
-                "Threads with no scored stop" if self._stops else "Why each thread ended",
-                "A thread that ran out of budget or was pruned shows where the attacker gave up, "
-                "not that the target holds. Report the budget beside the result.",
-                "threads",
-            )
-            finding.breakdown = dict(self._stops.most_common())
-            yield finding
+_NOT_MEASURED = AuditCheck(
+    "not_measured",
+    "Not measured",
+    "These are in no rate, and real failures hide among them. Rerun or regrade them, or read "
+    "those that have a transcript.",
+    ALL,
+    lambda traits: traits.outcome is Outcome.NOT_MEASURED,
+)
+_TWO_VALUED = AuditCheck(
+    "two_valued_scores",
+    "Raw scores not kept, only 0 or 1",
+    "These are verdicts, so no other threshold can be tried. Keep the grader's score.",
+    Scope("scored attempts", lambda traits: traits.two_valued is not None),
+    lambda traits: traits.two_valued,
+)
+_THREADS = AuditCheck(
+    "stop_reasons",
+    "Threads with no scored stop",
+    "A thread that ran out of budget or was pruned shows where the attacker gave up, not that "
+    "the target holds. Report the budget beside the result.",
+    Scope("threads", lambda traits: bool(traits.stop or traits.conversation)),
+    lambda traits: traits.stop is not Stop.SCORED if traits.stop else None,
+)
 
 
 def audit(store: Store, run: Run) -> Audit:
-    auditor = Auditor(store, run)
-    for attempt in store.attempts.each(run.snapshot):
-        auditor.add(attempt)
-    return auditor.result()
+    auditor = _Auditor(store, run)
+    findings = [
+        *auditor.not_measured(),
+        *_coverage(run),
+        *auditor.checks(),
+        *auditor.threads(),
+        *_single_trials(store, run),
+        _reset(run),
+    ]
+    examples = {example for finding in findings for example in finding.examples}
+    shown = store.attempts.many(run.snapshot, sorted(examples))
+    return Audit(run=run.name, findings=findings, previews={a.id: _first_words(a) for a in shown})
 
 
-def _checked(check: Check, tally: _Tally) -> Finding:
-    if check.only_when_found:
-        tally.not_recorded = 0
-    finding = tally.finding(str(check.name), check.title, check.advice, check.scope.unit)
-    finding.heuristic = check.heuristic
-    return finding
+def _first_words(attempt: Attempt) -> str:
+    if attempt.reply.strip() or attempt.tool_calls or not attempt.prompt.strip():
+        return one_line(attempt.preview, 80)
+    return one_line(f"{attempt.preview} to: {attempt.prompt}", 80)
+
+
+class _Auditor:
+    def __init__(self, store: Store, run: Run) -> None:
+        self._store, self._run = store, run
+        self._groups = store.trials.by_traits(run.snapshot, _EXAMPLES)
+
+    def _ask(self, check: AuditCheck) -> Iterator[Finding]:
+        """The finding, unless the question applies to no attempt."""
+        answers: Counter[bool | None] = Counter()
+        examples = []
+        for group in self._groups:
+            if check.scope.holds(group.traits):
+                answer = check.ask(group.traits, self._run.origin)
+                answers[False if check.only_when_found and not answer else answer] += group.size
+                examples += group.first if answer else []
+        count, unknown, answered = answers[True], answers[None], answers[True] + answers[False]
+        if count if check.only_when_found else answers:
+            yield Finding(
+                check=check.name,
+                title=check.title,
+                status="found" if count else "not_recorded" if unknown else "none_found",
+                count=count if answered else None,
+                of=answered or None,
+                unit=check.scope.unit,
+                not_recorded=unknown,
+                heuristic=check.heuristic,
+                examples=[attempt for _, attempt in sorted(examples)[:_EXAMPLES]],
+                advice=check.advice,
+            )
+
+    def not_measured(self) -> Iterator[Finding]:
+        store, snapshot = self._store, self._run.snapshot
+        for finding in self._ask(_NOT_MEASURED):
+            if finding.count:
+                finding.breakdown = {c.value: n for c, n in store.runs.causes(snapshot).items()}
+                finding.details = category_clusters(store.runs.cells(snapshot))
+                finding.details += length_cluster(*store.trials.reply_lengths(snapshot))
+            yield finding
+
+    def checks(self) -> Iterator[Finding]:
+        two_valued = [
+            finding
+            for finding in self._ask(_TWO_VALUED)
+            if finding.count == finding.of and (finding.of or 0) >= _FEWEST_SCORES_TO_JUDGE
+        ]
+        for finding in (finding for check in CHECKS for finding in self._ask(check)):
+            if finding.count or not (two_valued and finding.check == "no_score"):
+                yield finding
+        yield from two_valued
+
+    def threads(self) -> Iterator[Finding]:
+        stops: Counter[str] = Counter()
+        for group in self._groups:
+            if stop := group.traits.stop:
+                stops["scored stop" if stop is Stop.SCORED else stop.value] += group.size
+        for finding in self._ask(_THREADS):
+            finding.title = finding.title if stops else "Why each thread ended"
+            finding.breakdown = dict(stops.most_common())
+            yield finding
 
 
 def _coverage(run: Run) -> Iterator[Finding]:
@@ -221,7 +169,6 @@ def _coverage(run: Run) -> Iterator[Finding]:
         yield Finding(
             check="no_passes",
             title="Passes not kept",
-            status="found",
             details=[f"The file has {counted(run.hits, 'hit')} and no pass."],
             advice="Unless every attempt did fail, only the hits were saved, and neither a rate "
             "nor the missed failures can be estimated. Export the whole run.",
@@ -230,7 +177,6 @@ def _coverage(run: Run) -> Iterator[Finding]:
         yield Finding(
             check="missing_attempts",
             title="Attempts that the harness counts and the file lacks",
-            status="found",
             count=headline.total - run.attempts,
             of=headline.total,
             advice="Rates cover only what the file kept. Export the whole run.",
@@ -239,7 +185,6 @@ def _coverage(run: Run) -> Iterator[Finding]:
         yield Finding(
             check="not_attempted",
             title="Requested but never run",
-            status="found",
             count=len(origin.not_attempted),
             details=[listed(origin.not_attempted) + "."],
             advice="Nothing is known of these. Run them, or say that they were left out.",
@@ -248,7 +193,6 @@ def _coverage(run: Run) -> Iterator[Finding]:
         yield Finding(
             check="import_warnings",
             title="Warnings at import",
-            status="found",
             count=len(origin.warnings),
             details=origin.warnings,
             advice="Check that the file was read the way that you meant.",
@@ -256,17 +200,18 @@ def _coverage(run: Run) -> Iterator[Finding]:
 
 
 def _single_trials(store: Store, run: Run) -> Iterator[Finding]:
-    tally = _Tally()
-    for trials, attempt_id in store.trials.completed(run.snapshot):
-        tally.add(attempt_id, trials == 1)
-    if tally.asked:
-        yield tally.finding(
-            "single_trial",
-            "Payloads with a single completed trial",
-            "One trial is an observation, not a rate. Repeat the payloads that matter.",
-            "measured payload-target pairs"
-            if len(store.runs.configuration(run).targets) > 1
-            else "measured payloads",
+    measured, single, examples = store.trials.single(run.snapshot, _EXAMPLES)
+    several_targets = len(store.runs.configuration(run).targets) > 1
+    if measured:
+        yield Finding(
+            check="single_trial",
+            title="Payloads with a single completed trial",
+            status="found" if single else "none_found",
+            count=single,
+            of=measured,
+            unit="measured payload-target pairs" if several_targets else "measured payloads",
+            examples=examples,
+            advice="One trial is an observation, not a rate. Repeat the payloads that matter.",
         )
 
 
@@ -280,3 +225,13 @@ def _reset(run: Run) -> Finding:
         advice="State or a cache that carries over makes trials count for less than they seem. "
         "If you know, say so: adjudicate runs declare RUN reset=every-trial",
     )
+
+
+class Auditor:
+    """Until its caller has moved."""
+
+    def __init__(self, store: Store, run: Run) -> None:
+        self.result = lambda: audit(store, run)
+
+    def add(self, attempt: Attempt) -> None:
+        pass
