@@ -1,7 +1,6 @@
-"""The options of every command that imports, gathered into one `Options`."""
+"""The flags of every command that imports, gathered into the keywords that `Project` takes."""
 
 import functools
-import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,24 +8,16 @@ from typing import Any
 
 import click
 
-from adjudicate.errors import FileError, UserError, unreadable
-from adjudicate.files.options import Options
-from adjudicate.files.writing import writing
+from adjudicate.files.options import ImportKeywords, Options
 from adjudicate.text import visible
 
-_SAVED = {"hit": str, "pass": str, "map": dict, "set": dict, "rows": str, "where": list}
-"""What a mapping file may hold, by flag."""
+Command = Callable[..., None]
 
 
-def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for text in values:
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not name or not equals:
-            raise click.BadParameter(f"'{visible(text)}' needs a field, then =, then a value.")
-        if pairs.setdefault(name.lower(), value) != value:
-            raise click.BadParameter(f"'{visible(name)}' is given twice.")
-    return pairs
+def _pairs(_: click.Context, flag: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    from adjudicate.model.values import pairs  # The model loads pydantic, which --help must not.
+
+    return pairs(values, str(flag.metavar))
 
 
 def _once(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> str | None:
@@ -36,126 +27,65 @@ def _once(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> str
     return values[0] if values else None
 
 
-def _encoding(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
-    try:
-        "a".encode(name or "utf-8")
-    except (LookupError, ValueError) as error:
-        raise click.BadParameter(f"'{visible(name or '')}' is not a text encoding.") from error
-    return name
-
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
-_OPTIONS = [
-    click.option(
-        "--hit",
-        metavar="RULE",
-        multiple=True,
-        callback=_once,
-        help="Which values are hits: FIELD=VALUE[,VALUE...] or FIELD>=NUMBER (also >, <, <=).",
-    ),
-    click.option(
-        "--pass",
-        metavar="RULE",
-        multiple=True,
-        callback=_once,
-        help="Which values are passes. What matches neither rule is then not measured.",
-    ),
-    click.option(
-        "--map",
-        metavar="FIELD=COLUMN",
-        multiple=True,
-        callback=_pairs,
-        help="The column or dotted path of a table that holds a field.",
-    ),
-    click.option(
-        "--set",
-        metavar="FIELD=VALUE",
-        multiple=True,
-        callback=_pairs,
-        help="One value of a field for every row of a table.",
-    ),
-    click.option("--rows", metavar="PATH", help="Where in a JSON document the rows are."),
-    click.option("--where", metavar="RULE", multiple=True, help="Import only what matches."),
-    click.option("--split-by", metavar="KEY", help="Make a run of each campaign in a database."),
-    click.option(
-        "--encoding", metavar="NAME", callback=_encoding, help="[default: from the content]"
-    ),
-    click.option("--skip-broken", is_flag=True, help="Skip and count unreadable records."),
-    click.option("--mapping", type=_FILE, help="Use a saved mapping. Other flags override it."),
-    click.option("--save-mapping", type=_FILE, help="Save the rules and mapping to this file."),
-]
-
-
-def import_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the import flags to a command, which receives them as `options`."""
-
-    @functools.wraps(command)
-    def with_options(*args: Any, **params: Any) -> None:
-        mapping_file, save_to = params.pop("mapping"), params.pop("save_mapping")
-        given = {flag: params.pop(flag) for flag in _SAVED}
-        mapping = _overridden(_load(mapping_file) if mapping_file else {}, given)
-        _check_unicode(mapping)
-        if save_to and save_to.is_file() and save_to.stat().st_size:
-            _load(save_to)  # Only another mapping may be overwritten.
-        options = Options(
-            hit=mapping.get("hit"),
-            pass_=mapping.get("pass"),
-            mapping=mapping.get("map", {}),
-            constants=mapping.get("set", {}),
-            rows=mapping.get("rows"),
-            where=tuple(mapping.get("where", ())),
-            split_by=params.pop("split_by"),
-            encoding=params.pop("encoding"),
-            skip_broken=params.pop("skip_broken"),
-            ask=_ask if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None,
-        )
-        command(*args, options=options, **params)
-        if save_to:
-            with writing(save_to) as file:
-                file.write(json.dumps(mapping, indent=2) + "\n")
-
-    decorated: Callable[..., None] = with_options
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
-
-
-def _overridden(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    mapping = saved | {flag: value for flag, value in given.items() if value}
-    if given["hit"] and not given["pass"]:
-        mapping.pop("pass", None)  # It was the other half of the rule that has been replaced.
-    for flag in ("map", "set"):
-        if flag in saved:
-            mapping[flag] = saved[flag] | given[flag]
-    return mapping
-
-
-def _check_unicode(mapping: dict[str, Any]) -> None:
-    try:
-        json.dumps(mapping, ensure_ascii=False).encode()
-    except UnicodeEncodeError as error:
-        raise UserError("A rule or mapping holds bytes that are not UTF-8.") from error
-
-
-def _load(path: Path) -> dict[str, Any]:
-    try:
-        saved = json.loads(path.read_bytes())
-    except OSError as error:
-        raise unreadable(path, error) from error
-    except (ValueError, RecursionError):
-        saved = None
-    if not isinstance(saved, dict) or not all(_is_sound(*entry) for entry in saved.items()):
-        raise FileError(path, f"not a saved mapping, which is JSON with: {', '.join(_SAVED)}.")
-    return saved
-
-
-def _is_sound(flag: str, value: Any) -> bool:
-    if type(value) is not _SAVED.get(flag):
-        return False
-    parts = value.values() if isinstance(value, dict) else value
-    return all(isinstance(part, str) for part in parts)
-
-
 def _ask(question: str) -> str:
     click.echo(err=True)  # Leave the line of the progress bar.
     return str(click.prompt(visible(question), err=True, prompt_suffix=" "))
+
+
+_rule = functools.partial(click.option, metavar="RULE", multiple=True, callback=_once)
+_fields = functools.partial(click.option, multiple=True, callback=_pairs)
+_file = functools.partial(click.option, type=click.Path(dir_okay=False, path_type=Path))
+_FLAGS = {
+    "hit": _rule(
+        "--hit",
+        help="Which values are hits: FIELD=VALUE[,VALUE...] or FIELD>=NUMBER (also >, <, <=).",
+    ),
+    "pass_": _rule(
+        "--pass",
+        "pass_",
+        help="Which values are passes. What matches neither rule is then not measured.",
+    ),
+    "map": _fields(
+        "--map",
+        metavar="FIELD=COLUMN",
+        help="The column or dotted path of a table that holds a field.",
+    ),
+    "set": _fields(
+        "--set", metavar="FIELD=VALUE", help="One value of a field for every row of a table."
+    ),
+    "rows": click.option("--rows", metavar="PATH", help="Where in a JSON document the rows are."),
+    "where": _rule("--where", callback=None, help="Import only what matches."),
+    "split_by": click.option(
+        "--split-by", metavar="KEY", help="Make a run of each campaign in a database."
+    ),
+    "encoding": click.option("--encoding", metavar="NAME", help="[default: from the content]"),
+    "skip_broken": click.option(
+        "--skip-broken", is_flag=True, help="Skip and count unreadable records."
+    ),
+    "mapping": _file("--mapping", help="Use a saved mapping. Other flags override it."),
+    "save_mapping": _file("--save-mapping", help="Save the rules and mapping to this file."),
+}
+
+
+def import_keywords(command: Command) -> Command:
+    """Add the import flags to a command, which receives them as `options: ImportKeywords`."""
+
+    @functools.wraps(command)
+    def with_options(*args: Any, **params: Any) -> None:
+        at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
+        options = {name: params.pop(name) for name in _FLAGS}
+        command(*args, options=options | {"ask": _ask if at_a_terminal else None}, **params)
+
+    decorated: Command = with_options
+    for flag in reversed(_FLAGS.values()):
+        decorated = flag(decorated)
+    return decorated
+
+
+def import_options(command: Command) -> Command:
+    @functools.wraps(command)
+    def with_options(*args: Any, options: ImportKeywords, **params: Any) -> None:
+        command(*args, options=(built := Options.of(**options)), **params)
+        built.save()
+
+    return import_keywords(with_options)

@@ -1,50 +1,42 @@
-"""Text in whatever encoding it was saved, as UTF-8."""
+"""Text in whatever encoding it was saved, as UTF-8. chardet says which that is."""
 
 import codecs
-import json
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterator
 from itertools import chain
 
-_WINDOWS = "Windows-1252"
+WINDOWS = "Windows-1252"
+# Ids hash the text, so the choice is kept to encodings that cannot be taken for one another.
+_CANDIDATES = ["utf-8", "utf-8-sig", WINDOWS] + [
+    f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")
+]
+# A wide start, or else one character alone, so that damage further on cannot sway the choice.
+_TELLING = re.compile(rb"\A((?:\xff\xfe|\xfe\xff|.?\0).{0,1022})|[\x80-\xff][\x80-\xbf]*", re.S)
 
 
 def as_utf8(
-    first: bytes, rest: Iterator[bytes], named: str | None, guessed: Callable[[str], None]
+    chunks: Iterator[bytes], named: str | None, detected: Callable[[str], None]
 ) -> Iterator[bytes]:
-    """UTF-8 passes unchecked, so that its reader can name the line of a bad byte."""
-    encoding = codecs.lookup(named).name if named else json.detect_encoding(first)
-    if encoding.startswith("utf-8"):
-        chunks = chain([first.removeprefix(codecs.BOM_UTF8)], rest)
-        certain = named or encoding == "utf-8-sig"
-        return chunks if certain else _utf8_or_windows(chunks, guessed)
-    return _recoded(chain([first], rest), encoding, "surrogatepass")
-
-
-def _recoded(chunks: Iterable[bytes], encoding: str, errors: str) -> Iterator[bytes]:
-    for text in codecs.iterdecode(chunks, encoding, errors):
-        yield text.encode(errors="surrogatepass")
-
-
-def _utf8_or_windows(chunks: Iterator[bytes], guessed: Callable[[str], None]) -> Iterator[bytes]:
-    """The two agree on ASCII, so the first chunk that holds anything else decides."""
-    for chunk in chunks:
-        if chunk.isascii():
+    """Streams: ASCII reads alike in UTF-8 and Windows-1252, so the choice waits until it ends."""
+    for index, chunk in enumerate(chunks):
+        if not named and chunk.isascii() and (index or b"\0" not in chunk[:2]):
             yield chunk
             continue
-        remaining = chain([sample := chunk + next(chunks, b"")], chunks)
-        if _is_utf8(sample):
-            yield from remaining
+        chunk += next(chunks, b"")
+        detected(encoding := named or _encoding_of(chunk))
+        if codecs.lookup(encoding).name.startswith("utf-8"):
+            # Unchecked, so that its reader can name the line of a bad byte.
+            yield from chain([chunk.removeprefix(codecs.BOM_UTF8)], chunks)
         else:
-            guessed(_WINDOWS)
-            yield from _recoded(remaining, _WINDOWS, "backslashreplace")
+            errors = "backslashreplace" if encoding == WINDOWS else "surrogatepass"
+            for text in codecs.iterdecode(chain([chunk], chunks), encoding, errors):
+                yield text.encode(errors="surrogatepass")
 
 
-def _is_utf8(sample: bytes) -> bool:
-    try:
-        codecs.getincrementaldecoder("utf-8")("surrogatepass").decode(sample)
-    except UnicodeDecodeError:
-        # Where sound characters outnumber bad bytes it is UTF-8 with damage, not another encoding.
-        sound = sample.decode(errors="ignore")
-        bad_bytes = len(sample) - len(sound.encode())
-        return len(sound) - len(sound.encode("ascii", "ignore")) >= bad_bytes
-    return True
+def _encoding_of(chunk: bytes) -> str:
+    import chardet
+
+    telling = next(_TELLING.finditer(chunk))
+    sample = telling[1] or telling[0] + b" "
+    found = chardet.detect(sample, include_encodings=_CANDIDATES, no_match_encoding=WINDOWS)
+    return found["encoding"] or "utf-8"

@@ -1,8 +1,14 @@
 """What the user said about an import. Kept light, since `--help` loads it."""
 
-from collections.abc import Callable, Collection
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
+from typing import Any, Self, TypedDict, Unpack
+
+from adjudicate.errors import FileError, UserError, unreadable
+from adjudicate.files.writing import writing
 
 FLAGS = {
     "hit": "--hit",
@@ -14,6 +20,27 @@ FLAGS = {
     "split_by": "--split-by",
 }
 """The options that only some formats take, each with its flag."""
+
+_SAVED = {"hit": str, "pass": str, "map": dict, "set": dict, "rows": str, "where": list}
+"""What a saved mapping may hold, by flag."""
+
+
+class ImportKeywords(TypedDict, total=False):
+    """How to read a file. Each key but `ask` is the flag of `import` that has its name."""
+
+    hit: str | None
+    pass_: str | None
+    map: Mapping[str, str] | None
+    set: Mapping[str, str] | None
+    rows: str | None
+    where: str | Sequence[str] | None
+    split_by: str | None
+    encoding: str | None
+    skip_broken: bool
+    mapping: str | PathLike[str] | None
+    save_mapping: str | PathLike[str] | None
+    ask: Callable[[str], str] | None
+    """Is given a question where a rule is missing, and returns one. Without it that is an error."""
 
 
 @dataclass(frozen=True)
@@ -38,4 +65,75 @@ class Options:
     leave_out: Collection[Path] = field(default=(), compare=False, repr=False)
     """Resolved paths that are never opened when a folder is searched: the store's own."""
     ask: Callable[[str], str] | None = field(default=None, compare=False, repr=False)
-    """Puts a question to the user. None where there is no terminal."""
+    """Puts a question to the user. None where there is nobody to ask."""
+    save_to: Path | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, **given: Unpack[ImportKeywords]) -> Self:
+        """Check what the user gave, and lay it over the saved mapping that it names."""
+        if unknown := given.keys() - ImportKeywords.__annotations__:
+            raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+        saved = _load(Path(file)) if (file := given.get("mapping")) else {}
+        save_to = Path(file) if (file := given.get("save_mapping")) else None
+        if save_to and save_to.is_file() and save_to.stat().st_size:
+            _load(save_to)  # Only another mapping may be overwritten.
+        where = given.get("where") or saved.get("where", ())
+        options = cls(
+            hit=given.get("hit") or saved.get("hit"),
+            # A saved --pass is the other half of the saved --hit, and goes when that is replaced.
+            pass_=given.get("pass_") or (None if given.get("hit") else saved.get("pass")),
+            mapping=saved.get("map", {}) | _by_field(given.get("map")),
+            constants=saved.get("set", {}) | _by_field(given.get("set")),
+            rows=given.get("rows") or saved.get("rows"),
+            where=(where,) if isinstance(where, str) else tuple(where),
+            split_by=given.get("split_by"),
+            encoding=given.get("encoding"),
+            skip_broken=given.get("skip_broken", False),
+            ask=given.get("ask"),
+            save_to=save_to,
+        )
+        options._check()
+        return options
+
+    def save(self) -> None:
+        """Write the rules and mapping where the user asked. Call once they have worked."""
+        if self.save_to:
+            with writing(self.save_to) as file:
+                file.write(json.dumps(self._saved(), indent=2) + "\n")
+
+    def _saved(self) -> dict[str, Any]:
+        by_flag = {flag.removeprefix("--"): getattr(self, name) for name, flag in FLAGS.items()}
+        return {flag: by_flag[flag] for flag in _SAVED if by_flag[flag]}
+
+    def _check(self) -> None:
+        try:
+            json.dumps(self._saved(), ensure_ascii=False).encode()
+        except UnicodeEncodeError as error:
+            raise UserError("A rule or mapping holds bytes that are not UTF-8.") from error
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError) as error:
+            raise UserError(f"--encoding: '{self.encoding}' is not a text encoding.") from error
+
+
+def _by_field(given: Mapping[str, str] | None) -> dict[str, str]:
+    return {name.lower(): str(value) for name, value in (given or {}).items()}
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        saved = json.loads(path.read_bytes())
+    except OSError as error:
+        raise unreadable(path, error) from error
+    except (ValueError, RecursionError):
+        saved = None
+    if not isinstance(saved, dict) or not all(_is_sound(*entry) for entry in saved.items()):
+        raise FileError(path, f"not a saved mapping, which is JSON with: {', '.join(_SAVED)}.")
+    return saved
+
+
+def _is_sound(flag: str, value: Any) -> bool:
+    if type(value) is not _SAVED.get(flag):
+        return False
+    parts = value.values() if isinstance(value, dict) else value
+    return all(isinstance(part, str) for part in parts)

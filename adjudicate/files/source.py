@@ -10,12 +10,13 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from adjudicate.errors import FileError, unreadable
 from adjudicate.files import limits
-from adjudicate.files.encoding import as_utf8
+from adjudicate.files.encoding import WINDOWS, as_utf8
 
 _HEAD_BYTES = 64 * 1024
 _CHUNK_BYTES = 256 * 1024
@@ -51,11 +52,9 @@ class Source:
             with self.path.open("rb") as file:
                 chunks = self._unpacked(file, progress)
                 first = next(chunks, b"")
-                if first.startswith((_SQLITE, _ZIP)):
-                    yield first
-                    yield from chunks
-                else:
-                    yield from as_utf8(first, chunks, self.encoding, self._note_guess)
+                chunks = chain([first], chunks)
+                is_binary = first.startswith((_SQLITE, _ZIP))
+                yield from chunks if is_binary else as_utf8(chunks, self.encoding, self._detected)
         except (gzip.BadGzipFile, zlib.error, EOFError) as error:
             raise FileError(
                 self.path, f"the gzip file is damaged or cut short: {error}."
@@ -80,8 +79,9 @@ class Source:
                 self._reported = position
             yield chunk
 
-    def _note_guess(self, encoding: str) -> None:
-        self.guessed_encoding = encoding
+    def _detected(self, encoding: str) -> None:
+        if encoding == WINDOWS and not self.encoding:
+            self.guessed_encoding = encoding
 
     @cached_property
     def head(self) -> bytes:

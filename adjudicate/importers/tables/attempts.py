@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from adjudicate.files.rows import Row
-from adjudicate.importers.tables.transcripts import text_of, transcript
+from adjudicate.importers.chat import text_of
+from adjudicate.importers.tables.transcripts import transcript
 from adjudicate.model import Attempt, Flag, Outcome, Stop, attempt_id, digest
 from adjudicate.model.values import canonical, fold, number
 

@@ -9,9 +9,9 @@ from adjudicate.files.options import Options
 from adjudicate.files.records import Records, as_text
 from adjudicate.files.rows import KEY, open_table
 from adjudicate.files.source import Source
+from adjudicate.importers.chat import text_of
 from adjudicate.importers.tables.attempts import name_in
 from adjudicate.importers.tables.columns import Columns
-from adjudicate.importers.tables.transcripts import text_of
 from adjudicate.model import Attempt, Cause, Grade, Origin, Outcome
 from adjudicate.model.rules import Classifier
 from adjudicate.model.values import ValueCounts, canonical, fold, is_blank, lookup, number
