@@ -44,10 +44,6 @@ class Reproduction(Rate):
     """How many of those are labelled failure."""
     unread_passes: int
 
-    @property
-    def phrase(self) -> str:
-        return self.out_of(self.reproduced)
-
 
 class IssueProfile(Model):
     issue: Issue
@@ -73,7 +69,7 @@ class IssueProfile(Model):
         return any(attempt.label is Verdict.FAILURE for attempt in self.attempts)
 
 
-class _Reviewed(NamedTuple):
+class _ReviewedRun(NamedTuple):
     run: Run
     verdicts: Mapping[str, Verdict]
     issue_of: Mapping[str, int]
@@ -91,7 +87,9 @@ def profiles(store: Store, issues: Sequence[Issue], runs: Iterable[Run]) -> list
     """As far as these runs show. Each run is searched once, however many issues there are."""
     found = {issue.id: IssueProfile(issue=issue) for issue in issues}
     reviewed = [
-        _Reviewed(run, store.labels.verdicts(run.snapshot), store.issues.membership(run.snapshot))
+        _ReviewedRun(
+            run, store.labels.verdicts(run.snapshot), store.issues.membership(run.snapshot)
+        )
         for run in sorted(runs, key=started)
     ]
     wanted = _gather_attempts(store, reviewed, found)
@@ -118,7 +116,7 @@ def started(run: Run) -> str:
 
 
 def _gather_attempts(
-    store: Store, reviewed: Sequence[_Reviewed], found: Mapping[int, IssueProfile]
+    store: Store, reviewed: Sequence[_ReviewedRun], found: Mapping[int, IssueProfile]
 ) -> _Wanted:
     wanted: _Wanted = defaultdict(set)
     best: dict[int, tuple[int, ...]] = {}
@@ -153,7 +151,7 @@ def _listed(attempt: Attempt, run: Run, label: Verdict | None) -> IssueAttempt:
 
 
 def _reproductions(
-    store: Store, reviewed: _Reviewed, wanted: _Wanted
+    store: Store, reviewed: _ReviewedRun, wanted: _Wanted
 ) -> Iterator[tuple[int, Reproduction]]:
     payloads = {payload for _, payload in wanted}
     tried, snapshot = store.trials, reviewed.run.snapshot
@@ -166,7 +164,7 @@ def _reproductions(
 
 
 def _reproduction(
-    trials: Sequence[Attempt], issue_id: int, reviewed: _Reviewed, biased: bool
+    trials: Sequence[Attempt], issue_id: int, reviewed: _ReviewedRun, biased: bool
 ) -> Reproduction:
     verdicts = reviewed.verdicts
     shows = [(trial, _shows(trial, issue_id, reviewed)) for trial in trials]
@@ -187,7 +185,7 @@ def _reproduction(
     )
 
 
-def _shows(trial: Attempt, issue_id: int, reviewed: _Reviewed) -> bool | None:
+def _shows(trial: Attempt, issue_id: int, reviewed: _ReviewedRun) -> bool | None:
     """Whether a trial shows the issue, or None if nothing is known of it."""
     label, merged_into = reviewed.verdicts.get(trial.id), reviewed.issue_of.get(trial.id)
     if label is Verdict.OK or merged_into not in (None, issue_id):

@@ -97,7 +97,7 @@ def _part(part: Part) -> str:
         case Table():
             return _table(part)
         case Notice(title, detail, advice, examples):
-            notice = f"**{inline(title)}.** {inline(f'{detail} {advice}')}"
+            notice = f"**{inline(title.removesuffix('.'))}.** {inline(f'{detail} {advice}')}"
             return f"{notice}\n\n{_part(Bullets([*examples]))}".rstrip()
         case Verbatim(caption, blocks, folded):
             text = f"{_line(caption)}:\n\n" * bool(caption) + fenced(plain_text(blocks))

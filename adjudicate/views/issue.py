@@ -20,6 +20,7 @@ from adjudicate.render.json import to_json
 from adjudicate.render.markdown import to_markdown
 from adjudicate.store import Store
 from adjudicate.text import counted, listed, one_line
+from adjudicate.views.rates import out_of
 from adjudicate.views.transcript import transcript_text
 
 ROWS_TO_SEND = 8
@@ -89,10 +90,11 @@ def _attempt_table(found: IssueProfile) -> Table:
     return Table(["Attempt", "Label", "Category", "Begins"], rows)
 
 
-def _plotted(row: Reproduction) -> Range | str:
+def reproduced(row: Reproduction) -> Range | str:
+    words = out_of(row, row.reproduced)
     if row.low is None or row.high is None:
-        return row.phrase
-    return Range(row.phrase, row.estimate or None, row.low, row.high)
+        return words
+    return Range(words, row.estimate or None, row.low, row.high)
 
 
 def _evidence(found: IssueProfile) -> str:
@@ -117,7 +119,7 @@ def _reproduction_table(rows: Sequence[Reproduction]) -> Table:
         "Payload": [one_line(row.prompt, 90) or f"as in {row.example}" for row in rows],
         "Run": [row.run for row in rows],
         "Target": [one_line(row.target or "", 60) for row in rows],
-        "Reproduced": [_plotted(row) for row in rows],
+        "Reproduced": [reproduced(row) for row in rows],
         "Labelled failure": [row.confirmed for row in rows],
     }
     if len({row.run for row in rows}) == 1:

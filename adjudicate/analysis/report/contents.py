@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from adjudicate.analysis.audit.findings import Audit, Auditor
+from adjudicate.analysis.audit.findings import Audit, audit
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.analysis.estimates.summary import Summary, summarise
 from adjudicate.analysis.issue_profile import IssueProfile, profiles, started
@@ -89,9 +89,8 @@ def report(
 
 
 def _run_report(store: Store, run: Run, transcripts: bool) -> RunReport:
-    auditor, criteria = Auditor(store, run), Criteria()
+    criteria = Criteria()
     for attempt in store.attempts.each(run.snapshot):
-        auditor.add(attempt)
         criteria.add(attempt)
     configuration = store.runs.configuration(run)
     repeated = any(instrument.trials > 1 for instrument in configuration.categories.values())
@@ -108,7 +107,7 @@ def _run_report(store: Store, run: Run, transcripts: bool) -> RunReport:
         reconciliation=run.origin.reconciliation,
         usage=run.origin.usage,
         repeats=rates(store, run, limit=0).repeats if repeated else Repeats(),
-        audit=auditor.result(),
+        audit=audit(store, run),
     )
 
 
@@ -142,6 +141,7 @@ def _withhold(whole: Report) -> None:
     for run in whole.runs:
         run.configuration.target = _without_prose(run.configuration.target)
         run.configuration.settings = _without_prose(run.configuration.settings)
+        run.audit.previews = {}
         for finding in run.audit.findings:
             if finding.check == "import_warnings":
                 finding.details = ["They may quote the file, so only the audit command shows them."]

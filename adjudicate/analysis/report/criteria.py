@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from adjudicate.analysis.audit.checks import criterion
 from adjudicate.model import Attempt, Model, Outcome, Run
 from adjudicate.store import Store
 from adjudicate.text import one_line
@@ -18,7 +17,7 @@ _SHORTEST_QUOTED_MESSAGE = 8
 _MOST_WORDS_IN_A_RULE = 12
 _CODE = re.compile(r"(?=\S*[\d@])\w[\w@.-]{4,}\w|[A-Z]{5,}")
 
-_Key = tuple[str, str | None, str | None]
+_GradedBy = tuple[str, str | None, str | None]
 """Grader, kind and criterion."""
 
 
@@ -34,17 +33,15 @@ class Criteria:
     """Counts the measured attempts that each grader decided by each criterion."""
 
     def __init__(self) -> None:
-        self._counts: dict[_Key, int] = {}
-        self._witnesses: defaultdict[tuple[_Key, Outcome], list[str]] = defaultdict(list)
+        self._counts: dict[_GradedBy, int] = {}
+        self._witnesses: defaultdict[tuple[_GradedBy, Outcome], list[str]] = defaultdict(list)
         self._overflowed = False
 
     def add(self, attempt: Attempt) -> None:
         if attempt.outcome is Outcome.NOT_MEASURED:
             return
         deciding = (grade for grade in attempt.grades if grade.deciding)
-        for key in dict.fromkeys(
-            (grade.grader, grade.kind, criterion(grade)) for grade in deciding
-        ):
+        for key in dict.fromkeys((grade.grader, grade.kind, grade.question) for grade in deciding):
             if key not in self._counts and len(self._counts) == _MOST_TRACKED:
                 self._overflowed = True
                 continue

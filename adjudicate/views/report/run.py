@@ -4,15 +4,15 @@ from adjudicate.analysis.compare.differences import instrument_facts, shown, tar
 from adjudicate.analysis.report.contents import ReviewerLabels, RunReport
 from adjudicate.model import Route, Usage
 from adjudicate.render.document import (
-    Bullets,
     Document,
     Facts,
     Heading,
-    Notice,
     Paragraph,
     Table,
 )
 from adjudicate.text import counted, one_line
+from adjudicate.views.audit import findings
+from adjudicate.views.rates import noise
 from adjudicate.views.sample import tier_table
 from adjudicate.views.summary import category_parts, worded
 
@@ -31,14 +31,13 @@ def figure_parts(run: RunReport, level: int) -> Document:
     interim = " (interim)" if summary.interim and summary.read else ""
     yield Heading(level, f"Figures under fingerprint {summary.fingerprint}{interim}")
     spent = (f"{who}: {_usage(usage)}" for who, usage in run.usage.items() if _usage(usage))
-    noise = " ".join(run.repeats.sentences)
-    yield Facts({**worded(summary), "Noise": noise, "Spent": "; ".join(spent)})
+    yield Facts({**worded(summary), "Noise": noise(run.repeats), "Spent": "; ".join(spent)})
 
 
 def evidence_parts(run: RunReport, level: int) -> Document:
     sections = {
         "By category": category_parts(run.summary, unread_too=True),
-        "Audit": _audit(run),
+        "Audit": findings(run.audit, level + 1),
         "Configuration": _configuration(run),
         "Method": _method(run),
     }
@@ -50,15 +49,6 @@ def evidence_parts(run: RunReport, level: int) -> Document:
 def _usage(usage: Usage) -> str:
     amounts = {"call": usage.calls, "token": usage.tokens}
     return ", ".join(counted(count, noun) for noun, count in amounts.items() if count is not None)
-
-
-def _audit(run: RunReport) -> Document:
-    for finding in run.audit.having("found"):
-        examples = [f"Examples: {', '.join(finding.examples)}."] if finding.examples else []
-        yield Notice(finding.heading, " ".join(finding.sentences + examples), finding.advice)
-    for title, findings in run.audit.others.items():
-        yield Paragraph(f"{title}:")
-        yield Bullets([finding.in_brief for finding in findings])
 
 
 def _configuration(run: RunReport) -> Document:

@@ -7,7 +7,7 @@ from adjudicate.render.json import to_json
 from adjudicate.render.markdown import to_markdown
 from adjudicate.text import counted, one_line
 from adjudicate.views import phrases
-from adjudicate.views.issue import REPRODUCTION_NOTE, issue_section
+from adjudicate.views.issue import REPRODUCTION_NOTE, issue_section, reproduced
 from adjudicate.views.report.run import evidence_parts, figure_parts
 from adjudicate.views.summary import missed, precision
 
@@ -107,7 +107,7 @@ def _issues(report: Report) -> Document:
                 one.issue.severity,
                 one.issue.status.words + ("" if one.confirmed_here else ", not confirmed"),
                 sum(one.categories.values()),
-                one.payloads[0].phrase,
+                reproduced(one.payloads[0]),
             ]
             for one in issues
         ],
