@@ -17,6 +17,7 @@ from typing import IO, Any
 from adjudicate.errors import FileError, unreadable
 from adjudicate.files import limits
 from adjudicate.files.encoding import WINDOWS, as_utf8
+from adjudicate.files.json_text import without_surrogates
 
 _HEAD_BYTES = 64 * 1024
 _CHUNK_BYTES = 256 * 1024
@@ -35,6 +36,11 @@ class Source:
     guessed_encoding: str | None = field(default=None, init=False)
     """Set once reading has shown that the file is not the UTF-8 that it seemed."""
     _reported: int = field(default=0, init=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        """The file's name, fit to be stored."""
+        return without_surrogates(self.path.name)
 
     def report_to(self, advance: Callable[[int], None]) -> None:
         """Start counting progress, now that detection is over."""

@@ -144,7 +144,7 @@ def _scans(importer: Importer, sources: Sequence[Source], options: Options) -> I
         yield merge((scan.origin.name, scan) for scan in scans)
     else:
         yield merge(
-            (source.path.name, scan)
+            (source.path.name, _from_file(scan, source.name))
             for source in sources
             for scan in _guarded_scans(importer.read, source, options, source.path)
         )
@@ -156,6 +156,15 @@ def _guarded_scans(
     with _clear_errors(path):
         for scan in read(what, options):
             yield Scan(scan.origin, _guarded(scan.attempts, path))
+
+
+def _from_file(scan: Scan, name: str) -> Scan:
+    def attempts() -> Iterator[Attempt]:
+        for attempt in scan.attempts:
+            attempt.file = name
+            yield attempt
+
+    return Scan(scan.origin, attempts())
 
 
 def _renamed(scans: Iterator[Scan], name: str) -> Iterator[Scan]:

@@ -360,7 +360,7 @@ SHAPES = {
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_the_documented_recipe(save, cli, store, name):
-    page = (ROOT / "docs/formats/tables.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/formats.md").read_text(encoding="utf-8")
     flags = re.search(rf"^adjudicate import {re.escape(name)} (.*)$", page, re.MULTILINE)[1]
     run = cli.json("import", save(SHAPES[name], name), *shlex.split(flags))
     assert (run["hits"], run["passes"], run["not_measured"], run["warnings"]) == (1, 2, 1, [])

@@ -101,7 +101,8 @@ class _Reader:
                         self.counts["bare"] += 1
                         self.first_bare = self.first_bare or f"{source.path.name}, {place}"
                     if several:
-                        attempt.metadata.setdefault("file", without_surrogates(source.path.name))
+                        attempt.file = source.name
+                        attempt.metadata.setdefault("file", source.name)
                     yield attempt
             except MALFORMED as error:
                 records.broken(place, error)
