@@ -3,11 +3,12 @@
 from collections import defaultdict
 
 from adjudicate.analysis.compare.differences import Difference, shown
-from adjudicate.analysis.compare.issues import IssueChange
+from adjudicate.analysis.compare.issues import IssueChange, Presence
 from adjudicate.analysis.compare.runs import CategoryChange, Comparison, HitChange, HitCounts
 from adjudicate.render.document import Bullets, Document, Heading, Paragraph, Table, Value
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views import phrases
+from adjudicate.views.rates import out_of
 
 _MOST_LINES = 30
 
@@ -110,7 +111,11 @@ def _issue_line(change: IssueChange) -> str:
     return " ".join(
         [
             f"{change.change.replace('_', ' ').capitalize()}: #{change.id} {title}.",
-            f"Before: {change.before.phrase}. After: {change.after.phrase}.",
+            f"Before: {_seen(change.before)}. After: {_seen(change.after)}.",
             *change.cautions,
         ]
     )
+
+
+def _seen(issue: Presence) -> str:
+    return out_of(issue, issue.reproduced) if issue.completed or issue.aborted else "not tested"

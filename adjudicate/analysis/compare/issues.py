@@ -18,10 +18,6 @@ class Presence(Rate):
     merged: int
     reproduced: int
 
-    @property
-    def phrase(self) -> str:
-        return self.out_of(self.reproduced) if self.completed or self.aborted else "not tested"
-
 
 class IssueChange(Model):
     id: int

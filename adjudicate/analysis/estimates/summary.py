@@ -69,9 +69,6 @@ class CategoryFigures(Model):
     missed: Missed
 
 
-CategoryRow = CategoryFigures
-
-
 class Summary(RunningFigures):
     run: str
     harness: str
