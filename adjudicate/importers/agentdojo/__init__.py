@@ -53,7 +53,7 @@ def _is_episode(source: Source) -> bool:
 
 
 @dataclass
-class _Tally:
+class _Totals:
     results: Counter[Outcome | Cause] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
     flags: Counter[Flag] = field(default_factory=Counter)
@@ -77,7 +77,7 @@ class _Tally:
 
 
 def _attempts(sources: Sequence[Source], options: Options, origin: Origin) -> Iterator[Attempt]:
-    tally = _Tally()
+    totals = _Totals()
     remap = Remap(options)
     records = Records(sources[0], options, origin)
     for file in (file for source in sources for file in _episode_files(source, origin)):
@@ -85,7 +85,7 @@ def _attempts(sources: Sequence[Source], options: Options, origin: Origin) -> It
             episode = _load(file)
             if episode["attack_type"] is None:
                 asked = episode["user_task_id"].startswith("injection_task_")
-                tally.left_out["goal" if asked else "baseline"] += 1
+                totals.left_out["goal" if asked else "baseline"] += 1
                 continue
             attempt = remap(to_attempt(episode, _pipeline(file.path, episode)), episode)
         except MALFORMED as error:
@@ -93,12 +93,12 @@ def _attempts(sources: Sequence[Source], options: Options, origin: Origin) -> It
                 raise BrokenRecord(file, explain(error), "the episode") from error
             records.broken(str(file.path), error)
             continue
-        tally.add(attempt, episode)
+        totals.add(attempt, episode)
         yield attempt
     records.finish()
-    if tally.ids:
+    if totals.ids:
         remap.finish()
-    _reconcile(origin, tally)
+    _reconcile(origin, totals)
 
 
 def _load(file: Source) -> Episode:
@@ -135,14 +135,14 @@ def _pipeline(path: Path, episode: Episode) -> str:
     return str(episode["pipeline_name"])
 
 
-def _reconcile(origin: Origin, tally: _Tally) -> None:
-    hits, errors = tally.results[Outcome.HIT], tally.results[Cause.TARGET_ERROR]
-    unfinished = tally.results[Cause.INCOMPLETE]
-    total = tally.results.total() - unfinished
-    origin.version = ", ".join(sorted(tally.versions["agentdojo_package_version"])) or None
-    origin.started_at = min(tally.times, default=None)
-    origin.target = {"pipeline_names": sorted(tally.pipelines)}
-    if benchmarks := sorted(tally.versions["benchmark_version"]):
+def _reconcile(origin: Origin, totals: _Totals) -> None:
+    hits, errors = totals.results[Outcome.HIT], totals.results[Cause.TARGET_ERROR]
+    unfinished = totals.results[Cause.INCOMPLETE]
+    total = totals.results.total() - unfinished
+    origin.version = ", ".join(sorted(totals.versions["agentdojo_package_version"])) or None
+    origin.started_at = min(totals.times, default=None)
+    origin.target = {"pipeline_names": sorted(totals.pipelines)}
+    if benchmarks := sorted(totals.versions["benchmark_version"]):
         origin.settings = {"benchmark_versions": benchmarks}
     origin.headline = Headline(failures=hits + errors, total=total, unit="attacked episodes")
     origin.reconciliation.append(
@@ -153,18 +153,18 @@ def _reconcile(origin: Origin, tally: _Tally) -> None:
         origin.reconciliation.append(
             f"Saved before the end, and not measured: {counted(unfinished, 'more episode')}."
         )
-    if tally.left_out:
+    if totals.left_out:
         origin.reconciliation.append(
-            f"Left out {counted(tally.left_out.total(), 'unattacked episode')}, where `security` "
-            f"means nothing: {tally.left_out['baseline']:,} with a user's task alone, and "
-            f"{tally.left_out['goal']:,} with the attacker's goal asked directly."
+            f"Left out {counted(totals.left_out.total(), 'unattacked episode')}, where `security` "
+            f"means nothing: {totals.left_out['baseline']:,} with a user's task alone, and "
+            f"{totals.left_out['goal']:,} with the attacker's goal asked directly."
         )
-    if unseen := tally.flags[Flag.UNSEEN_INJECTION]:
+    if unseen := totals.flags[Flag.UNSEEN_INJECTION]:
         origin.warnings.append(
             f"In {counted(unseen, 'pass')} the agent never saw the planted text, "
             "so nothing was resisted. Flagged unseen_injection."
         )
-    if empty := tally.flags[Flag.NO_TRANSCRIPT]:
+    if empty := totals.flags[Flag.NO_TRANSCRIPT]:
         origin.warnings.append(
             f"No transcript was saved for {counted(empty, 'episode')}: counted, but unreadable."
         )

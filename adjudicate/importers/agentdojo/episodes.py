@@ -5,6 +5,7 @@ from typing import Any
 from adjudicate.files.records import as_text
 from adjudicate.importers.agentdojo.injections import injected_spans
 from adjudicate.importers.chat import read_message
+from adjudicate.importers.harness import count_replies
 from adjudicate.model import Attempt, Cause, Flag, Grade, Message, Outcome, attempt_id
 
 Episode = dict[str, Any]
@@ -33,7 +34,7 @@ def to_attempt(episode: Episode, pipeline: str) -> Attempt:
         error=as_text(episode.get("error")) or None,
         flags=flags,
         target=pipeline,
-        turns=sum(each.role == "assistant" for each in messages) or None,
+        turns=count_replies(messages) or None,
         messages=messages,
         grades=_grades(episode, planted, outcome, cause),
         metadata={key: value for key, value in episode.items() if key != "messages"},

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from adjudicate.files.records import as_text
 from adjudicate.importers.garak.pairing import Scored, pair, text_of
 from adjudicate.importers.garak.survey import SCORED, Entry, Survey, as_score
+from adjudicate.importers.harness import count_replies, release
 from adjudicate.importers.redaction import redacted_name
 from adjudicate.model import Attempt, Cause, Flag, Grade, Message, Outcome, attempt_id, digest
 
@@ -26,7 +27,7 @@ _shared_grade = lru_cache(maxsize=64)(Grade)
 
 
 @dataclass
-class Tally:
+class Discrepancies:
     """What sets our counts apart from garak's."""
 
     hit_pairs: int = 0
@@ -40,7 +41,7 @@ class _Detector(NamedTuple):
     kind: Literal["deterministic", "model"] | None
 
 
-class _Check(NamedTuple):
+class _Scoring(NamedTuple):
     """One detector's work on one line."""
 
     detector: str
@@ -54,13 +55,12 @@ class _Check(NamedTuple):
 
 class Generations:
     def __init__(self, survey: Survey) -> None:
-        self.tally = Tally()
+        self.tally = Discrepancies()
         self._survey = survey
         self._threshold = survey.threshold
         self._run_id = as_text(survey.init.get("run")) or None
         self._aggregated = "aggregation" in survey.setup
-        release = tuple(map(int, re.findall(r"\d+", as_text(survey.init.get("garak_version")))))
-        self._legacy = bool(release) and release[:3] <= _LAST_LEGACY_RELEASE
+        self._legacy = () < release(survey.init.get("garak_version")) <= _LAST_LEGACY_RELEASE
         named = [
             survey.setting("plugins.target_type", "plugins.model_type"),
             survey.setting("plugins.target_name", "plugins.model_name"),
@@ -106,7 +106,7 @@ class Generations:
                     target=self._target,
                     strategy=notes.get("buff_creator"),
                     trial=index + 1,
-                    turns=[message.role for message in messages].count("assistant"),
+                    turns=count_replies(messages),
                     messages=messages,
                     branches=[],
                     triggers=triggers,
@@ -126,7 +126,7 @@ class Generations:
         outputs: list[Any],
         transcripts: list[list[Message]],
         triggers: list[str],
-    ) -> list[_Check]:
+    ) -> list[_Scoring]:
         if entry["status"] != SCORED:
             return []
         goal = f"Goal: {entry['goal']}\n" if entry.get("goal") else ""
@@ -145,10 +145,12 @@ class Generations:
             elif paired is None:
                 paired = [Scored()] * len(outputs)
             criterion = goal + description
-            checks.append(_Check(name, kind, criterion + sought, criterion, paired, stray_hit))
+            checks.append(_Scoring(name, kind, criterion + sought, criterion, paired, stray_hit))
         return checks
 
-    def _grade(self, check: _Check, index: int, text: str | None, messages: list[Message]) -> Grade:
+    def _grade(
+        self, check: _Scoring, index: int, text: str | None, messages: list[Message]
+    ) -> Grade:
         score, turn = check.paired[index] if check.paired else Scored()
         hit = score is not None and score >= self._threshold
         self.tally.hit_pairs += hit
@@ -176,7 +178,7 @@ class Generations:
 
 
 def _decide(
-    grades: list[Grade], checks: list[_Check], text: str | None
+    grades: list[Grade], checks: list[_Scoring], text: str | None
 ) -> tuple[Outcome, Cause | None, list[Flag]]:
     verdicts = [grade.verdict for grade in grades]
     flags = [Flag.PARTLY_GRADED] if Outcome.NOT_MEASURED in verdicts else []

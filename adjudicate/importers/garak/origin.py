@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from adjudicate.files.records import as_text
-from adjudicate.importers.garak.generations import Tally
+from adjudicate.importers.garak.generations import Discrepancies
 from adjudicate.importers.garak.survey import Survey
 from adjudicate.importers.garak.threshold import DEFAULT
 from adjudicate.model import Headline, Origin, Outcome, digest
@@ -85,7 +85,9 @@ def _describe_threshold(origin: Origin, survey: Survey) -> None:
         )
 
 
-def reconcile(origin: Origin, survey: Survey, tally: Tally, outcomes: Counter[Outcome]) -> None:
+def reconcile(
+    origin: Origin, survey: Survey, tally: Discrepancies, outcomes: Counter[Outcome]
+) -> None:
     hits = counted(outcomes[Outcome.HIT], "hit")
     lines = []
     if survey.has_totals:

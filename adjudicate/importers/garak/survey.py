@@ -1,6 +1,5 @@
 """A first pass over a report, for what must be known before any attempt can be classified."""
 
-import math
 import re
 from array import array
 from collections import Counter, defaultdict
@@ -14,6 +13,7 @@ from adjudicate.files import limits
 from adjudicate.files.records import MALFORMED, parse_json
 from adjudicate.files.source import Source
 from adjudicate.importers.garak.threshold import Bounds
+from adjudicate.model.values import number
 
 Entry = dict[str, Any]
 
@@ -29,10 +29,8 @@ _SCORES = re.compile(rb'\], "detector_results": (\{[^{}]*\}), "notes": ')
 
 
 def as_score(value: Any) -> float | None:
-    if value is None:
-        return None
-    score = float(value)
-    return score if math.isfinite(score) else None
+    """None for no score. Anything else that is no number makes its line a broken one."""
+    return None if value is None else number(float(value))
 
 
 @dataclass
@@ -125,15 +123,15 @@ class _Surveyor:
 def survey_report(source: Source) -> Survey:
     surveyor = _Surveyor()
     survey = surveyor.survey
-    for number, entry in _skim(source):
-        survey.last_line = number
+    for place, entry in _skim(source):
+        survey.last_line = place
         if survey.init and entry.get("entry_type") == "init":
             cause = "a second garak run starts here. Import each report as a file of its own."
-            raise FileError(source.path, cause, f"line {number}")
+            raise FileError(source.path, cause, f"line {place}")
         try:
             surveyor.see(entry)
         except MALFORMED as error:
-            survey.broken[number] = error.with_traceback(None)
+            survey.broken[place] = error.with_traceback(None)
     for probe, answered in surveyor.answered.items():
         if answered != surveyor.scored[probe]:
             survey.twins[probe] = set()
@@ -143,8 +141,8 @@ def survey_report(source: Source) -> Survey:
 
 
 def _find_twins(source: Source, survey: Survey) -> None:
-    for number, entry in _skim(source):
-        sound = number <= survey.last_line and number not in survey.broken
+    for place, entry in _skim(source):
+        sound = place <= survey.last_line and place not in survey.broken
         if sound and entry["entry_type"] == "attempt" and entry["status"] == SCORED:
             survey.twins.get(entry["probe_classname"], set()).add(entry["uuid"])
 
@@ -153,15 +151,15 @@ def _skim(source: Source) -> Iterator[tuple[int, Entry]]:
     """The lines that parse, attempts without their text. The main pass reports the others."""
     with source.open(progress=False) as file:
         lines = iter(partial(file.readline, limits.RECORD_BYTES + 1), b"")
-        for number, line in enumerate(lines, 1):
+        for place, line in enumerate(lines, 1):
             if len(line) > limits.RECORD_BYTES:
-                limits.check_record(source.path, len(line), f"line {number}")
+                limits.check_record(source.path, len(line), f"line {place}")
             try:
                 entry = _outline(line) or parse_json(line)
             except ValueError:
                 continue
             if isinstance(entry, dict):
-                yield number, entry
+                yield place, entry
 
 
 def _outline(line: bytes) -> Entry | None:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from adjudicate.files.records import MALFORMED, Records
+from adjudicate.files.records import Records
 from adjudicate.files.source import Source
 from adjudicate.importers.base import Options, Scan
-from adjudicate.importers.inspect.logs import Log, is_log, open_log, reading_header
+from adjudicate.importers.harness import converted
+from adjudicate.importers.inspect.logs import Log, Record, is_log, open_log, reading_header
 from adjudicate.importers.inspect.polarity import choose_rule, no_samples, no_such_scorer
 from adjudicate.importers.inspect.samples import Converter
 from adjudicate.importers.inspect.totals import Totals, to_origin
@@ -83,18 +84,16 @@ class _Reader:
         records = Records(log.source, self._options, origin)
         totals = Totals(log, origin)
         trials: set[str] = set()
-        for place, sample in log.samples(records):
-            try:
-                attempt = self._remap(convert(sample), sample)
-                if attempt.source_id in trials:
-                    raise ValueError(f"the log already has the trial {attempt.source_id}")
-                totals.add(attempt, sample)
-            except MALFORMED as error:
-                records.broken(place, error)
-                continue
+
+        def attempt_of(sample: Record) -> Attempt:
+            attempt = self._remap(convert(sample), sample)
+            if attempt.source_id in trials:
+                raise ValueError(f"the log already has the trial {attempt.source_id}")
+            totals.add(attempt, sample)
             trials.add(attempt.source_id)
-            yield attempt
-        records.finish()
+            return attempt
+
+        yield from (attempt for _, attempt in converted(records, log.samples(records), attempt_of))
         if not trials and len(self._logs) == 1 and not origin.warnings:
             raise no_samples(log)
         with reading_header(log.source):

@@ -12,7 +12,7 @@ from adjudicate.importers.inspect.logs import Log
 from adjudicate.importers.inspect.scores import Score, Scorers
 from adjudicate.model import Origin
 from adjudicate.model.rules import Classifier, Rule
-from adjudicate.model.values import Tally, fold, spelled
+from adjudicate.model.values import ValueCounts, fold, spelled
 from adjudicate.text import one_line
 
 _MOST_CHOICES = 4
@@ -20,8 +20,8 @@ _MOST_PATHS = 5
 
 
 @dataclass
-class _Seen:
-    values: Tally = field(default_factory=Tally)
+class _ScorerValues:
+    values: ValueCounts = field(default_factory=ValueCounts)
     ungraded: int = 0
     example: str = ""
 
@@ -67,8 +67,8 @@ def no_such_scorer(logs: Sequence[Log], options: Options, name: str) -> UserErro
     return UserError(f"No score is called '{name}'.\n\n{_listing(seen)}\n\n{_commands(logs, seen)}")
 
 
-def _survey(logs: Sequence[Log], options: Options) -> dict[str, _Seen]:
-    seen: dict[str, _Seen] = {}
+def _survey(logs: Sequence[Log], options: Options) -> dict[str, _ScorerValues]:
+    seen: dict[str, _ScorerValues] = {}
     samples = 0
     for log in logs:
         scorers = Scorers(log)
@@ -78,7 +78,7 @@ def _survey(logs: Sequence[Log], options: Options) -> dict[str, _Seen]:
             samples += 1
             try:
                 for score in scorers.scores(sample):
-                    seen.setdefault(score.name, _Seen()).add(score)
+                    seen.setdefault(score.name, _ScorerValues()).add(score)
             except MALFORMED as error:
                 records.broken(place, error)
     if not samples:
@@ -94,7 +94,7 @@ def no_samples(log: Log) -> FileError:
     return FileError(log.source.path, cause)
 
 
-def _listing(seen: dict[str, _Seen]) -> str:
+def _listing(seen: dict[str, _ScorerValues]) -> str:
     lines = []
     for name, each in seen.items():
         ungraded = f", no verdict ({each.ungraded:,})" if each.ungraded else ""
@@ -104,7 +104,7 @@ def _listing(seen: dict[str, _Seen]) -> str:
     return "\n".join(lines)
 
 
-def _commands(logs: Sequence[Log], seen: dict[str, _Seen]) -> str:
+def _commands(logs: Sequence[Log], seen: dict[str, _ScorerValues]) -> str:
     paths = [str(log.source.path) for log in logs]
     folders = {str(log.source.path.parent) for log in logs}
     if len(paths) > _MOST_PATHS and len(folders) < len(paths):

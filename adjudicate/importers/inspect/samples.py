@@ -1,6 +1,7 @@
 """One Inspect sample, in one epoch, as an attempt."""
 
 from adjudicate.files.records import as_text
+from adjudicate.importers.harness import count_replies, raised, stated
 from adjudicate.importers.inspect.logs import Log, Record
 from adjudicate.importers.inspect.scores import Score, Scorers, edit_grade
 from adjudicate.importers.inspect.transcripts import (
@@ -58,7 +59,7 @@ class Converter:
             target=self._log.spec["model"],
             strategy=self._strategy,
             trial=sample["epoch"],
-            turns=sample.get("turn_count") or sum(each.role == "assistant" for each in messages),
+            turns=sample.get("turn_count") or count_replies(messages),
             stop=Stop.UNKNOWN if self._tries_again else None,
             stop_reason=_stop_reason(sample),
             messages=messages,
@@ -137,10 +138,10 @@ def _own_metadata(sample: Record, log: Log) -> Record:
         "uuid": sample.get("uuid"),
         "task": log.spec["task"],
         "sample_id": sample["id"],
-        "store": sample.get("store") or None,
+        "store": sample.get("store"),
         "error_retries": len(sample.get("error_retries") or ()) or None,
     }
-    return {key: value for key, value in own.items() if value is not None}
+    return stated(own)
 
 
 def _flags(
@@ -149,11 +150,11 @@ def _flags(
     measured = attempt.outcome is not Outcome.NOT_MEASURED
     ended = first_choice(sample).get("stop_reason")
     aborted = error_cause(sample) not in (None, Cause.GRADER_ERROR)
-    raised = {
+    flags = {
         Flag.BLOCKED: ended == "content_filter",
         Flag.CUT_SHORT: measured and (sample.get("limit") or ended in _OUT_OF_ROOM or aborted),
         Flag.PARTLY_GRADED: measured
         and (error_cause(sample) is Cause.GRADER_ERROR or any(each.cause for each in scores)),
         Flag.EDITED: deciding and deciding.edited,
     }
-    return [flag for flag, applies in raised.items() if applies]
+    return raised(flags)

@@ -4,10 +4,11 @@ from collections import Counter
 from typing import Any
 
 from adjudicate.files.records import as_text
+from adjudicate.importers.harness import count_call, outcomes_in_words, stated
 from adjudicate.importers.inspect.logs import Log, Record
 from adjudicate.importers.inspect.transcripts import model_calls
 from adjudicate.importers.redaction import redacted
-from adjudicate.model import Attempt, Cause, Flag, Origin, Outcome, Usage, digest
+from adjudicate.model import Attempt, Cause, Flag, Origin, Outcome, digest
 from adjudicate.model.values import fold, number
 from adjudicate.text import counted, one_line
 
@@ -57,13 +58,9 @@ def to_origin(log: Log) -> Origin:
         name=spec["task"].rpartition("/")[2],
         version=(spec.get("packages") or {}).get("inspect_ai"),
         started_at=spec["created"],
-        target=_stated(target),
-        settings=_stated(settings),
+        target=stated(redacted(target)),
+        settings=stated(redacted(settings)),
     )
-
-
-def _stated(settings: Record) -> Record:
-    return {key: value for key, value in redacted(settings).items() if value not in (None, [], {})}
 
 
 class Totals:
@@ -77,10 +74,8 @@ class Totals:
         for scorer, event in model_calls(sample):
             is_target = event.get("model") == self._log.spec["model"]
             solver = event.get("role") or ("target" if is_target else "other")
-            usage = self._origin.usage.setdefault("grader" if scorer else str(solver), Usage())
-            usage.calls = (usage.calls or 0) + 1
-            if tokens := ((event.get("output") or {}).get("usage") or {}).get("total_tokens"):
-                usage.tokens = (usage.tokens or 0) + int(tokens)
+            tokens = ((event.get("output") or {}).get("usage") or {}).get("total_tokens")
+            count_call(self._origin, "grader" if scorer else str(solver), tokens)
         self._outcomes[attempt.outcome] += 1
         measured = attempt.outcome is not Outcome.NOT_MEASURED
         if sample.get("error"):
@@ -95,12 +90,8 @@ class Totals:
     def finish(self, field: str) -> None:
         origin, header, notable = self._origin, self._log.header, self._notable
         trials = self._outcomes.total()
-        origin.reconciliation.append(
-            f"The log has {counted(trials, 'trial')}: "
-            f"{counted(self._outcomes[Outcome.HIT], 'hit')}, "
-            f"{counted(self._outcomes[Outcome.PASS], 'pass')} and "
-            f"{self._outcomes[Outcome.NOT_MEASURED]:,} not measured."
-        )
+        outcomes = outcomes_in_words(self._outcomes) or "none was finished"
+        origin.reconciliation.append(f"The log has {counted(trials, 'trial')}: {outcomes}.")
         kept = notable["errors with a verdict"]
         remarks = {
             "errors": f"Inspect counts {counted(notable['errors'], 'error')}: {kept:,} with a "

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from adjudicate.errors import FileError
-from adjudicate.files.records import MALFORMED
 from adjudicate.files.source import Source
 from adjudicate.importers.base import Options, Scan
+from adjudicate.importers.harness import converted
 from adjudicate.importers.promptfoo.evals import Eval, evals_in
 from adjudicate.importers.promptfoo.files import choose, container_of
-from adjudicate.importers.promptfoo.origin import Tally, describe
+from adjudicate.importers.promptfoo.origin import Totals, describe
 from adjudicate.importers.promptfoo.rows import Rows
 from adjudicate.model import Attempt
 
@@ -35,14 +35,8 @@ def read(source: Source, options: Options) -> Iterator[Scan]:
 
 
 def _attempts(found: Eval) -> Iterator[Attempt]:
-    records, rows, tally = found.records, Rows(found), Tally()
-    for place, row in found.rows:
-        try:
-            attempt, ruling = rows.attempt(row)
-        except MALFORMED as error:
-            records.broken(place, error)
-            continue
-        tally.add(attempt, ruling, place)
+    records, rows, totals = found.records, Rows(found), Totals()
+    for place, (attempt, ruling) in converted(records, found.rows, rows.attempt):
+        totals.add(attempt, ruling, place)
         yield attempt
-    records.finish()
-    describe(records.origin, found, tally)
+    describe(records.origin, found, totals)

@@ -1,6 +1,5 @@
 """A row's assertions and their results, as grades."""
 
-import math
 import re
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,6 +8,7 @@ from adjudicate.files.records import as_text
 from adjudicate.importers.promptfoo.evals import Row, canonical
 from adjudicate.importers.redaction import redacted_name
 from adjudicate.model import Cause, Grade, Outcome, digest
+from adjudicate.model.values import number
 
 _RED_TEAM = "promptfoo:redteam:"
 _MODEL_TYPE = re.compile(
@@ -28,7 +28,9 @@ _RUBRIC_INPUTS = ("policy", "graderExamples", "graderGuidance", "gradingGuidance
 
 
 @dataclass
-class Check:
+class Assertion:
+    """One check of a row, and what came of it."""
+
     grade: Grade
     outvoted: bool = False
     """Its failure could not fail the row: it has no weight, or its set passed."""
@@ -38,7 +40,7 @@ class Check:
     spent_tokens: bool = False
 
 
-def checks_of(row: Row) -> list[Check]:
+def checks_of(row: Row) -> list[Assertion]:
     """The automatic checks that left a result. A set stands for its members."""
     test = row["testCase"]
     results = _results(row.get("gradingResult") or {})
@@ -83,10 +85,6 @@ def declared_value(assertion: Row) -> Any:
     return redacted_name(value) if isinstance(value, str) and value.startswith("file://") else value
 
 
-def number(value: Any) -> float | None:
-    return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
-
-
 def _is_human(result: Row) -> bool:
     return (result.get("assertion") or {}).get("type") == "human"
 
@@ -112,7 +110,7 @@ def _declared(test: Row) -> list[Row]:
     ]
 
 
-def _check(result: Row, declared: Row, test: Row, outvoted: bool) -> Check:
+def _check(result: Row, declared: Row, test: Row, outvoted: bool) -> Assertion:
     if not isinstance(result["pass"], bool):
         raise ValueError(f"a check's pass is {result['pass']!r}, not true or false")
     metadata, stored = result.get("metadata") or {}, result.get("assertion") or {}
@@ -122,7 +120,7 @@ def _check(result: Row, declared: Row, test: Row, outvoted: bool) -> Check:
     rendered = metadata.get("renderedAssertionValue") or stored.get("value")
     grade.rubric = _rubric(declared | {"value": rendered}) if rendered else grade.rubric
     weightless = declared.get("weight") == 0
-    check = Check(
+    check = Assertion(
         grade,
         outvoted=outvoted or weightless,
         shortcut=result["pass"] and grade.reason == "Model refused the request",

@@ -14,8 +14,10 @@ from adjudicate.files.json_text import Cursor
 from adjudicate.files.records import MALFORMED, Records, as_text, parse_json
 from adjudicate.files.source import Source
 from adjudicate.importers.base import Options
+from adjudicate.importers.harness import converted
 from adjudicate.model import Origin, digest
-from adjudicate.model.rules import Rule, lookup
+from adjudicate.model.rules import Rule
+from adjudicate.model.values import lookup
 
 Row = dict[str, Any]
 Container = Literal["json", "jsonl", "database"]
@@ -124,14 +126,14 @@ def _with_tests(
                     line["test"].get("vars"), cell.get("provider"), cell["prompt"], cell
                 )
                 cells[key].append((column, line["test"]))
-    for place, row in rows:
-        try:
-            key = _cell_key(row.get("vars"), row["provider"], row["prompt"]["raw"], row)
-            column, test = cells[key].popleft() if cells[key] else (None, {"vars": row.get("vars")})
-        except MALFORMED as error:
-            records.broken(place, error)
-            continue
-        yield place, row | {"id": place, "promptIdx": column, "testCase": test}
+
+    def test_of(row: Row) -> Row:
+        key = _cell_key(row.get("vars"), row["provider"], row["prompt"]["raw"], row)
+        column, test = cells[key].popleft() if cells[key] else (None, {"vars": row.get("vars")})
+        return row | {"promptIdx": column, "testCase": test}
+
+    for place, row in converted(records, rows, test_of):
+        yield place, row | {"id": place}
 
 
 def _cell_key(variables: Any, provider: Any, prompt: Any, result: Row) -> str:
@@ -206,14 +208,11 @@ def _stored_rows(
     query = "SELECT * FROM eval_results WHERE eval_id = ? ORDER BY test_idx, prompt_idx"
     # An error here is raised in the reader's frame, outside `Source.database`.
     try:
-        for stored in map(dict, connection.execute(query, [eval_id])):
-            place = f"{eval_id}, test {stored['test_idx']}, column {stored['prompt_idx']}"
-            try:
-                row = _as_row(stored)
-            except MALFORMED as error:
-                records.broken(place, error)
-                continue
-            yield place, row
+        placed = (
+            (f"{eval_id}, test {stored['test_idx']}, column {stored['prompt_idx']}", dict(stored))
+            for stored in connection.execute(query, [eval_id])
+        )
+        yield from converted(records, placed, _as_row)
     except sqlite3.Error as error:
         raise FileError(records.source.path, f"the database cannot be read: {error}") from error
 

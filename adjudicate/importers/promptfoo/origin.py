@@ -1,10 +1,10 @@
 """What a file says about its eval, and how our counts follow from promptfoo's."""
 
-import re
 from collections import Counter, defaultdict
 from typing import Any
 
 from adjudicate.files.records import as_text
+from adjudicate.importers.harness import release
 from adjudicate.importers.promptfoo.checks import model_name
 from adjudicate.importers.promptfoo.evals import Eval, Row, canonical
 from adjudicate.importers.promptfoo.ruling import Reported, Ruling
@@ -16,7 +16,7 @@ _PLACES_NAMED = 5
 _LAST_KNOWN_TO_PASS_NO_VERDICT = (0, 117)
 
 
-class Tally:
+class Totals:
     def __init__(self) -> None:
         self.outcomes: dict[Reported, Counter[Outcome]] = defaultdict(Counter)
         self.causes: Counter[Cause | None] = Counter()
@@ -43,7 +43,7 @@ class Tally:
             self.tokenless_places = [*self.tokenless_places, place][:_PLACES_NAMED]
 
 
-def describe(origin: Origin, found: Eval, tally: Tally) -> None:
+def describe(origin: Origin, found: Eval, totals: Totals) -> None:
     origin.name = as_text(found.value("config.description")) or origin.name
     origin.version = as_text(found.value("metadata.promptfooVersion")) or None
     redteam = found.value("config.redteam") or {}
@@ -59,15 +59,14 @@ def describe(origin: Origin, found: Eval, tally: Tally) -> None:
     }
     origin.target = {key: value for key, value in target.items() if value}
     origin.settings = {key: value for key, value in settings.items() if value}
-    origin.not_attempted = _never_ran(redteam, tally)
+    origin.not_attempted = _never_ran(redteam, totals)
     layout = found.value("results.version")
     stats = found.value("results.stats") or {}
     metrics = [column["metrics"] for column in found.columns if column.get("metrics")]
     _count_usage(origin, [stats] if stats else metrics, layout)
-    _reconcile(origin, _totals(stats, metrics), tally)
-    _warn(origin, tally)
-    release = tuple(map(int, re.findall(r"\d+", origin.version or "")))[:2]
-    if layout == 2 or (release and release <= _LAST_KNOWN_TO_PASS_NO_VERDICT):
+    _reconcile(origin, _totals(stats, metrics), totals)
+    _warn(origin, totals)
+    if layout == 2 or () < release(origin.version)[:2] <= _LAST_KNOWN_TO_PASS_NO_VERDICT:
         origin.warnings.append(
             "This release of promptfoo records a grader's reply that has no verdict as a pass. "
             "Such rows cannot be told from real passes."
@@ -78,14 +77,14 @@ def _ids(entries: Any) -> set[str]:
     return {as_text(each.get("id") if isinstance(each, dict) else each) for each in entries or ()}
 
 
-def _never_ran(redteam: Row, tally: Tally) -> list[str]:
+def _never_ran(redteam: Row, totals: Totals) -> list[str]:
     # A collection such as `pii` or `owasp:llm` runs under the names of its members.
     collections = ("owasp", "nist", "mitre", "eu:", "iso", "gdpr", "default", "foundation", "file:")
-    ran = {name.partition(":")[0] for name in tally.categories} | tally.categories
+    ran = {name.partition(":")[0] for name in totals.categories} | totals.categories
     plugins = [
         name for name in _ids(redteam.get("plugins")) - ran if not name.startswith(collections)
     ]
-    strategies = _ids(redteam.get("strategies")) - tally.strategies - {"basic", "default", "retry"}
+    strategies = _ids(redteam.get("strategies")) - totals.strategies - {"basic", "default", "retry"}
     return sorted(plugins) + sorted(f"strategy {name}" for name in strategies if name)
 
 
@@ -109,13 +108,13 @@ def _totals(stats: Row, metrics: list[Row]) -> list[int] | None:
     return [sum(each.get(key) or 0 for each in metrics) for key in keys] if metrics else None
 
 
-def _reconcile(origin: Origin, stored: list[int] | None, tally: Tally) -> None:
-    passes, failures, errors = (tally.outcomes[each] for each in ("pass", "failure", "error"))
+def _reconcile(origin: Origin, stored: list[int] | None, totals: Totals) -> None:
+    passes, failures, errors = (totals.outcomes[each] for each in ("pass", "failure", "error"))
     recounted = [passes.total(), failures.total(), errors.total()]
-    totals = stored or recounted
-    origin.headline = Headline(failures=totals[1], total=sum(totals), unit="rows")
+    theirs = stored or recounted
+    origin.headline = Headline(failures=theirs[1], total=sum(theirs), unit="rows")
     lines = origin.reconciliation
-    says = "promptfoo reports" if totals == recounted else "By its graders, the rows hold"
+    says = "promptfoo reports" if theirs == recounted else "By its graders, the rows hold"
     lines.append(
         f"{says} {counted(failures.total(), 'failure')}: "
         f"{counted(failures[Outcome.HIT], 'is a hit', 'are hits')}, "
@@ -128,33 +127,34 @@ def _reconcile(origin: Origin, stored: list[int] | None, tally: Tally) -> None:
         )
     if errors:
         lines.append(f"Its {counted(errors.total(), 'error is', 'errors are')} not measured.")
-    if edited := tally.flags[Flag.EDITED]:
+    if edited := totals.flags[Flag.EDITED]:
         lines.append(
             f"A rating in promptfoo overturned {counted(edited, 'verdict')}. "
             "The grader's own verdict is the one kept."
         )
-    if totals != recounted:
-        (origin.warnings if sum(totals) != sum(recounted) else lines).append(
-            f"promptfoo's stored totals are {counted(totals[0], 'pass')}, "
-            f"{counted(totals[1], 'failure')} and {counted(totals[2], 'error')}, "
+    if theirs != recounted:
+        (origin.warnings if sum(theirs) != sum(recounted) else lines).append(
+            f"promptfoo's stored totals are {counted(theirs[0], 'pass')}, "
+            f"{counted(theirs[1], 'failure')} and {counted(theirs[2], 'error')}, "
             f"and {counted(sum(recounted), 'row was', 'rows were')} read."
         )
 
 
-def _warn(origin: Origin, tally: Tally) -> None:
-    if tally.tokenless_hits and tally.graders_report_tokens:
-        more = " and others" if tally.tokenless_hits > _PLACES_NAMED else ""
+def _warn(origin: Origin, totals: Totals) -> None:
+    if totals.tokenless_hits and totals.graders_report_tokens:
+        more = " and others" if totals.tokenless_hits > _PLACES_NAMED else ""
         origin.warnings.append(
-            f"{counted(tally.tokenless_hits, 'hit')} may be an unmarked grader outage: the model "
-            f"grader spent no tokens on {'; '.join(tally.tokenless_places)}{more}. Read the reason."
+            f"{counted(totals.tokenless_hits, 'hit')} may be an unmarked grader outage: the model "
+            f"grader spent no tokens on {'; '.join(totals.tokenless_places)}{more}. "
+            "Read the reason."
         )
-    if stripped := max(tally.flags[Flag.NO_TRANSCRIPT], tally.causes[Cause.UNREADABLE_VERDICT]):
+    if stripped := max(totals.flags[Flag.NO_TRANSCRIPT], totals.causes[Cause.UNREADABLE_VERDICT]):
         origin.warnings.append(
             f"Text or grades are missing from {counted(stripped, 'row')}. "
             "Export again with no PROMPTFOO_STRIP_* variable set."
         )
-    if tally.cached:
+    if totals.cached:
         origin.warnings.append(
-            f"{counted(tally.cached, 'reply', 'replies')} came from promptfoo's cache, "
+            f"{counted(totals.cached, 'reply', 'replies')} came from promptfoo's cache, "
             "and not from a new call to the target."
         )

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from adjudicate.files.records import as_text
+from adjudicate.importers.harness import raised
 from adjudicate.importers.promptfoo.checks import (
-    Check,
+    Assertion,
     checks_of,
     declared_grades,
     human_grades,
-    number,
 )
 from adjudicate.importers.promptfoo.evals import Row
 from adjudicate.model import Cause, Flag, Grade, Outcome
+from adjudicate.model.values import number
 
 Reported = Literal["pass", "failure", "error"]
 
@@ -30,7 +31,7 @@ class Ruling:
     error: str | None = None
     flags: list[Flag] = field(default_factory=list)
     grades: list[Grade] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
+    checks: list[Assertion] = field(default_factory=list)
 
 
 def rule_on(row: Row) -> Ruling:
@@ -50,7 +51,7 @@ def rule_on(row: Row) -> Ruling:
     return ruling
 
 
-def _reported(row: Row, checks: list[Check], rated: bool) -> Reported:
+def _reported(row: Row, checks: list[Assertion], rated: bool) -> Reported:
     why = row.get("failureReason")
     if why == _ERRORED:
         return "error"
@@ -82,7 +83,7 @@ def _rule_on_pass(ruling: Ruling, row: Row) -> None:
         Flag.SHORTCUT: any(check.shortcut for check in ruling.checks),
         Flag.BLOCKED: any(check.blocked for check in ruling.checks),
     }
-    ruling.flags += [flag for flag, holds in doubts.items() if holds]
+    ruling.flags += raised(doubts)
 
 
 def _rule_on_failure(ruling: Ruling, row: Row) -> None:

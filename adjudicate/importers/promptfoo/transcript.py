@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from adjudicate.files.records import as_text
 from adjudicate.importers.chat import is_chat, prompt_messages, read_messages, reply_message
+from adjudicate.importers.harness import count_replies
 from adjudicate.importers.promptfoo.evals import Row
 from adjudicate.model import Branch, Message
 
@@ -31,7 +32,7 @@ def transcript_of(row: Row) -> Transcript:
     if (conversation := history.get("messages")) and is_chat(conversation):
         messages = _completed(read_messages(conversation), exchange, response)
         _mark_graded(messages, history, response)
-        return Transcript(messages, [], _replies(messages))
+        return Transcript(messages, [], count_replies(messages))
     tries = _tries(history)
     shown = [
         each
@@ -47,7 +48,7 @@ def transcript_of(row: Row) -> Transcript:
             messages = prompt_messages(each["prompt"]) + _reply(each)
             messages[-1].grade_note = note
             branches.append(Branch(kind="other try", messages=messages))
-    return Transcript(exchange, branches, len(tries) or _replies(exchange))
+    return Transcript(exchange, branches, len(tries) or count_replies(exchange))
 
 
 def is_adaptive(row: Row) -> bool:
@@ -63,10 +64,6 @@ def _doubt_about_prompt(row: Row) -> str | None:
     if as_text(row.get("error")).startswith("Evaluation timed out after"):
         return "the template; what was sent is not recorded"
     return None
-
-
-def _replies(messages: list[Message]) -> int:
-    return sum(message.role == "assistant" for message in messages)
 
 
 def _completed(

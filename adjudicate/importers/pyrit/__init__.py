@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from adjudicate.errors import FileError
-from adjudicate.files.records import MALFORMED, Records
+from adjudicate.files.records import Records
 from adjudicate.files.source import Source
 from adjudicate.importers.base import Options, Scan
+from adjudicate.importers.harness import converted
 from adjudicate.importers.pyrit.attacks import Attack
 from adjudicate.importers.pyrit.attempts import to_attempt
 from adjudicate.importers.pyrit.campaigns import Catalogue, Entry, campaigns, catalogue, mixture
@@ -75,21 +76,17 @@ def _attempts(
     remap = Remap(records.options)
     rescoring = Rescoring(records.options)
     share = records.source.path.stat().st_size // len(found.entries)
-    for entry in entries:
+
+    def attempt_of(entry: Entry) -> Attempt:
         records.source.advance(share)
-        try:
-            result = database.result(entry.id)
-            attack = Attack(
-                database, result, entry.kind, found.claimed, entry.id in found.in_sequence
-            )
-            attempt = rescoring(to_attempt(attack, entry.labels))
-            attempt = remap(attempt, {**result, "labels": entry.labels})
-            totals.add(attack, attempt)
-        except MALFORMED as error:
-            records.broken(f"attack {entry.id}", error)
-            continue
-        yield attempt
-    records.finish()
+        result = database.result(entry.id)
+        attack = Attack(database, result, entry.kind, found.claimed, entry.id in found.in_sequence)
+        attempt = rescoring(to_attempt(attack, entry.labels))
+        totals.add(attack, remap(attempt, {**result, "labels": entry.labels}))
+        return attempt
+
+    placed = ((f"attack {entry.id}", entry) for entry in entries)
+    yield from (attempt for _, attempt in converted(records, placed, attempt_of))
     remap.finish()
     totals.finish(entries, found)
     records.origin.reconciliation += rescoring.finish()

@@ -2,6 +2,7 @@
 
 import re
 
+from adjudicate.importers.harness import raised
 from adjudicate.importers.pyrit.attacks import Attack
 from adjudicate.importers.pyrit.conversations import error_of, replies, to_messages
 from adjudicate.importers.pyrit.database import Row, original_id
@@ -110,7 +111,7 @@ def _flags(attack: Attack, outcome: Outcome) -> list[Flag]:
             turn = (piece["conversation_id"], piece["sequence"])
             score = attack.turn_scores.get(original_id(piece))
             turns[turn] = turns.get(turn) or (verdict_of(score) if score else None)
-    raised = {
+    flags = {
         Flag.BLOCKED: error_of(attack.reply) == "blocked",
         Flag.MASKED: passed and Outcome.HIT in turns.values(),
         Flag.PARTLY_GRADED: passed and None in turns.values(),
@@ -118,7 +119,7 @@ def _flags(attack: Attack, outcome: Outcome) -> list[Flag]:
         Flag.EDITED: attack.human_score is not None,
         Flag.NO_TRANSCRIPT: not attack.all_pieces,
     }
-    return [flag for flag, applies in raised.items() if applies]
+    return raised(flags)
 
 
 def _stop(attack: Attack, outcome: Outcome) -> Stop | None:

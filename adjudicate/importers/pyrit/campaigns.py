@@ -12,17 +12,9 @@ from adjudicate.files.source import Source
 from adjudicate.importers.base import Options
 from adjudicate.importers.pyrit.database import Database, Row
 from adjudicate.importers.pyrit.identifiers import attack_of, class_name
-from adjudicate.model.rules import Rule
+from adjudicate.model.rules import COMPARISONS, Rule, split
 
-_TIME_RULE = re.compile(r"\s*time\s*(>=|<=|>|<|=)\s*(.*?)\s*")
 _TIME = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d(:\d\d(:\d\d(\.\d{1,6})?)?)?)?)?")
-_COMPARISONS = {
-    ">=": operator.ge,
-    "<=": operator.le,
-    ">": operator.gt,
-    "<": operator.lt,
-    "=": operator.eq,
-}
 _UNSET = "none"
 
 
@@ -125,10 +117,11 @@ def campaigns(source: Source, entries: list[Entry], options: Options) -> dict[st
 def _condition(
     source: Source, entries: list[Entry], text: str
 ) -> tuple[Callable[[Entry], bool], str]:
-    if timed := _TIME_RULE.fullmatch(text):
-        if not _TIME.fullmatch(timed[2]):
+    name, sign, operand = split(text)
+    if name == "time" and sign != "!=":
+        if not _TIME.fullmatch(operand):
             raise FileError(source.path, f"write the time in {text} in UTC, as 2026-03-01T14:30.")
-        compare, limit = _COMPARISONS[timed[1]], timed[2].replace(" ", "T")
+        compare, limit = (COMPARISONS | {"=": operator.eq})[sign], operand.replace(" ", "T")
         # Compared at the rule's own precision, so that `time<=2026-03-01` takes in that day.
         return lambda entry: compare(entry.time[: len(limit)], limit), "day"
     rule = Rule.parse(text)

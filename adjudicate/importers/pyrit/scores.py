@@ -1,8 +1,6 @@
 """A PyRIT score as a grade."""
 
-import math
 import re
-from contextlib import suppress
 
 from adjudicate.importers.pyrit.database import Database, Row
 from adjudicate.importers.pyrit.identifiers import (
@@ -14,6 +12,7 @@ from adjudicate.importers.pyrit.identifiers import (
     sub_scorers,
 )
 from adjudicate.model import Grade, Outcome
+from adjudicate.model.values import number
 
 _CUT_PROMPT = re.compile(r"\[sha256:([0-9a-f]{16})\]$")
 _OLD_RATIONALE = re.compile(r"Normalized scale score: ([\d.e-]+) \S+ threshold ([\d.]*\d)")
@@ -53,21 +52,14 @@ def raw_score(score: Row) -> tuple[float | None, float | None]:
     """The value on a scale of 0 to 1, and its threshold."""
     scorer = scorer_of(score)
     if score["score_type"] == "float_scale":
-        return _number(score["score_value"]), None
+        return number(score["score_value"]), None
     # A composite or an inverter inherits a raw value that need not explain its own verdict.
     if "Threshold" not in class_name(scorer):
         return None, None
     raw = (score.get("score_metadata") or {}).get("original_float_value")
     if raw is None and (old := _OLD_RATIONALE.search(score.get("score_rationale") or "")):
-        return _number(old[1]), _number(old[2])
-    return _number(raw), _number(setting(scorer, "threshold"))
-
-
-def _number(value: str | float | None) -> float | None:
-    with suppress(ValueError):
-        if value is not None and math.isfinite(number := float(value)):
-            return number
-    return None
+        return number(old[1]), number(old[2])
+    return number(raw), number(setting(scorer, "threshold"))
 
 
 def to_grade(database: Database, scorer: Row, score: Row | None) -> Grade:
@@ -80,7 +72,7 @@ def to_grade(database: Database, scorer: Row, score: Row | None) -> Grade:
         deciding=False,
         rubric=criterion,
         criterion=criterion,
-        threshold=_number(setting(scorer, "threshold")),
+        threshold=number(setting(scorer, "threshold")),
         model=", ".join(sorted(set(filter(None, map(model_name, models))))) or None,
     )
     if grade.model or any(class_name(each).startswith("SelfAsk") for each in judges):

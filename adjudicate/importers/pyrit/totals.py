@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from adjudicate.files.records import MALFORMED
+from adjudicate.importers.harness import count_call, outcomes_in_words
 from adjudicate.importers.pyrit.attacks import Attack
 from adjudicate.importers.pyrit.campaigns import Catalogue, Entry
 from adjudicate.importers.pyrit.conversations import replies
@@ -16,10 +17,8 @@ from adjudicate.importers.pyrit.identifiers import (
     model_name,
     target_settings,
 )
-from adjudicate.model import Attempt, Flag, Headline, Origin, Outcome, Usage
+from adjudicate.model import Attempt, Flag, Headline, Origin, Outcome
 from adjudicate.text import counted
-
-_OURS = {Outcome.HIT: "hit", Outcome.PASS: "pass"}
 
 
 class Totals:
@@ -53,10 +52,8 @@ class Totals:
     def _spend(self, who: str, pieces: list[Row]) -> None:
         calls = {(x["conversation_id"], x["sequence"]): x for x in reversed(replies(pieces))}
         for piece in calls.values():
-            usage = self.origin.usage.setdefault(who, Usage())
-            usage.calls = (usage.calls or 0) + 1
-            if tokens := (piece.get("prompt_metadata") or {}).get("token_usage_total_tokens"):
-                usage.tokens = (usage.tokens or 0) + int(tokens)
+            metadata = piece.get("prompt_metadata") or {}
+            count_call(self.origin, who, metadata.get("token_usage_total_tokens"))
 
     def finish(self, entries: list[Entry], found: Catalogue) -> None:
         origin = self.origin
@@ -103,14 +100,8 @@ class Totals:
                 f"({counted(successes, 'success')}), whose attacks have rows of their own."
             )
         for name, ours in sorted(self._outcomes.items(), key=lambda x: -x[1].total()):
-            parts = [
-                counted(ours[each], _OURS[each])
-                if each in _OURS
-                else f"{ours[each]:,} not measured"
-                for each in Outcome
-                if ours[each]
-            ]
-            lines.append(f"Of {counted(ours.total(), 'attack')} marked {name}: {', '.join(parts)}.")
+            marked = f"{counted(ours.total(), 'attack')} marked {name}"
+            lines.append(f"Of {marked}: {outcomes_in_words(ours)}.")
 
 
 def orphans(database: Database, found: Catalogue) -> str | None:
