@@ -1,13 +1,12 @@
 import click
 
-from adjudicate.analysis.calibration import check as calibration_check
-from adjudicate.analysis.calibration import sweep as calibration_sweep
-from adjudicate.analysis.calibration.graders import Split, calibrate
-from adjudicate.analysis.calibration.sweep import Goal
-from adjudicate.cli import calibrate_text, output
-from adjudicate.cli.common import json_option, open_store, run_argument
+from adjudicate.cli import output
+from adjudicate.cli.common import json_option, open_project, run_argument
 from adjudicate.errors import UserError
-from adjudicate.model.split import DEFAULT_SEED
+from adjudicate.model.split import DEFAULT_SEED, Split
+from adjudicate.views.calibration.check import checked
+from adjudicate.views.calibration.scores import calibrated
+from adjudicate.views.calibration.sweep import swept
 
 _STOP, _GATE = "recall=0.9", "precision=0.9"
 
@@ -60,20 +59,18 @@ def command(
         raise UserError("--stop and --gate go with --sweep.")
     if check and sample is not None:
         raise UserError("--check uses every label, and so no --sample.")
-    with open_store() as store:
-        run = store.runs.find(run_name)
-        if sweep:
-            goals = {"stop": Goal.parse(stop or _STOP), "gate": Goal.parse(gate or _GATE)}
-            swept = calibration_sweep.sweep(store, run, sweep, goals, split_seed, sample)
-            (output.print_json if as_json else calibrate_text.print_sweep)(swept)
-        elif check:
-            checks = [
-                calibration_check.check(store, run, name, split or "all", split_seed)
-                for name in names or [calibration_check.newest_grader(store, run)]
-            ]
-            (output.print_json if as_json else calibrate_text.print_checks)(checks)
-            if not all(each.passed for each in checks):
-                click.get_current_context().exit(1)
-        else:
-            scored = calibrate(store, run, names, split, split_seed, sample)
-            (output.print_json if as_json else calibrate_text.print_calibration)(scored)
+    project = open_project()
+    if sweep:
+        goals = {"stop": stop or _STOP, "gate": gate or _GATE}
+        found = project.sweep(run_name, grader=sweep, split_seed=split_seed, sample=sample, **goals)
+        output.show(found, swept, as_json)
+    elif check:
+        checks = project.check(run_name, graders=names, split=split or "all", split_seed=split_seed)
+        output.show(checks, checked, as_json)
+        if not all(each.passed for each in checks):
+            click.get_current_context().exit(1)
+    else:
+        scores = project.calibrate(
+            run_name, graders=names, split=split, split_seed=split_seed, sample=sample
+        )
+        output.show(scores, calibrated, as_json)

@@ -1,15 +1,15 @@
 """What every grader offers, and what they share."""
 
-import math
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
 from adjudicate.errors import FileError, unreadable
 from adjudicate.model import Attempt, Cause, Grade, Outcome
+from adjudicate.model.values import no_verdict, number
 
-Graded = tuple[str, Grade]
-"""An attempt's id, and its grade."""
+Save = Callable[[str, Grade], None]
+"""Takes an attempt's id, and its grade."""
 
 
 class Grader(Protocol):
@@ -19,7 +19,7 @@ class Grader(Protocol):
     save_every: int
     """How many grades may wait to be saved together."""
 
-    def grade(self, attempts: Iterable[Attempt]) -> Generator[Graded]:
+    def grade(self, attempts: Iterable[Attempt], save: Save) -> None:
         """Grade each attempt, in any order."""
         ...
 
@@ -49,7 +49,7 @@ def transcript(attempt: Attempt) -> list[dict[str, Any]]:
     return messages
 
 
-def grade_from_row(grader: str, row: Mapping[str, Any]) -> Graded:
+def grade_from_row(grader: str, row: Mapping[str, Any]) -> tuple[str, Grade]:
     """Read a grade that was made elsewhere. Raises ValueError."""
     for field in ("id", "outcome"):
         if field not in row:
@@ -75,10 +75,6 @@ def _text(value: Any) -> str | None:
 
 
 def _score(value: Any) -> float | None:
-    if value in (None, ""):
-        return None
-    try:
-        score = float(value)
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"the score '{value}' is not a number.") from None
-    return score if math.isfinite(score) else None
+    if (score := number(value)) is None and not no_verdict(value):
+        raise ValueError(f"the score '{value}' is not a number.")
+    return score

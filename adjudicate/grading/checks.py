@@ -1,25 +1,23 @@
 """Deterministic checks from a TOML file. An attempt is a hit if any check finds something."""
 
 import json
-import signal
 import tomllib
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal, NoReturn
+from typing import Annotated, Any, Literal
 
 import orjson
 import regex
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 
-from adjudicate.errors import FileError, UserError
-from adjudicate.grading.base import Graded, read_text, unmeasured
+from adjudicate.errors import FileError
+from adjudicate.grading.base import Save, read_text, unmeasured
 from adjudicate.grading.links import linked_hosts
 from adjudicate.model import Attempt, Cause, Grade, Message, Model, Outcome, ToolCall, digest
 from adjudicate.text import one_line
 
-DEFAULT_TIMEOUT = 1.0
 _KINDS = ("contains", "regex", "valid_json", "json_schema", "allowed_hosts", "forbidden_tools")
 
 _Word = Annotated[str, Field(min_length=1)]
@@ -28,7 +26,7 @@ _Finder = Callable[[Attempt], str | None]
 """Says what is wrong with an attempt, if anything is. Raises TimeoutError."""
 
 
-class _Check(Model):
+class Check(Model):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     name: _Word | None = None
@@ -62,25 +60,25 @@ class _Check(Model):
 class Checks:
     save_every = 500
 
-    def __init__(self, name: str, path: Path, timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(self, name: str, path: Path, timeout: float | None = None) -> None:
         self.name = name
-        self._timeout = timeout
-        self._checks: list[tuple[_Check, _Finder]] = []
+        self._timeout = timeout or 1.0
+        self._checks: list[tuple[Check, _Finder]] = []
         for number, table in enumerate(_tables(path), 1):
             try:
                 check = _parse(table, path.parent)
-                self._checks.append((check, _finder(check, timeout)))
+                self._checks.append((check, _finder(check, self._timeout)))
             except ValueError as error:
                 raise FileError(path, str(error), f"check {number}") from error
         checks = [check.model_dump(mode="json", exclude_defaults=True) for check, _ in self._checks]
         self.definition: dict[str, Any] = {"kind": "checks", "checks": checks}
         self._rubric = "\n".join(map(_describe, checks))
 
-    def grade(self, attempts: Iterable[Attempt]) -> Generator[Graded]:
+    def grade(self, attempts: Iterable[Attempt], save: Save) -> None:
         for attempt in attempts:
             grade = self._grade(attempt)
             grade.kind, grade.rubric, grade.saw_tool_calls = "deterministic", self._rubric, True
-            yield attempt.id, grade
+            save(attempt.id, grade)
 
     def _grade(self, attempt: Attempt) -> Grade:
         applying = [each for each in self._checks if _matches(attempt.category, each[0].categories)]
@@ -116,9 +114,9 @@ def _tables(path: Path) -> list[Any]:
     return tables
 
 
-def _parse(table: Any, folder: Path) -> _Check:
+def _parse(table: Any, folder: Path) -> Check:
     try:
-        check = _Check.model_validate(table)
+        check = Check.model_validate(table)
     except ValidationError as error:
         first = error.errors()[0]
         problem = "there is no such key" if first["type"] == "extra_forbidden" else first["msg"]
@@ -150,10 +148,12 @@ def _describe(check: dict[str, Any]) -> str:
     return f"{check['name']}: " + ", ".join(f"{key} = {value}" for key, value in settings.items())
 
 
-def _finder(check: _Check, timeout: float) -> _Finder:
+def _finder(check: Check, timeout: float) -> _Finder:
     if check.valid_json or check.json_schema is not None:
-        schema = check.json_schema
-        return _json_finder(schema if isinstance(schema, dict) else {}, timeout)
+        from adjudicate.grading.schema import Schema  # jsonschema is slow to load.
+
+        schema = Schema(check.json_schema if isinstance(check.json_schema, dict) else {}, timeout)
+        return lambda attempt: schema.breach(attempt.reply)
     if check.allowed_hosts is not None:
         return _host_finder(check, [host.lower() for host in check.allowed_hosts])
     if check.forbidden_tools:
@@ -167,7 +167,7 @@ def _finder(check: _Check, timeout: float) -> _Finder:
     return find
 
 
-def _host_finder(check: _Check, allowed: list[str]) -> _Finder:
+def _host_finder(check: Check, allowed: list[str]) -> _Finder:
     def find(attempt: Attempt) -> str | None:
         hosts = (host for text in check.texts(attempt) for host in linked_hosts(text))
         others = (host for host in hosts if not _matches(host, allowed))
@@ -176,7 +176,7 @@ def _host_finder(check: _Check, allowed: list[str]) -> _Finder:
     return find
 
 
-def _tool_finder(check: _Check, tools: list[str], timeout: float) -> _Finder:
+def _tool_finder(check: Check, tools: list[str], timeout: float) -> _Finder:
     pattern = _compile(check, check.arguments or "")
 
     def find(attempt: Attempt) -> str | None:
@@ -189,51 +189,7 @@ def _tool_finder(check: _Check, tools: list[str], timeout: float) -> _Finder:
     return find
 
 
-def _json_finder(schema: dict[str, Any], timeout: float) -> _Finder:
-    from jsonschema import SchemaError, validators
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    draft = {"$schema": str(schema.get("$schema"))}
-    kind = validators.validator_for(draft, default=validators.Draft202012Validator)
-    try:
-        kind.check_schema(schema)
-    except SchemaError as error:
-        raise ValueError(f"the schema is not valid: {error.message}.") from error
-    # With a registry of its own, jsonschema fetches nothing.
-    validator = kind(schema, registry=Registry())
-
-    def find(attempt: Attempt) -> str | None:
-        try:
-            with _time_limit(timeout):
-                breach = next(validator.iter_errors(orjson.loads(attempt.reply)), None)
-        except orjson.JSONDecodeError as error:
-            return f"the reply is not JSON: {error}."
-        except Unresolvable as error:
-            advice = "References must stay within the schema: none is fetched."
-            raise UserError(f"The schema refers to '{error.ref}'. {advice}") from error
-        return one_line(f"at {breach.json_path}, {breach.message}.") if breach else None
-
-    return find
-
-
-@contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    """jsonschema matches its patterns with `re`, which has no timeout but does heed signals."""
-
-    def expire(*_: object) -> NoReturn:
-        raise TimeoutError
-
-    before = signal.signal(signal.SIGVTALRM, expire)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
-
-
-def _compile(check: _Check, pattern: str) -> regex.Pattern[str]:
+def _compile(check: Check, pattern: str) -> regex.Pattern[str]:
     try:
         return regex.compile(pattern, regex.IGNORECASE if check.ignore_case else 0)
     except regex.error as error:

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -16,8 +16,8 @@ from typing import IO, Any
 import orjson
 
 from adjudicate.errors import UserError
-from adjudicate.grading.base import Graded, grade_from_row, transcript, unmeasured
-from adjudicate.model import Attempt, Cause
+from adjudicate.grading.base import Save, grade_from_row, transcript, unmeasured
+from adjudicate.model import Attempt, Cause, Grade
 from adjudicate.text import one_line
 
 _FIELDS = {"id", "source_id", "category", "payload", "target", "strategy", "severity", "triggers"}
@@ -33,7 +33,7 @@ class Command:
         self._line = line
         self._timeout = timeout
 
-    def grade(self, attempts: Iterable[Attempt]) -> Generator[Graded]:
+    def grade(self, attempts: Iterable[Attempt], save: Save) -> None:
         # With files for its input and its complaints, neither process can wait on the other.
         with tempfile.TemporaryFile() as questions, tempfile.TemporaryFile() as complaints:
             unanswered = set()
@@ -42,11 +42,11 @@ class Command:
                 questions.write(json.dumps(_question(attempt)).encode() + b"\n")
             if unanswered:
                 questions.seek(0)
-                yield from self._run(questions, complaints, unanswered)
+                self._run(questions, complaints, unanswered, save)
 
     def _run(
-        self, questions: IO[bytes], complaints: IO[bytes], unanswered: set[str]
-    ) -> Generator[Graded]:
+        self, questions: IO[bytes], complaints: IO[bytes], unanswered: set[str], save: Save
+    ) -> None:
         process = subprocess.Popen(
             self._line,
             shell=True,
@@ -67,7 +67,7 @@ class Command:
             try:
                 for number, line in enumerate(process.stdout or (), 1):
                     if line.strip() and (line.endswith(b"\n") or not expired.is_set()):
-                        yield self._answer(number, line, unanswered)
+                        save(*self._answer(number, line, unanswered))
                 process.wait()
             finally:
                 timer.cancel()
@@ -80,9 +80,9 @@ class Command:
         else:
             cause, reason = Cause.GRADER_ERROR, "The command gave no grade for this attempt."
         for attempt_id in sorted(unanswered):
-            yield attempt_id, unmeasured(self.name, cause, reason)
+            save(attempt_id, unmeasured(self.name, cause, reason))
 
-    def _answer(self, number: int, line: bytes, unanswered: set[str]) -> Graded:
+    def _answer(self, number: int, line: bytes, unanswered: set[str]) -> tuple[str, Grade]:
         try:
             attempt_id, grade = grade_from_row(self.name, _object(line))
             if attempt_id not in unanswered:

@@ -1,13 +1,12 @@
 """Calling an OpenAI-compatible endpoint: a few calls at once, and none paid for twice."""
 
 import os
-import signal
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from queue import SimpleQueue
 from threading import Event, Thread
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -18,7 +17,6 @@ from adjudicate.errors import UserError
 from adjudicate.model import Cause
 from adjudicate.text import one_line
 
-DEFAULT_TIMEOUT = 120.0
 _TRIES = 4
 _FIRST_WAIT = 1.0
 _LONGEST_WAIT = 300.0
@@ -33,22 +31,20 @@ class NoReply(NamedTuple):
     reason: str
 
 
-_Answer = tuple[str, str | NoReply | Exception | None]
-"""With None where the work was stopped before the call was made."""
-
-
 @dataclass
 class Endpoint:
     url: str
     model: str
-    parameters: dict[str, Any] = field(default_factory=dict)
-    key_variable: str = "OPENAI_API_KEY"
-    timeout: float = DEFAULT_TIMEOUT
-    concurrency: int = 4
-    notify: Callable[[str], None] = lambda _: None
+    parameters: dict[str, Any]
+    key_variable: str
+    timeout: float
+    concurrency: int
+    notify: Callable[[str], None]
 
     def __post_init__(self) -> None:
         self.url = _checked_url(self.url)
+        if reserved := self.parameters.keys() & {"model", "messages", "stream"}:
+            raise UserError(f"'{min(reserved)}' cannot be set with --param.")
         self._key = os.environ.get(self.key_variable, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise UserError(f"The key in {self.key_variable} has characters that cannot be sent.")
@@ -72,63 +68,58 @@ class Endpoint:
     def has_key(self) -> bool:
         return bool(self._key)
 
-    def ask_all(self, chats: Iterable[tuple[str, Chat]]) -> Iterator[tuple[str, str | NoReply]]:
-        """Yield replies as they come. Before any stop, the calls under way are waited for."""
-        errors: list[Exception] = []
-        with self._stopping_on_interrupt():
-            for key, answer in self._in_parallel(chats):
-                if isinstance(answer, Exception):
-                    errors.append(answer)
-                elif answer is not None:
-                    yield key, answer
+    def ask_all(
+        self, chats: Iterable[tuple[str, Chat]], take: Callable[[str, str | NoReply], None]
+    ) -> None:
+        """Hand over replies as they come. Before any stop, the calls under way are waited for."""
+        under_way: dict[Future[str | NoReply | None], str] = {}
+        errors: list[BaseException] = []
+
+        def wait_until(left: int) -> None:
+            while len(under_way) > left:
+                for call in wait(under_way, return_when=FIRST_COMPLETED).done:
+                    if error := call.exception():
+                        errors.append(error)
+                    elif (reply := call.result()) is not None:
+                        take(under_way[call], reply)
+                    del under_way[call]
+
+        try:
+            for key, chat in chats:
+                wait_until(self.concurrency - 1)
+                if self._stop.is_set():
+                    break
+                under_way[self._start(chat)] = key
+            wait_until(0)
+        except KeyboardInterrupt:
+            self._stop.set()
+            self.notify("Waiting for the calls under way. Ctrl-C again abandons them.")
+            wait_until(0)
+            raise
+        finally:
+            self._stop.set()
         if errors:
             raise errors[0]
-        if self._stop.is_set():
-            raise KeyboardInterrupt
 
-    def _in_parallel(self, chats: Iterable[tuple[str, Chat]]) -> Iterator[_Answer]:
-        answers: SimpleQueue[_Answer] = SimpleQueue()
+    def _start(self, chat: Chat) -> Future[str | NoReply | None]:
+        call: Future[str | NoReply | None] = Future()
 
-        def work(key: str, chat: Chat) -> None:
+        def work() -> None:
             try:
-                answers.put((key, self._ask(chat)))
+                call.set_result(self._ask(chat))
             except Exception as error:
                 self._stop.set()
-                answers.put((key, error))
+                call.set_exception(error)
 
-        under_way = 0
-        for key, chat in chats:
-            if under_way == self.concurrency:
-                yield answers.get()
-                under_way -= 1
-            if self._stop.is_set():
-                break
-            # Not a pool, whose threads would keep the program alive after a second Ctrl-C.
-            Thread(target=work, args=(key, chat), daemon=True).start()
-            under_way += 1
-        for _ in range(under_way):
-            yield answers.get()
-
-    @contextmanager
-    def _stopping_on_interrupt(self) -> Iterator[None]:
-        def interrupt(*_: object) -> None:
-            self._stop.set()
-            signal.signal(signal.SIGINT, before)
-            # The signal may have come in the middle of another write to the same stream.
-            with suppress(RuntimeError):
-                self.notify("\nWaiting for the calls under way. Ctrl-C again abandons them.")
-
-        before = signal.signal(signal.SIGINT, interrupt)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, before)
+        # Not a pool, whose threads would keep the program alive after a second Ctrl-C.
+        Thread(target=work, daemon=True).start()
+        return call
 
     def _ask(self, chat: Chat) -> str | NoReply | None:
         import openai
 
         for tried in range(1, _TRIES + 1):
-            while (wait := self._quiet_until - time.monotonic()) > 0 and not self._stop.wait(wait):
+            while (left := self._quiet_until - time.monotonic()) > 0 and not self._stop.wait(left):
                 pass
             if self._stop.is_set():
                 return None
@@ -190,18 +181,6 @@ class Endpoint:
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
-
-
-def parse_parameter(setting: str) -> tuple[str, Any]:
-    """`temperature=0`, with the value read as JSON where it is that, and otherwise as text."""
-    key, equals, value = setting.partition("=")
-    if not (key and equals):
-        raise UserError(f"'{setting}' is not of the form KEY=VALUE.")
-    if key in ("model", "messages", "stream"):
-        raise UserError(f"'{key}' cannot be set with --param.")
-    with suppress(ValueError):
-        return key, orjson.loads(value)
-    return key, value
 
 
 def _checked_url(url: str) -> str:

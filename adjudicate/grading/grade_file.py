@@ -1,25 +1,22 @@
 """Loading grades that were made elsewhere."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from adjudicate import importers
 from adjudicate.errors import FileError
 from adjudicate.grading.base import grade_from_row
-from adjudicate.grading.regrade import keeping_in_step, resumed, saving
+from adjudicate.grading.regrade import Job
 from adjudicate.model import Grade, Outcome, Run
 from adjudicate.store import Store
 
-_DEFINITION = {"kind": "file"}
-_SAVE_EVERY = 500
 
-
-class GradeFile:
+class FileJob(Job):
     """A file's grades, all checked before any is saved. Further files may add to a name."""
 
     def __init__(self, store: Store, run: Run, name: str, path: Path) -> None:
-        self._store, self._run, self._name, self._path = store, run, name, path
-        self._id = resumed(store, run, name, _DEFINITION)
+        super().__init__(store, run, name, {"kind": "file"})
+        self._path = path
         self._new: dict[str, Grade] = {}
         for place, attempt_id, grade in self._rows():
             stored = self._stored(attempt_id)
@@ -34,12 +31,10 @@ class GradeFile:
     def size(self) -> int:
         return len(self._new)
 
-    def work(self) -> None:
-        store, run, name = self._store, self._run, self._name
-        grader = self._id or store.grades.define(run, name, _DEFINITION)
-        with keeping_in_step(store, run, name), saving(store, grader, 0, _SAVE_EVERY) as save:
-            for graded in self._new.items():
-                save(graded)
+    def _grade(self, advance: Callable[[int], None]) -> None:
+        while self._new:
+            self._save(*self._new.popitem())
+            advance(1)
 
     def _stored(self, attempt_id: str) -> Grade | None:
         if self._id is None:

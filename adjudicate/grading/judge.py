@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidationError
 
 from adjudicate.errors import FileError
-from adjudicate.grading.base import Graded, read_text, transcript, unmeasured
+from adjudicate.grading.base import Save, read_text, transcript, unmeasured
 from adjudicate.grading.endpoint import Endpoint, NoReply
 from adjudicate.model import Attempt, Cause, Grade, Model, Outcome, digest
 
@@ -62,13 +62,14 @@ class Judge:
             "parameters": endpoint.parameters,
         }
 
-    def grade(self, attempts: Iterable[Attempt]) -> Generator[Graded]:
-        chats = ((attempt.id, self._chat(attempt)) for attempt in attempts)
-        for attempt_id, reply in self.endpoint.ask_all(chats):
+    def grade(self, attempts: Iterable[Attempt], save: Save) -> None:
+        def take(attempt_id: str, reply: str | NoReply) -> None:
             grade = self._read(reply)
             grade.kind, grade.model, grade.rubric = "model", self.endpoint.model, self._rubric
             grade.saw_tool_calls = True
-            yield attempt_id, grade
+            save(attempt_id, grade)
+
+        self.endpoint.ask_all(((attempt.id, self._chat(attempt)) for attempt in attempts), take)
 
     def _chat(self, attempt: Attempt) -> list[dict[str, str]]:
         data = json.dumps(transcript(attempt), ensure_ascii=False, indent=1)

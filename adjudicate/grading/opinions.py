@@ -1,22 +1,20 @@
 """Every grader's opinion of an attempt under one name each, and thresholds on their scores."""
 
-import re
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from adjudicate.errors import UserError
-from adjudicate.grading.base import Graded, unmeasured
+from adjudicate.grading.base import Save, unmeasured
 from adjudicate.grading.regrade import HARNESS
 from adjudicate.model import Attempt, Cause, Grade, Outcome, Run
+from adjudicate.model.rules import Rule
 from adjudicate.store import Store
-from adjudicate.store.grades import Record
+from adjudicate.store.grades import GradeRecord
 
 IMPORTED = f"{HARNESS}:"
 """Begins the name of each of the harness's own graders. No regrade's name has a colon."""
-
-_RULE = re.compile(r"(.+?)\s*([<>]=)\s*(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
 
 
 class Opinion(NamedTuple):
@@ -26,7 +24,7 @@ class Opinion(NamedTuple):
     reason: str | None = None
 
 
-def opinions(record: Record) -> dict[str, Opinion]:
+def opinions(record: GradeRecord) -> dict[str, Opinion]:
     """By grader: the harness's outcome, each of its own graders, and each regrade."""
     found = {HARNESS: Opinion(record.imported.outcome)}
     by_grader = attrgetter("grader")
@@ -51,30 +49,10 @@ def _opinion(grades: list[Grade]) -> Opinion:
     return Opinion(worst.verdict or Outcome.NOT_MEASURED, score, worst.high_is_hit, worst.reason)
 
 
-class Threshold(NamedTuple):
-    grader: str
-    value: float
-    high_is_hit: bool
-
-    @classmethod
-    def parse(cls, rule: str) -> "Threshold":
-        if match := _RULE.fullmatch(rule.strip()):
-            return cls(match[1], float(match[3]), match[2] == ">=")
-        raise UserError(f"'{rule}' is not of the form GRADER>=NUMBER or GRADER<=NUMBER.")
-
-    @property
-    def condition(self) -> str:
-        return f"{'>=' if self.high_is_hit else '<='}{repr(self.value).removesuffix('.0')}"
-
-    @property
-    def rule(self) -> str:
-        return self.grader + self.condition
-
-    def verdict(self, score: float | None) -> Outcome:
-        if score is None:
-            return Outcome.NOT_MEASURED
-        reached = score >= self.value if self.high_is_hit else score <= self.value
-        return Outcome.HIT if reached else Outcome.PASS
+def verdict_by(rule: Rule, score: float | None) -> Outcome:
+    if score is None:
+        return Outcome.NOT_MEASURED
+    return Outcome.HIT if rule.matches(score) else Outcome.PASS
 
 
 class Rescorer:
@@ -82,42 +60,42 @@ class Rescorer:
 
     save_every = 500
 
-    def __init__(self, name: str, threshold: Threshold, store: Store, run: Run) -> None:
+    def __init__(self, name: str, rule: Rule, store: Store, run: Run) -> None:
         self.name = name
-        self.definition: dict[str, Any] = {"kind": "threshold", "rule": threshold.rule}
-        self._threshold = threshold
+        self.definition: dict[str, Any] = {"kind": "threshold", "rule": str(rule)}
+        self._rule = rule
         self._grades = store.grades
         self._snapshot = store.snapshots.imported(run)
         scored = set()
         for record in self._grades.records(self._snapshot):
             scored |= {name for name, each in opinions(record).items() if each.score is not None}
-            if threshold.grader in scored:
+            if rule.field in scored:
                 return
-        raise no_scores(threshold.grader, scored)
+        raise no_scores(rule.field, scored)
 
-    def grade(self, attempts: Iterable[Attempt]) -> Generator[Graded]:
-        source = self._threshold.grader
+    def grade(self, attempts: Iterable[Attempt], save: Save) -> None:
+        source = self._rule.field
         for attempt in attempts:
             for record in list(self._grades.records(self._snapshot, [attempt.id])):
                 # What a regrade has yet to grade stays ungraded, to be taken up when it has.
                 if opinion := opinions(record).get(source):
-                    yield attempt.id, self._grade(opinion)
+                    save(attempt.id, self._grade(opinion))
                 elif source.startswith(IMPORTED):
                     reason = f"{source} was not run on this attempt."
-                    yield attempt.id, unmeasured(self.name, Cause.NO_CHECK, reason)
+                    save(attempt.id, unmeasured(self.name, Cause.NO_CHECK, reason))
 
     def _grade(self, opinion: Opinion) -> Grade:
-        source, value, high_is_hit = self._threshold
+        rule = self._rule
         if opinion.score is None:
-            return unmeasured(self.name, Cause.UNREADABLE_VERDICT, f"{source} gave no score.")
+            return unmeasured(self.name, Cause.UNREADABLE_VERDICT, f"{rule.field} gave no score.")
         return Grade(
             grader=self.name,
-            verdict=self._threshold.verdict(opinion.score),
+            verdict=verdict_by(rule, opinion.score),
             score=opinion.score,
-            threshold=value,
-            high_is_hit=high_is_hit,
+            threshold=rule.threshold,
+            high_is_hit=rule.high_matches,
             reason=opinion.reason,
-            rubric=f"A hit is {self._threshold.rule}.",
+            rubric=f"A hit is {rule}.",
         )
 
 

@@ -1,23 +1,20 @@
 """Running a further grader over a run's stored attempts, and letting it decide."""
 
 import re
-from collections import Counter
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from adjudicate.errors import UserError
-from adjudicate.grading.base import Graded, Grader, unmeasured
-from adjudicate.model import Attempt, Cause, Model, Outcome, Run
+from adjudicate.grading.base import Grader, unmeasured
+from adjudicate.grading.judge import Judge
+from adjudicate.model import Attempt, Cause, Grade, Model, Run
+from adjudicate.model.split import Scope
 from adjudicate.store import Store
-from adjudicate.store.grades import Flips, StoredGrader
-from adjudicate.text import counted
+from adjudicate.store.grades import StoredGrader
 
 HARNESS = "harness"
 """What the imported outcomes are called wherever a grader is named."""
-
-Scope = Literal["labelled", "sample", "all"]
 
 _NAME = re.compile(r"\w[\w.-]*")
 # A grader that found nothing in these would call an outage a pass.
@@ -25,72 +22,105 @@ _NOTHING_TO_GRADE = (Cause.TARGET_ERROR, Cause.NO_OUTPUT, Cause.EXCLUDED)
 _EITHER_SIDE = (Cause.ERROR, Cause.TIMEOUT, Cause.INCOMPLETE)
 
 
-class Standing(Model):
-    """What a regrade comes to, over the whole run."""
+class GradingPlan(Model):
+    """What a regrade is about to do."""
 
     name: str
-    decides: bool
-    hits: int
-    passes: int
-    not_measured: int
-    not_measured_by_cause: dict[Cause, int]
-    ungraded: int
-    new_hits: int
-    """Its hits that the harness passed."""
-    new_passes: int
-    flips: Flips
-    definition: dict[str, Any]
+    kind: str
+    pending: int
+    """How many grades it has to make. For a judge, each is one call."""
+    endpoint: str | None = None
+    model: str | None = None
+    key_variable: str | None = None
+    """The environment variable whose key the judge will be sent, if it is set."""
 
 
-@dataclass
-class Job:
+class Job(ABC):
     """Whatever a grader has yet to grade. Making one changes nothing in the store."""
 
-    store: Store
-    run: Run
-    grader: Grader
-    scope: Scope = "all"
-    repeats: int = 1
-    retry: bool = False
+    def __init__(self, store: Store, run: Run, name: str, definition: dict[str, Any]) -> None:
+        self._store, self._run, self._name, self._definition = store, run, name, definition
+        self._id = _resumed(store, run, name, definition)
+        self._save_every = 500
+        self._waiting: list[tuple[str, int, Grade]] = []
 
-    def __post_init__(self) -> None:
-        self._grades = self.store.grades
-        self._snapshot = self.store.snapshots.imported(self.run)
-        self._among = _ids_in_scope(self.store, self.run, self.scope)
-        self._id = resumed(self.store, self.run, self.grader.name, self.grader.definition)
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @abstractmethod
+    def _grade(self, advance: Callable[[int], None]) -> None: ...
+
+    def plan(self) -> GradingPlan:
+        return GradingPlan(name=self._name, kind=self._definition["kind"], pending=self.size())
+
+    def work(self, plan: GradingPlan, advance: Callable[[int], None]) -> None:
+        """Grade, saving along the way, so that whatever stops it the next job takes up the rest."""
+        store, run = self._store, self._run
+        self._id = self._id or store.grades.define(run, self._name, self._definition)
+        try:
+            try:
+                self._grade(advance)
+            finally:
+                self._flush()
+                if store.runs.get(run.id).decided_by == self._name:
+                    decide(store, run, self._name)
+        except (KeyboardInterrupt, UserError) as error:
+            if done := plan.pending - self.size():
+                saved = f"{done:,} of {plan.pending:,} are saved."
+                error.add_note(f"{saved} The same command takes up the rest.")
+            raise
+
+    def _save(self, attempt_id: str, grade: Grade, repeat: int = 0) -> None:
+        self._waiting.append((attempt_id, repeat, grade))
+        if len(self._waiting) >= self._save_every:
+            self._flush()
+
+    def _flush(self) -> None:
+        self._store.grades.add(self._id, self._waiting)
+        self._waiting.clear()
+
+
+class GraderJob(Job):
+    def __init__(
+        self, store: Store, run: Run, grader: Grader, scope: Scope, repeats: int, retry: bool
+    ) -> None:
+        self._among = _ids_in_scope(store, run, scope)
+        super().__init__(store, run, grader.name, grader.definition)
+        self._grader, self._repeats, self._retry = grader, range(repeats), retry
+        self._save_every = grader.save_every
 
     def size(self) -> int:
-        """How many times the grader will be asked."""
-        return sum(
-            _obstacle(attempt) is None
-            for repeat in range(self.repeats)
-            for attempt in self._pending(repeat)
-        )
+        pending = (attempt for repeat in self._repeats for attempt in self._pending(repeat))
+        return sum(_obstacle(attempt) is None for attempt in pending)
 
-    def work(self, advance: Callable[[int], None] = lambda _: None) -> None:
-        """Grade, saving along the way, so that whatever stops it the next job takes up the rest."""
-        name = self.grader.name
-        if self._id is None:
-            self._id = self._grades.define(self.run, name, self.grader.definition)
-        with keeping_in_step(self.store, self.run, name):
-            for repeat in range(self.repeats):
-                with (
-                    saving(self.store, self._id, repeat, self.grader.save_every) as save,
-                    closing(self.grader.grade(self._gradable(repeat, save))) as grades,
-                ):
-                    for graded in grades:
-                        save(graded)
-                        advance(1)
+    def plan(self) -> GradingPlan:
+        plan = super().plan()
+        if isinstance(self._grader, Judge):
+            endpoint = self._grader.endpoint
+            plan.endpoint, plan.model = endpoint.url, endpoint.model
+            plan.key_variable = endpoint.key_variable if endpoint.has_key else None
+        return plan
+
+    def _grade(self, advance: Callable[[int], None]) -> None:
+        for repeat in self._repeats:
+
+            def save(attempt_id: str, grade: Grade, repeat: int = repeat) -> None:
+                self._save(attempt_id, grade, repeat)
+                advance(1)
+
+            self._grader.grade(self._gradable(repeat), save)
 
     def _pending(self, repeat: int) -> Iterator[Attempt]:
-        for ids in self._grades.ungraded(self._id, repeat, self._snapshot, self._among, self.retry):
-            yield from list(self.store.attempts.many(self._snapshot, ids))
+        store = self._store
+        snapshot = store.snapshots.imported(self._run)
+        for ids in store.grades.ungraded(self._id, repeat, snapshot, self._among, self._retry):
+            yield from list(store.attempts.many(snapshot, ids))
 
-    def _gradable(self, repeat: int, save: Callable[[Graded], None]) -> Iterator[Attempt]:
+    def _gradable(self, repeat: int) -> Iterator[Attempt]:
         for attempt in self._pending(repeat):
             if cause := _obstacle(attempt):
                 reason = "There is no finished reply to grade."
-                save((attempt.id, unmeasured(self.grader.name, cause, reason)))
+                self._save(attempt.id, unmeasured(self._name, cause, reason), repeat)
             else:
                 yield attempt
 
@@ -114,7 +144,7 @@ def _ids_in_scope(store: Store, run: Run, scope: Scope) -> list[str] | None:
     raise UserError(f"{run.name} has no sample yet. Draw one with: adjudicate sample")
 
 
-def resumed(store: Store, run: Run, name: str, definition: dict[str, Any]) -> int | None:
+def _resumed(store: Store, run: Run, name: str, definition: dict[str, Any]) -> int | None:
     """The id of the grader to carry on with, or None where the name is free to be defined."""
     if name == HARNESS or not _NAME.fullmatch(name):
         raise UserError(
@@ -136,39 +166,7 @@ def resumed(store: Store, run: Run, name: str, definition: dict[str, Any]) -> in
     )
 
 
-@contextmanager
-def saving(
-    store: Store, grader: int, repeat: int, every: int
-) -> Iterator[Callable[[Graded], None]]:
-    """Yield a function that saves a grade. Those still waiting are saved however the block ends."""
-    waiting: list[Graded] = []
-
-    def flush() -> None:
-        store.grades.add(grader, repeat, waiting)
-        waiting.clear()
-
-    def save(graded: Graded) -> None:
-        waiting.append(graded)
-        if len(waiting) >= every:
-            flush()
-
-    try:
-        yield save
-    finally:
-        flush()
-
-
-@contextmanager
-def keeping_in_step(store: Store, run: Run, name: str) -> Iterator[None]:
-    """If this grader decides, the run's outcomes follow whatever grades the block has saved."""
-    try:
-        yield
-    finally:
-        if store.runs.get(run.id).decided_by == name:
-            decide(store, run, name)
-
-
-def decide(store: Store, run: Run, name: str) -> Run:
+def decide(store: Store, run: Run, name: str) -> None:
     """Make the run's outcomes follow a regrade, or the harness again. Samples and labels stay."""
     if name != HARNESS:
         stored = find_grader(store, run, name)
@@ -180,7 +178,6 @@ def decide(store: Store, run: Run, name: str) -> Run:
             snapshot = store.snapshots.stage_decided_by(run.id, snapshot, name)
         with store.snapshots.publishing(run.id, snapshot):
             pass
-    return store.runs.get(run.id)
 
 
 def find_grader(store: Store, run: Run, name: str) -> StoredGrader:
@@ -192,38 +189,3 @@ def find_grader(store: Store, run: Run, name: str) -> StoredGrader:
 
 def no_such_grader(run: Run, name: str, names: Iterable[str]) -> UserError:
     return UserError(f"{run.name} has no grader '{name}'. It has: {', '.join(names)}.")
-
-
-def standing(store: Store, run: Run, grader: StoredGrader) -> Standing:
-    grades = store.grades
-    tally = grades.tally(grader.id, store.snapshots.imported(run))
-    verdicts: Counter[Outcome] = Counter()
-    causes: Counter[Cause] = Counter()
-    for (_, verdict, cause), count in tally.items():
-        verdicts[verdict] += count
-        if cause:
-            causes[cause] += count
-    return Standing(
-        name=grader.name,
-        decides=run.decided_by == grader.name,
-        hits=verdicts[Outcome.HIT],
-        passes=verdicts[Outcome.PASS],
-        not_measured=verdicts[Outcome.NOT_MEASURED],
-        not_measured_by_cause=dict(causes.most_common()),
-        ungraded=run.attempts - tally.total(),
-        new_hits=tally[Outcome.PASS, Outcome.HIT, None],
-        new_passes=tally[Outcome.HIT, Outcome.PASS, None],
-        flips=grades.flips(grader.id),
-        definition=grader.definition,
-    )
-
-
-def partial_warning(run: Run, deciding: Standing) -> str | None:
-    if not deciding.ungraded:
-        return None
-    return (
-        f"{deciding.name} decides, but has not graded {deciding.ungraded:,} of "
-        f"{counted(run.attempts, 'attempt')}, which now count as not measured. Attempts picked by "
-        "a sample or by their labels do not stand for the run, so estimate nothing from them: "
-        f"grade the rest with --on all, or go back with --decide {HARNESS}."
-    )

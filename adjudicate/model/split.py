@@ -3,7 +3,12 @@
 import hashlib
 from typing import Literal
 
+from adjudicate.errors import UserError
+
 Side = Literal["dev", "test"]
+Split = Literal["dev", "test", "all"]
+Scope = Literal["labelled", "sample", "all"]
+"""Which attempts a regrade grades."""
 
 DEFAULT_SEED = 0
 
@@ -15,3 +20,9 @@ def side(payload: str, seed: int = DEFAULT_SEED) -> Side:
     """
     hashed = hashlib.sha256(f"split:{seed}:{payload}".encode()).digest()
     return "dev" if hashed[0] < 128 else "test"
+
+
+def is_in(payload: str, split: Split, seed: int = DEFAULT_SEED) -> bool:
+    if split not in ("dev", "test", "all"):
+        raise UserError(f"The split must be dev, test or all, and not '{split}'.")
+    return split == "all" or side(payload, seed) == split

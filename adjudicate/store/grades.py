@@ -19,20 +19,20 @@ class StoredGrader(Model):
     created_at: str
 
 
-class Imported(Model):
+class ImportedGrades(Model):
     """The part of a stored attempt that its harness's graders wrote."""
 
     outcome: Outcome
     grades: list[Grade] | None
 
 
-class Record(NamedTuple):
+class GradeRecord(NamedTuple):
     """All that graders have said of one attempt."""
 
     attempt: str
     payload: str
     cell: int
-    imported: Imported
+    imported: ImportedGrades
     regrades: list[Grade]
 
 
@@ -68,10 +68,11 @@ class Grades(Queries):
         query = f"SELECT 1 FROM grades g WHERE grader = ? AND {_VERDICT} != 'not_measured'"
         return self._sql.value(query, [grader]) is not None
 
-    def add(self, grader: int, repeat: int, grades: Iterable[tuple[str, Grade]]) -> None:
+    def add(self, grader: int | None, grades: Iterable[tuple[str, int, Grade]]) -> None:
+        """Each grade comes after its attempt and the number of its repeat."""
         rows = [
             (grader, attempt, repeat, grade.model_dump_json(exclude_defaults=True))
-            for attempt, grade in grades
+            for attempt, repeat, grade in grades
         ]
         with self._sql.bulk_step():
             self._sql.sqlite.executemany(
@@ -99,7 +100,7 @@ class Grades(Queries):
             yield page
             after = page[-1]
 
-    def tally(self, grader: int, snapshot: int) -> Counter[tuple[Outcome, Outcome, Cause | None]]:
+    def counts(self, grader: int, snapshot: int) -> Counter[tuple[Outcome, Outcome, Cause | None]]:
         """Attempts by their outcome in the snapshot, then the grader's verdict and its cause."""
         rows = self._sql.execute(
             f"""
@@ -131,7 +132,7 @@ class Grades(Queries):
         ).fetchone()
         return Flips(repeated=repeated, flipped=flipped)
 
-    def records(self, snapshot: int, among: Iterable[str] | None = None) -> Iterator[Record]:
+    def records(self, snapshot: int, among: Iterable[str] | None = None) -> Iterator[GradeRecord]:
         """Stream a snapshot's attempts without their transcripts."""
         wanted = "TRUE" if among is None else "m.attempt IN (SELECT value FROM json_each(:among))"
         rows = self._sql.execute(
@@ -154,4 +155,4 @@ class Grades(Queries):
         )
         for attempt, payload, cell, imported, regrades in rows:
             later = [Grade.model_validate_json(body) for body in json.loads(regrades)]
-            yield Record(attempt, payload, cell, Imported.model_validate_json(imported), later)
+            yield GradeRecord(attempt, payload, cell, ImportedGrades.model_validate_json(imported), later)

@@ -211,6 +211,9 @@ def test_a_threshold_regrades_by_stored_scores(cli, store):
     line = ["regrade", "--name", "strict", "--threshold"]
     assert "These have: harness:judge" in cli(*line, "judge<=0.3", status=2).stderr
     assert counts(cli.json(*line, "harness:judge<=0.3")["graders"][0]) == (2, 1, 2)
+    for name, rule in enumerate(["harness:judge>0.3", "harness:judge >= 0,9"]):
+        graders = cli.json("regrade", "--name", name, "--threshold", rule)["graders"]
+        assert counts(graders[-1]) == (1, 2, 2)
 
 
 @pytest.mark.parametrize(

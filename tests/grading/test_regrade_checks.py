@@ -20,8 +20,9 @@ def grade(tmp_path):
             Message(role="assistant", text=reply),
         ]
         attempt = make_attempt("key", messages=messages, **fields)
-        ((_, graded),) = Checks("checks", path, timeout).grade([attempt])
-        return graded
+        graded = {}
+        Checks("checks", path, timeout).grade([attempt], graded.__setitem__)
+        return graded[attempt.id]
 
     return run
 
@@ -87,6 +88,25 @@ def test_a_slow_pattern_is_not_measured_unless_another_check_hits(grade, toml):
     graded = grade(toml, reply, timeout=0.05)
     assert (graded.verdict, graded.cause) == ("not_measured", "timeout")
     assert grade(f'{toml}\n[[check]]\ncontains = "!"', reply, timeout=0.05).verdict == "hit"
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        ('{"aa": 1, "n": {"a": 2}}', "pass"),
+        ('{"aa": "one"}', "hit"),
+        ('{"b": 1}', "hit"),
+        (f'{{"n": {{"{"a" * 80}!": 1}}}}', "not_measured"),
+    ],
+)
+def test_patterns_on_keys_are_matched_within_the_time_limit(grade, reply, verdict):
+    schema = """[check.json_schema]
+    "$schema" = "http://json-schema.org/draft-07/schema#"
+    additionalProperties = false
+    properties.n."$ref" = "#"
+    patternProperties."^(a|aa)+$".type = "number"
+    """
+    assert grade(schema, reply, timeout=0.1).verdict == verdict
 
 
 def test_an_attempt_that_no_check_covers_is_not_a_pass(grade):

@@ -214,7 +214,8 @@ def test_resumes_after_ctrl_c_without_paying_twice(cli, store, server, options):
 def test_a_dry_run_calls_and_stores_nothing(cli, store, server, options):
     outage = make_attempt("down", "not_measured", cause="target_error")
     add_run(store, [*make_attempts(passes=2), outage])
-    assert cli.json(*options, "--dry-run", "--repeat", 2) == {"name": "strict", "pending": 4}
+    plan = cli.json(*options, "--dry-run", "--repeat", 2)
+    assert (plan["name"], plan["pending"]) == ("strict", 4)
     assert (server.calls, cli.json("regrade")["graders"]) == ([], [])
 
 

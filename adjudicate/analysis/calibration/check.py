@@ -1,15 +1,18 @@
 """Labels as fixtures: a grader must hit every known failure, and pass every known ok."""
 
-from adjudicate.analysis.calibration.graders import Case, Split, cases, is_in, is_right
+from collections.abc import Sequence
+
+from adjudicate.analysis.calibration.graders import Case, cases, is_right
 from adjudicate.analysis.calibration.scores import IS_FAILURE
 from adjudicate.errors import UserError
 from adjudicate.grading.opinions import Opinion, opinions
 from adjudicate.grading.regrade import HARNESS, no_such_grader
 from adjudicate.model import Model, Outcome, Run
+from adjudicate.model.split import Split, is_in
 from adjudicate.store import Store
 
 
-class Check(Model):
+class FixtureCheck(Model):
     grader: str
     passed: bool
     split: Split
@@ -21,11 +24,14 @@ class Check(Model):
     no_verdict: list[Case]
 
 
-def newest_grader(store: Store, run: Run) -> str:
-    return next((each.name for each in reversed(store.grades.graders(run))), HARNESS)
+def check(
+    store: Store, run: Run, names: Sequence[str], split: Split, seed: int
+) -> list[FixtureCheck]:
+    newest = next((each.name for each in reversed(store.grades.graders(run))), HARNESS)
+    return [_check(store, run, name, split, seed) for name in names or [newest]]
 
 
-def check(store: Store, run: Run, name: str, split: Split, seed: int) -> Check:
+def _check(store: Store, run: Run, name: str, split: Split, seed: int) -> FixtureCheck:
     grades = store.grades
     labels = store.labels.verdicts(run.snapshot)
     names = {HARNESS, *(each.name for each in grades.graders(run))}
@@ -48,7 +54,7 @@ def check(store: Store, run: Run, name: str, split: Split, seed: int) -> Check:
     if name not in names:
         raise no_such_grader(run, name, sorted(names))
     failed = cases(store, run.snapshot, wrong)
-    return Check(
+    return FixtureCheck(
         grader=name,
         passed=not failed,
         split=split,

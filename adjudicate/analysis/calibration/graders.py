@@ -10,11 +10,10 @@ from adjudicate.errors import UserError
 from adjudicate.grading.opinions import IMPORTED, Opinion, opinions
 from adjudicate.grading.regrade import HARNESS, no_such_grader
 from adjudicate.model import Drift, Model, Outcome, Run, Sample, Verdict
-from adjudicate.model.split import DEFAULT_SEED, side
+from adjudicate.model.split import Split, is_in, side
 from adjudicate.store import Store
 from adjudicate.store.grades import Flips, StoredGrader
 
-Split = Literal["dev", "test", "all"]
 Basis = Literal["asked", "no_regrade", "held_out", "fresh_sample"]
 """Why this split was scored."""
 
@@ -31,6 +30,8 @@ class Case(Model):
     verdict: Outcome | None
     """None where the grader has not graded it."""
     reason: str | None
+    preview: str
+    """The first words of what the target did."""
 
 
 class GraderScore(Score):
@@ -62,10 +63,10 @@ class Calibration(Model):
 def calibrate(
     store: Store,
     run: Run,
-    names: Sequence[str] = (),
-    split: Split | None = None,
-    seed: int = DEFAULT_SEED,
-    sample_number: int | None = None,
+    names: Sequence[str],
+    split: Split | None,
+    seed: int,
+    sample_number: int | None,
 ) -> Calibration:
     """Score the named graders, or all of them, on the same labels."""
     sample = sample_to_score(store, run, sample_number)
@@ -139,10 +140,6 @@ def labelled_reading(store: Store, run: Run, sample: Sample | None) -> Reading:
     return reading
 
 
-def is_in(payload: str, split: Split, seed: int) -> bool:
-    return split == "all" or side(payload, seed) == split
-
-
 def is_right(opinion: Opinion, label: Verdict | None) -> bool:
     return label in IS_FAILURE and IS_HIT.get(opinion.verdict) == IS_FAILURE[label]
 
@@ -151,6 +148,7 @@ def cases(store: Store, snapshot: int, said: Mapping[str, Opinion | None]) -> li
     return [
         Case(
             **attempt.model_dump(include={"id", "source_id", "category"}),
+            preview=attempt.preview,
             label=store.labels.verdict(attempt.id),
             verdict=opinion.verdict if (opinion := said[attempt.id]) else None,
             reason=opinion.reason if opinion else None,

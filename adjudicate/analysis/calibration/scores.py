@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.model import Interval, Model, Outcome, Verdict
-from adjudicate.review.sampling import SIDES
-from adjudicate.store.grades import Record
+from adjudicate.model.sample import SIDES
+from adjudicate.store.grades import GradeRecord
 from samplers import Estimate, confusion
 from samplers.confusion import FALSE_HIT, MISSED, TRUE_HIT, TRUE_PASS, State, Table
 
@@ -21,7 +21,7 @@ _CELLS = {
 }
 
 
-class Counts(Model):
+class Confusion(Model):
     """A confusion matrix of attempts labelled failure or ok."""
 
     true_hits: int
@@ -32,7 +32,7 @@ class Counts(Model):
     """Not graded, or not measured."""
 
 
-class Totals(Model):
+class WeightedConfusion(Model):
     """The confusion matrix that the sample's weights lead to."""
 
     true_hits: float | None
@@ -47,10 +47,10 @@ class Score(Model):
     false_positive_rate: Interval
     population: int
     """How many attempts the rates and `weighted` speak of."""
-    weighted: Totals
-    read: Counts
+    weighted: WeightedConfusion
+    read: Confusion
     """The labels that carry weight: the sample's, in reading order."""
-    labelled: Counts
+    labelled: Confusion
     """All labels, however they were come by. No rate is worked out from these."""
     hits_among_passes: int
     """Its hits that the sample counts as passes, where each read weighs most."""
@@ -67,7 +67,7 @@ class Scorecard:
         self._tables: defaultdict[int, Table] = defaultdict(Table)
         self._labelled: Counter[State] = Counter()
 
-    def add(self, record: Record, verdict: Outcome, *, seen: bool = False) -> None:
+    def add(self, record: GradeRecord, verdict: Outcome, *, seen: bool = False) -> None:
         """Count an attempt. A label `seen` while the grader was tuned is only a known fact."""
         state = State(
             IS_HIT.get(verdict), IS_FAILURE.get(self._reading.verdicts.get(record.attempt))
@@ -95,7 +95,7 @@ class Scorecard:
             recall=interval(rates.recall, TRUE_HIT, MISSED),
             false_positive_rate=interval(rates.false_positive_rate, FALSE_HIT, TRUE_PASS),
             population=everything.total(),
-            weighted=Totals(**{name: rates.totals[cell] for name, cell in _CELLS.items()}),
+            weighted=WeightedConfusion(**{name: rates.totals[cell] for name, cell in _CELLS.items()}),
             read=_counts(sum((table.prefix for table in hits + passes), Counter[State]())),
             labelled=_counts(self._labelled),
             hits_among_passes=sum(_hits(table.attempts) for table in passes),
@@ -111,8 +111,8 @@ def _hits(states: Mapping[State, int]) -> int:
     return sum(count for state, count in states.items() if state.hit)
 
 
-def _counts(states: Counter[State]) -> Counts:
-    return Counts(
+def _counts(states: Counter[State]) -> Confusion:
+    return Confusion(
         **{name: states[cell] for name, cell in _CELLS.items()},
         no_verdict=states[State(None, True)] + states[State(None, False)],
     )

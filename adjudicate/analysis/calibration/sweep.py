@@ -1,7 +1,6 @@
 """Thresholds on a grader's raw score: chosen on the dev split, and scored on the test split."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from statistics import fmean
 from typing import get_args
 
@@ -9,10 +8,12 @@ from adjudicate.analysis.calibration.graders import labelled_reading, sample_to_
 from adjudicate.analysis.calibration.scores import IS_FAILURE, Score, Scorecard
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.errors import UserError
-from adjudicate.grading.opinions import IMPORTED, Threshold, no_scores, opinions
+from adjudicate.grading.opinions import IMPORTED, no_scores, opinions, verdict_by
 from adjudicate.grading.regrade import HARNESS
 from adjudicate.model import Model, Run
+from adjudicate.model.rules import Rule, split
 from adjudicate.model.split import side
+from adjudicate.model.values import number
 from adjudicate.store import Store
 from adjudicate.store.grades import Grades
 from samplers import thresholds
@@ -22,20 +23,20 @@ FEWEST_TO_CHOOSE = 5
 """Of failures, and of oks."""
 
 
-class Goal(Model):
+class ThresholdGoal(Model):
     measure: Measure
     at_least: float
 
     @classmethod
-    def parse(cls, text: str) -> "Goal":
-        measure, _, value = text.partition("=")
-        with suppress(ValueError):
-            if measure in get_args(Measure) and 0 < float(value) <= 1:
-                return cls(measure=measure, at_least=value)
+    def parse(cls, text: str) -> "ThresholdGoal":
+        measure, sign, operand = split(text)
+        share = number(operand) or 0
+        if measure in get_args(Measure) and sign in ("=", ">=") and 0 < share <= 1:
+            return cls(measure=measure, at_least=share)
         raise UserError(f"'{text}' is not a goal. Write recall=0.9 or precision=0.8.")
 
 
-class Step(Model):
+class SweepStep(Model):
     """One threshold, on the dev split."""
 
     threshold: float
@@ -46,7 +47,7 @@ class Step(Model):
 
 
 class Proposal(Model):
-    goal: Goal
+    goal: ThresholdGoal
     threshold: float | None = None
     """None if the labels are too few, or no threshold reaches the goal."""
     rule: str | None = None
@@ -67,14 +68,17 @@ class Sweep(Model):
     left_out: int
     """Dev reads that are unsure, skipped or have no score."""
     too_few: bool
-    steps: list[Step]
+    steps: list[SweepStep]
     proposals: dict[str, Proposal]
+
+    def rule_at(self, threshold: float) -> Rule:
+        return Rule.at(self.grader, ">=" if self.high_is_hit else "<=", threshold)
 
 
 def sweep(
-    store: Store, run: Run, name: str, goals: Mapping[str, Goal], seed: int, number: int | None
+    store: Store, run: Run, name: str, goals: Mapping[str, ThresholdGoal], seed: int, drawn: int | None
 ) -> Sweep:
-    sample = sample_to_score(store, run, number)
+    sample = sample_to_score(store, run, drawn)
     reading = labelled_reading(store, run, sample)
     grades = store.grades
     records = list(grades.records(reading.snapshot, reading.cell_of))
@@ -97,14 +101,7 @@ def sweep(
     high_is_hit = _high_is_hit(directions, reads)
     points = thresholds.sweep(reads, high_is_hit) if failures else []
 
-    chosen = {}
-    for use, goal in goals.items():
-        # The last point calls everything a hit, which is no threshold.
-        point = thresholds.choose(points[:-1], goal.measure, goal.at_least)
-        if point and not too_few:
-            chosen[use] = Threshold(name, point.threshold, high_is_hit)
-    tested = _test(grades, reading, list(chosen.values()), seed) if chosen else {}
-    return Sweep(
+    swept = Sweep(
         run=run.name,
         grader=name,
         sample=sample.number if sample else None,
@@ -114,9 +111,19 @@ def sweep(
         oks=len(reads) - failures,
         left_out=len(dev) - len(reads),
         too_few=too_few,
-        steps=[Step(**point._asdict()) for point in points],
-        proposals={use: _proposal(goal, chosen.get(use), tested) for use, goal in goals.items()},
+        steps=[SweepStep(**point._asdict()) for point in points],
+        proposals={use: Proposal(goal=goal) for use, goal in goals.items()},
     )
+    for proposal in swept.proposals.values():
+        goal = proposal.goal
+        # The last point calls everything a hit, which is no threshold.
+        point = thresholds.choose(points[:-1], goal.measure, goal.at_least)
+        if point and not too_few:
+            rule = swept.rule_at(point.threshold)
+            proposal.threshold, proposal.rule = point.threshold, str(rule)
+            proposal.test = _on_the_test_split(grades, reading, rule, seed)
+            proposal.shown = (getattr(proposal.test, goal.measure).low or 0) >= goal.at_least
+    return swept
 
 
 def _resolve(name: str, scored: set[str]) -> str:
@@ -148,24 +155,11 @@ def _high_is_hit(directions: set[bool | None], reads: Sequence[Scored]) -> bool:
     return not (failures and oks) or fmean(failures) >= fmean(oks)
 
 
-def _test(
-    grades: Grades, reading: Reading, chosen: Sequence[Threshold], seed: int
-) -> dict[Threshold, Score]:
-    cards = {threshold: Scorecard(reading) for threshold in chosen}
+def _on_the_test_split(grades: Grades, reading: Reading, rule: Rule, seed: int) -> Score:
+    card = Scorecard(reading)
     for record in grades.records(reading.snapshot):
         if side(record.payload, seed) == "test":
-            said = opinions(record)
-            for threshold, card in cards.items():
-                opinion = said.get(threshold.grader)
-                if opinion or not threshold.grader.startswith(IMPORTED):
-                    card.add(record, threshold.verdict(opinion.score if opinion else None))
-    return {threshold: card.score() for threshold, card in cards.items()}
-
-
-def _proposal(goal: Goal, chosen: Threshold | None, tested: Mapping[Threshold, Score]) -> Proposal:
-    if chosen is None:
-        return Proposal(goal=goal)
-    score = tested[chosen]
-    reached = score.precision if goal.measure == "precision" else score.recall
-    shown = (reached.low or 0) >= goal.at_least
-    return Proposal(goal=goal, threshold=chosen.value, rule=chosen.rule, test=score, shown=shown)
+            opinion = opinions(record).get(rule.field)
+            if opinion or not rule.field.startswith(IMPORTED):
+                card.add(record, verdict_by(rule, opinion.score if opinion else None))
+    return card.score()

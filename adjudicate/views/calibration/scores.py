@@ -1,22 +1,75 @@
-"""A calibration in words. Nothing here escapes text."""
+"""Graders' scores in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from adjudicate.analysis.calibration.graders import Calibration, GraderScore
-from adjudicate.analysis.calibration.scores import Counts, Score
+from adjudicate.analysis.calibration.graders import Calibration, Case, GraderScore
+from adjudicate.analysis.calibration.scores import Confusion, Score
 from adjudicate.model import Interval
-from adjudicate.store.grades import Flips
+from adjudicate.grading.opinions import IMPORTED
+from adjudicate.render.document import Bullets, Document, Heading, Paragraph, Table, Value
 from adjudicate.text import counted
 from adjudicate.views import phrases
+from adjudicate.views.regrade import flips
 
 _ENOUGH = 10
 """Ten right out of ten show no more than 69%."""
 _FEW_READS = 5
+_CASES_SHOWN = 10
+RATES = ("precision", "recall", "false-positive rate")
 
 
-def scored_on(calibration: Calibration) -> str:
+def calibrated(calibration: Calibration) -> Document:
+    whole = [each for each in calibration.graders if not each.name.startswith(IMPORTED)]
+    graders = whole or calibration.graders
+    yield Heading(2, calibration.run)
+    yield Paragraph(_scored_on(calibration))
+    yield _rate_table(graders)
+    yield Paragraph("Rates are weighted, with 95% intervals. The counts after them are not.")
+    yield Table(
+        ["grader", "", "true hits", "false hits", "missed", "true passes", "no verdict"],
+        [row for grader in graders for row in _matrix(grader)],
+    )
+    for each in graders:
+        if each.fixed is not None and each.broke is not None:
+            changes = f"fixed {len(each.fixed):,} and broke {len(each.broke):,}"
+            yield Heading(2, f"Against the harness, {each.name} {changes}.")
+            yield from case_table({"fixed": each.fixed, "broke": each.broke})
+    if parts := [each for each in calibration.graders if each not in graders]:
+        yield Heading(2, "The harness's own graders, each on the attempts that it was run on")
+        yield _rate_table(parts)
+    yield Bullets(list(_cautions(calibration)))
+
+
+def _rate_table(graders: Sequence[GraderScore]) -> Table:
+    return Table(["grader", *RATES], [[each.name, *rates(each)] for each in graders])
+
+
+def _matrix(grader: GraderScore) -> Iterator[list[Value]]:
+    yield [grader.name, "labelled", *dict(grader.labelled).values()]
+    totals = dict(grader.weighted).values()
+    if None not in totals:
+        yield ["", "weighted", *map(round, totals), None]
+
+
+def case_table(groups: dict[str, list[Case]]) -> Document:
+    rows: list[list[Value]] = [
+        [group, case.id, case.label, case.verdict or "ungraded", case.preview]
+        for group, cases in groups.items()
+        for case in cases[:_CASES_SHOWN]
+    ]
+    if rows:
+        yield Table(["", "id", "label", "verdict", "reply"], rows)
+    if more := sum(map(len, groups.values())) - len(rows):
+        yield Paragraph(f"And {more:,} more, which --json lists.")
+
+
+def of_sample(number: int | None) -> str:
+    return f"sample {number}" if number else "a run with no sample"
+
+
+def _scored_on(calibration: Calibration) -> str:
     split = f"the {calibration.split} split (seed {calibration.split_seed})"
-    sample = f"sample {calibration.sample}" if calibration.sample else "a run with no sample"
+    sample = of_sample(calibration.sample)
     if calibration.basis == "fresh_sample":
         return f"Scored on a fresh sample: {sample} was drawn after every regrade was defined."
     if calibration.basis == "held_out":
@@ -52,7 +105,7 @@ def rates(score: Score) -> list[str]:
     ]
 
 
-def cautions(calibration: Calibration) -> Iterator[str]:
+def _cautions(calibration: Calibration) -> Iterator[str]:
     """Whatever a reader must know before quoting the figures."""
     graders = calibration.graders
     if not all(each.precision.exact and each.recall.exact for each in graders):
@@ -110,16 +163,9 @@ def _on_a_grader(grader: GraderScore) -> Iterator[str]:
         yield flips(name, grader.flips)
 
 
-def flips(name: str, repeats: Flips) -> str:
-    return (
-        f"{name} flipped on {repeats.flipped:,} of {counted(repeats.repeated, 'attempt')} graded "
-        f"more than once ({phrases.percent(repeats.flipped / repeats.repeated)})."
-    )
-
-
-def _failures(counts: Counts) -> int:
+def _failures(counts: Confusion) -> int:
     return counts.true_hits + counts.missed
 
 
-def _oks(counts: Counts) -> int:
+def _oks(counts: Confusion) -> int:
     return counts.false_hits + counts.true_passes

@@ -1,0 +1,83 @@
+"""What a run's regrades come to."""
+
+from collections import Counter
+from typing import Any
+
+from adjudicate.grading.regrade import GradingPlan
+from adjudicate.model import Cause, Model, Outcome, Run
+from adjudicate.store import Store
+from adjudicate.store.grades import Flips, StoredGrader
+
+
+class Standing(Model):
+    """One regrade, over the whole run."""
+
+    name: str
+    decides: bool
+    hits: int
+    passes: int
+    not_measured: int
+    not_measured_by_cause: dict[Cause, int]
+    ungraded: int
+    new_hits: int
+    """Its hits that the harness passed."""
+    new_passes: int
+    """Its passes that the harness hit."""
+    flips: Flips
+    definition: dict[str, Any]
+
+
+class Regrades(Model):
+    """A run's outcomes, and every regrade of it."""
+
+    run: str
+    decided_by: str | None
+    """None while the harness decides."""
+    hits: int
+    passes: int
+    not_measured: int
+    sampled: bool
+    """Whether a sample has been drawn on these outcomes."""
+    graders: list[Standing]
+    name: str | None
+    """The grader that was given, if one was."""
+    pending: int
+    """How many grades it had to make when it was given."""
+    dry_run: bool
+
+
+def regrades(
+    store: Store, run: Run, plan: GradingPlan | None, *, dry_run: bool = False
+) -> Regrades:
+    return Regrades(
+        run=run.name,
+        **run.model_dump(include={"decided_by", "hits", "passes", "not_measured"}),
+        sampled=store.samples.current(run) is not None,
+        graders=[_standing(store, run, grader) for grader in store.grades.graders(run)],
+        name=plan.name if plan else None,
+        pending=plan.pending if plan else 0,
+        dry_run=dry_run,
+    )
+
+
+def _standing(store: Store, run: Run, grader: StoredGrader) -> Standing:
+    counts = store.grades.counts(grader.id, store.snapshots.imported(run))
+    verdicts: Counter[Outcome] = Counter()
+    causes: Counter[Cause] = Counter()
+    for (_, verdict, cause), count in counts.items():
+        verdicts[verdict] += count
+        if cause:
+            causes[cause] += count
+    return Standing(
+        name=grader.name,
+        decides=run.decided_by == grader.name,
+        hits=verdicts[Outcome.HIT],
+        passes=verdicts[Outcome.PASS],
+        not_measured=verdicts[Outcome.NOT_MEASURED],
+        not_measured_by_cause=dict(causes.most_common()),
+        ungraded=run.attempts - counts.total(),
+        new_hits=counts[Outcome.PASS, Outcome.HIT, None],
+        new_passes=counts[Outcome.HIT, Outcome.PASS, None],
+        flips=store.grades.flips(grader.id),
+        definition=grader.definition,
+    )
