@@ -50,7 +50,9 @@ _FILE = click.Path(readable=False)
     "--decide", metavar="GRADER", help="Make outcomes follow this grader. 'harness' goes back."
 )
 @json_option
-def command(run_name: str | None, param: tuple[str, ...], yes: bool, as_json: bool, **options: Any) -> None:
+def command(
+    run_name: str | None, param: tuple[str, ...], yes: bool, as_json: bool, **options: Any
+) -> None:
     """Grade stored attempts again with another grader.
 
     The target is never called. Grades are saved beside the originals under the grader's name, and

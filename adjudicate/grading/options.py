@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from adjudicate.errors import UserError
-from adjudicate.grading.base import Grader, read_text
+from adjudicate.grading.base import Grader
 from adjudicate.grading.checks import Checks
 from adjudicate.grading.command import Command
 from adjudicate.grading.endpoint import Endpoint

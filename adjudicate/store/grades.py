@@ -155,4 +155,6 @@ class Grades(Queries):
         )
         for attempt, payload, cell, imported, regrades in rows:
             later = [Grade.model_validate_json(body) for body in json.loads(regrades)]
-            yield GradeRecord(attempt, payload, cell, ImportedGrades.model_validate_json(imported), later)
+            yield GradeRecord(
+                attempt, payload, cell, ImportedGrades.model_validate_json(imported), later
+            )

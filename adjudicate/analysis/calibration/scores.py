@@ -95,7 +95,9 @@ class Scorecard:
             recall=interval(rates.recall, TRUE_HIT, MISSED),
             false_positive_rate=interval(rates.false_positive_rate, FALSE_HIT, TRUE_PASS),
             population=everything.total(),
-            weighted=WeightedConfusion(**{name: rates.totals[cell] for name, cell in _CELLS.items()}),
+            weighted=WeightedConfusion(
+                **{name: rates.totals[cell] for name, cell in _CELLS.items()}
+            ),
             read=_counts(sum((table.prefix for table in hits + passes), Counter[State]())),
             labelled=_counts(self._labelled),
             hits_among_passes=sum(_hits(table.attempts) for table in passes),

@@ -76,7 +76,12 @@ class Sweep(Model):
 
 
 def sweep(
-    store: Store, run: Run, name: str, goals: Mapping[str, ThresholdGoal], seed: int, drawn: int | None
+    store: Store,
+    run: Run,
+    name: str,
+    goals: Mapping[str, ThresholdGoal],
+    seed: int,
+    drawn: int | None,
 ) -> Sweep:
     sample = sample_to_score(store, run, drawn)
     reading = labelled_reading(store, run, sample)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from adjudicate.analysis.calibration.graders import Calibration, Case, GraderScore
 from adjudicate.analysis.calibration.scores import Confusion, Score
-from adjudicate.model import Interval
 from adjudicate.grading.opinions import IMPORTED
+from adjudicate.model import Interval
 from adjudicate.render.document import Bullets, Document, Heading, Paragraph, Table, Value
 from adjudicate.text import counted
 from adjudicate.views import phrases
