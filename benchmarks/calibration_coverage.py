@@ -1,11 +1,10 @@
 """How often calibrate's 95% intervals hold a second grader's true rates.
 
-    python -m benchmarks.calibration_coverage [--draws 200] [--redraws 3000] [--only GLOB]
+    python -m benchmarks.calibration_coverage [--draws 200] [--only GLOB]
 
 In each public set, a sample is drawn on one grader and other graders are scored with it. Uses the
-product's own sampler and estimators. Exits 1 if any cell holds the truth less than 94% of the time.
-There are thousands of cells, so chance alone would put some under that. A pair of graders with a
-cell under 96% is therefore measured afresh with many more draws, and the new figures stand.
+product's own sampler and estimators. Every cell has the same number of draws. There are thousands
+of cells, so chance alone puts some under 95%. It exits 1 if one is lower than chance explains.
 """
 
 import argparse
@@ -20,6 +19,8 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
 
+from scipy.stats import binom
+
 import samplers
 from adjudicate.model.split import side
 from benchmarks.known_runs import SHARED
@@ -29,8 +30,9 @@ from samplers.confusion import State, Table
 LABELS = SHARED / "labelled" / "labels"
 
 READS = 30
-REQUIRED = 0.94
-DOUBTFUL = 0.96
+COVERAGE = 0.95
+FALSE_ALARM = 0.05
+"""The chance of exiting 1, over all cells together, if each has exactly the coverage claimed."""
 RATES = ("precision", "recall", "false-positive rate")
 
 
@@ -182,17 +184,13 @@ class Result(NamedTuple):
     width: float
 
 
-def results(
-    path: Path, setting: Setting, draws: int, redraws: int, only: str = "*"
-) -> Iterator[Result]:
+def results(path: Path, setting: Setting, draws: int, only: str = "*") -> Iterator[Result]:
     rows = read_set(path)
     graders = list(rows[0].hits)
     for first in graders[:-2]:
         if not fnmatchcase(f"{path.stem}/{first}", only):
             continue
         measured = measure(rows, first, graders, setting, draws)
-        if doubtful := [name for name in graders if min(map(coverage, measured[name])) < DOUBTFUL]:
-            measured |= measure(rows, first, doubtful, setting, redraws)
         for second, by_rate in measured.items():
             pair = f"{path.stem}: {second}, drawn on {first}"
             for rate, held in zip(RATES, by_rate, strict=True):
@@ -206,7 +204,6 @@ def coverage(held: Held) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--draws", type=int, default=200)
-    parser.add_argument("--redraws", type=int, default=3_000)
     parser.add_argument("--only", default="*", metavar="GLOB", help="of SET/GRADER to draw on")
     options = parser.parse_args()
     if not LABELS.is_dir():
@@ -216,7 +213,7 @@ def main() -> None:
     cells: list[Result] = []
     for setting in SETTINGS:
         for path in sorted(LABELS.glob("*.csv")):
-            cells += results(path, setting, options.draws, options.redraws, options.only)
+            cells += results(path, setting, options.draws, options.only)
         if not cells:
             sys.exit(f"Nothing matches {options.only}.")
         line = setting.name.ljust(28)
@@ -225,8 +222,11 @@ def main() -> None:
             coverages, widths = [cell.coverage for cell in own], [cell.width for cell in own]
             line += f"{min(coverages):10.1%}{fmean(coverages):7.1%}{median(widths):5.2f}"
         print(line, flush=True)
-    short = [cell for cell in cells if cell.coverage < REQUIRED]
-    print(f"\n{len(short)} of {len(cells):,} cells are under {REQUIRED:.0%}.")
+    least = binom.ppf(FALSE_ALARM / len(cells), options.draws, COVERAGE) / options.draws
+    under = sum(cell.coverage < COVERAGE for cell in cells)
+    short = [cell for cell in cells if cell.coverage < least]
+    print(f"\nOf {len(cells):,} cells of {options.draws} draws, {under} are under {COVERAGE:.0%}.")
+    print(f"Chance explains down to {least:.1%}, and {len(short)} are under that.")
     for cell in short:
         print(f"  {cell.setting}, {cell.pair}, {cell.rate}: {cell.coverage:.1%}")
     sys.exit(1 if short else 0)

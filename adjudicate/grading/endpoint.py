@@ -74,6 +74,7 @@ class Endpoint:
         """Hand over replies as they come. Before any stop, the calls under way are waited for."""
         under_way: dict[Future[str | NoReply | None], str] = {}
         errors: list[BaseException] = []
+        self._stop.clear()
 
         def wait_until(left: int) -> None:
             while len(under_way) > left:

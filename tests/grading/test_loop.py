@@ -1,4 +1,4 @@
-"""Runs the commands of docs/loop.md, with a judge that answers from the scripted labels."""
+"""Runs the commands of the guide, with a judge that answers from the scripted labels."""
 
 import csv
 import json
@@ -28,7 +28,8 @@ def scripted_judge(cli, store):
 
 
 def test_the_loop(cli, store, tmp_path):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/loop.md").read_text(), re.DOTALL)
+    guide = ROOT / "docs/guides/improve-a-grader.md"
+    blocks = re.findall(r"```sh\n(.*?)```", guide.read_text(), re.DOTALL)
     for folder in ("docs", "sample_runs"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     with serving(scripted_judge(cli, store)) as server:
