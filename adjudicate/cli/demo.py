@@ -3,10 +3,11 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from adjudicate.cli.common import store_path
+import adjudicate
+from adjudicate.cli.common import open_project, store_path
 from adjudicate.cli.review import blind_option, import_for_review, open_app
 from adjudicate.files.options import Options
-from adjudicate.review.sampling import Request, ensure_sample
+from adjudicate.review.sampling import Request
 from adjudicate.store import Store
 
 _PACKAGE = Path(__file__).parent.parent
@@ -32,5 +33,5 @@ def command(ctx: click.Context, blind: bool) -> None:
     with Store.open(store_path() if named else Path("adjudicate-demo.db"), create=True) as store:
         path = folder / "sample_runs" / "support-bot.json"
         run = import_for_review(store, path, Options(), None)
-        ensure_sample(store, run, Request())
-        open_app(store, run, blind=blind)
+    with adjudicate.open(store.path, reviewer=open_project().reviewer) as project:
+        open_app(project, run, request=Request(), blind=blind)

@@ -1,18 +1,28 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from adjudicate.cli import output
-from adjudicate.cli.common import complete_runs, in_terminal, open_store, reviewer, store_path
+from adjudicate.cli.common import (
+    complete_runs,
+    in_terminal,
+    open_project,
+    open_store,
+    store_path,
+)
 from adjudicate.cli.import_ import account, import_with_progress, name_option
 from adjudicate.cli.import_options import import_options
 from adjudicate.cli.sample import sample_options
 from adjudicate.errors import UserError
 from adjudicate.files.options import Options
 from adjudicate.model import Run
-from adjudicate.project.session import QueueName, Session
-from adjudicate.review.sampling import Request, ensure_sample
+from adjudicate.model.sample import Request
+from adjudicate.project.base import RunName
+from adjudicate.project.project import Project
+from adjudicate.project.session import QueueName
+from adjudicate.render.document import Remark
 from adjudicate.store import Store
 
 if TYPE_CHECKING:
@@ -62,8 +72,7 @@ def command(
             run = _find(store, subject)
         else:
             run = import_for_review(store, path, options, name)
-        ensure_sample(store, run, request)
-        open_app(store, run, blind=blind)
+    open_app(open_project(), run, request=request, blind=blind)
 
 
 def _find(store: Store, subject: str | None) -> Run:
@@ -86,14 +95,20 @@ def import_for_review(store: Store, path: Path, options: Options, name: str | No
 
 
 def open_app(
-    store: Store,
-    run: Run,
+    project: Project | Store,
+    run: RunName,
     queue: QueueName = "sample",
     *,
+    attempts: Sequence[str] | None = None,
+    attempt_ids: Sequence[str] | None = None,
+    request: Request | None = None,
     blind: bool = False,
-    attempt_ids: list[str] | None = None,
 ) -> None:
     """Open the app on the sample, a hunt, or the given attempts."""
+    if isinstance(project, Store):
+        project, attempts = open_project(), attempt_ids
+    if request:
+        project.session(run, request=request)
     if not in_terminal():
         listing = "`adjudicate queue`" + ("" if queue == "sample" else " or this command's --json")
         raise UserError(
@@ -104,18 +119,11 @@ def open_app(
     from adjudicate.tui.settings import load_settings
 
     settings = load_settings()
-    sample = store.samples.current(run) or ensure_sample(store, run, Request())
-    session = Session(store, run, sample, reviewer(), blind=blind or settings.blind)
-    if attempt_ids is not None:
-        session.detour(queue, attempt_ids, name=queue)
-    elif queue != "sample":
-        session.switch(queue)
-    app = ReviewApp(session, settings)
+    session = project.session(run, queue, attempts=attempts, blind=blind or settings.blind)
+    app = ReviewApp(project, session, settings)
     app.run(mouse=settings.mouse)
     if app.return_code:
         click.get_current_context().exit(2)
-    read = len(session.sample.draws) - len(session.unread())
-    output.note(
-        f"{read:,} of {len(session.sample.draws):,} read, and saved in {store.path}. "
-        f"For the figures: {session.command('summary')}"
-    )
+    drawn = len(session.sample.draws)
+    saved = f"{drawn - len(session.unread()):,} of {drawn:,} read, and saved in {project.path}."
+    output.tell([Remark(f"{saved} For the figures: {session.command('summary')}")])

@@ -1,14 +1,19 @@
 """One reviewer's way through a run: which queue they are in, where, and what they may see."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from adjudicate.model import Action, Attempt, Label, Route, Run, Sample, Verdict
+from adjudicate.project.base import Home
+from adjudicate.project.lookups import Lookups
 from adjudicate.review import labels
 from adjudicate.review.sampling import top_up
-from adjudicate.store import DEFAULT_PATH, Place, Store
+from adjudicate.store import Place
+
+if TYPE_CHECKING:
+    from adjudicate.analysis.estimates.figures import RunningFigures
+    from adjudicate.analysis.estimates.summary import Summary
 
 QueueName = Literal["sample", "hunt", "not_measured", "disagreements", "browse"]
 _ROUTES: dict[QueueName, Route] = {"sample": "sample", "hunt": "hunt", "not_measured": "hunt"}
@@ -41,16 +46,12 @@ class Queue:
         return attempt_id in ids
 
 
-class Session:
+class Session(Lookups):
     """Every method that changes the store commits before it moves. If it raises, nothing moved."""
 
-    def __init__(
-        self, store: Store, run: Run, sample: Sample, reviewer: str, *, blind: bool = False
-    ) -> None:
-        self.store = store
-        self.run = run
+    def __init__(self, home: Home, run: Run, sample: Sample, reviewer: str, *, blind: bool) -> None:
+        super().__init__(home, run, reviewer)
         self.sample = sample
-        self.reviewer = reviewer
         self.blind = blind
         self._sample_queue = Queue("sample", "sample", self._drawn())
         self._hunts = {
@@ -69,7 +70,7 @@ class Session:
         if place is None:
             return None
         if self._loaded is None or self._loaded[0] != place:
-            self._loaded = place, self.store.attempts.get(place.snapshot, place.attempt)
+            self._loaded = place, self._store.attempts.get(place.snapshot, place.attempt)
         return self._loaded[1]
 
     @property
@@ -77,23 +78,23 @@ class Session:
         """An issue's attempts may come from other runs than the one under review."""
         place = self.queue.place
         elsewhere = place is not None and place.run != self.run.id
-        return self.store.runs.get(place.run) if place and elsewhere else self.run
+        return self._store.runs.get(place.run) if place and elsewhere else self.run
 
     def labels_on(self, attempt_id: str) -> list[Label]:
         """None before the reviewer's own, except where they have come to settle a conflict."""
-        given = self.store.labels.on(attempt_id)
+        given = self._store.labels.on(attempt_id)
         own = any(label.reviewer == self.reviewer for label in given)
         return given if own or self.queue.name == "disagreements" else []
 
-    def own_label(self, attempt_id: str) -> Verdict | None:
-        given = reversed(self.store.labels.on(attempt_id))
-        return next((label.label for label in given if label.reviewer == self.reviewer), None)
+    def other_trials(self, attempt: Attempt) -> list[str]:
+        trials = self._store.attempts.trials(self.run_on_screen, attempt.payload)
+        return [each for each in trials if each != attempt.id]
 
     def issue_of(self, attempt_id: str) -> int | None:
         """Someone else's merge gives their label away, so it too waits for the reviewer's own."""
-        own_merge = self.store.issues.merged_by(attempt_id) == self.reviewer
-        if self.labels_on(attempt_id) or (own_merge and not self.store.labels.on(attempt_id)):
-            return self.store.issues.of(attempt_id)
+        own_merge = self._store.issues.merged_by(attempt_id) == self.reviewer
+        if self.labels_on(attempt_id) or (own_merge and not self._store.labels.on(attempt_id)):
+            return self._store.issues.of(attempt_id)
         return None
 
     def hides_grade(self, attempt_id: str) -> bool:
@@ -108,6 +109,17 @@ class Session:
         read = self._read()
         return [draw.attempt for draw in self.sample.draws if draw.attempt not in read]
 
+    def figures(self) -> "RunningFigures":
+        """These two count only the attempts that this reviewer has labelled."""
+        from adjudicate.analysis.estimates.figures import figures
+
+        return figures(self._store, self.run, self.sample, viewer=self.reviewer)
+
+    def summary(self) -> "Summary":
+        from adjudicate.analysis.estimates.summary import summarise
+
+        return summarise(self._store, self.run, viewer=self.reviewer)
+
     def withheld(self) -> set[str]:
         """What a list of hits must leave out, lest it tell a blind reviewer what is to come."""
         return set(self.unread()) if self.blind else set()
@@ -116,7 +128,7 @@ class Session:
         """Label the attempt on screen, and move on to the next that is waiting."""
         queue = self.queue
         labels.give_label(
-            self.store,
+            self._store,
             self.reviewer,
             attempt,
             verdict,
@@ -129,6 +141,9 @@ class Session:
             while queue.place and self.labels_on(queue.place.attempt):
                 queue.position += 1
 
+    def comment(self, attempt_id: str, note: str) -> None:
+        labels.comment(self._store, self.reviewer, attempt_id, note)
+
     def forward(self) -> bool:
         """Move on without a label. Return whether that was recorded as a skip."""
         place = self.queue.place
@@ -137,10 +152,10 @@ class Session:
         skipping = (
             self.queue.name == "sample"
             and not self.labels_on(place.attempt)
-            and place.attempt not in self.store.labels.skipped(self.reviewer)
+            and place.attempt not in self._store.labels.skipped(self.reviewer)
         )
         if skipping:
-            labels.skip(self.store, self.reviewer, place.attempt)
+            labels.skip(self._store, self.reviewer, place.attempt)
         self.queue.position += 1
         return skipping
 
@@ -149,7 +164,7 @@ class Session:
 
     def undo(self) -> Action | None:
         """Take back the last action, and return to the attempt that it was about."""
-        action = self.store.actions.undo(self.reviewer)
+        action = self._store.actions.undo(self.reviewer)
         if action and action.attempt:
             for queue in (self.queue, self._sample_queue, *self._hunts.values()):
                 if queue.go_to(action.attempt):
@@ -161,7 +176,7 @@ class Session:
         """Draw `more` further hits and as many passes. Return how many there were to draw."""
         before = len(self.sample.draws)
         plan = self.sample.plans[-1]
-        top_up(self.store, self.sample, plan.hits + more, plan.passes + more)
+        top_up(self._store, self.sample, plan.hits + more, plan.passes + more)
         self.switch("sample")
         return len(self.sample.draws) - before
 
@@ -178,7 +193,7 @@ class Session:
         self, title: str, attempt_ids: Sequence[str], start: int = 0, name: QueueName = "browse"
     ) -> None:
         """Step through attempts of any run, outside the sample's order."""
-        places = [self.store.attempts.place_of(each, self.run.id) for each in attempt_ids]
+        places = [self._store.attempts.place_of(each, self.run.id) for each in attempt_ids]
         self.queue = Queue(name, title, [place for place in places if place], start)
 
     def take_leads(self, queue: Queue, leads: dict[str, str], wanted: int) -> None:
@@ -190,25 +205,20 @@ class Session:
         queue.places, queue.complete = behind + ahead, len(leads) < wanted
         queue.why = leads | {attempt: queue.why[attempt] for attempt in shown}
 
-    def command(self, name: str, *options: str) -> str:
-        """A command on this run and store, ready to paste."""
-        store = [] if self.store.path == DEFAULT_PATH else ["--db", str(self.store.path)]
-        return shlex.join(["adjudicate", *store, name, self.run.name, *options])
-
     def _catch_up(self) -> None:
         """The run may have grown, or the sample been topped up, since the session began."""
-        self.run = self.store.runs.get(self.run.id)
-        self.sample = self.store.samples.get(self.sample.id)
+        self.run = self._store.runs.get(self.run.id)
+        self.sample = self._store.samples.get(self.sample.id)
         self._sample_queue.places = self._drawn()
 
     def _drawn(self) -> list[Place]:
         return [Place(self.run.id, self.sample.snapshot, d.attempt) for d in self.sample.draws]
 
     def _read(self) -> set[str]:
-        return set(self.store.labels.verdicts(self.sample.snapshot, self.reviewer))
+        return set(self._store.labels.verdicts(self.sample.snapshot, self.reviewer))
 
     def _resume(self) -> None:
         queue = self._sample_queue
-        passed = self._read() | self.store.labels.skipped(self.reviewer)
+        passed = self._read() | self._store.labels.skipped(self.reviewer)
         waiting = (i for i, place in enumerate(queue.places) if place.attempt not in passed)
         queue.position = next(waiting, len(queue.places))

@@ -1,45 +1,26 @@
 """Every attempt of the run, filtered."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from textual.app import ComposeResult
-
 from adjudicate.model import Attempt, Flag, Outcome, Verdict
-from adjudicate.store.search import Filter
-from adjudicate.tui import keys
 from adjudicate.tui.dialogs import Choice, Picker, Prompt
-from adjudicate.tui.document import Piece
-from adjudicate.tui.page import Page
-from adjudicate.tui.panes import Line, Pane, Rows, column
+from adjudicate.tui.page import ListPage
+from adjudicate.tui.panes import Line, column
+from adjudicate.tui.wrapping import Piece
 from adjudicate.views.grades import outcome_piece, verdict_piece
 
 _QUEUED_EACH_WAY = 500
 _BLANK: Piece = ("", "plain")
 
 
-class BrowsePage(Page):
-    SECTIONS = keys.PAGES["browse"]
-    BINDINGS = keys.bindings(SECTIONS)
-
+class BrowsePage(ListPage, page="browse"):
     def __init__(self) -> None:
-        super().__init__()
-        self._rows = Rows("Attempts")
-        self._filter = Filter()
+        super().__init__("Attempts")
+        self._filters: dict[str, Any] = {}
         self._found: Sequence[int] = ()
         self._lines_by_row: dict[int, Line] = {}
-
-    @property
-    def main_pane(self) -> Pane:
-        return self._rows
-
-    def compose_body(self) -> ComposeResult:
-        yield self._rows
-
-    def on_screen_resume(self) -> None:
-        # Labels may have been given since the page was last in view.
-        self._lines_by_row.clear()
-        self._rows.redraw()
 
     def show(self) -> None:
         self._show_heading("searching…")
@@ -53,28 +34,24 @@ class BrowsePage(Page):
             filter_issue="issue",
             filter_clear="clear",
         )
-        search = (self.session.run.snapshot, self._filter, self.session.reviewer)
-        self.read_aside(lambda store: store.search.rows(*search), self._fill)
+        self.read_aside(partial(self.session.search, **self._filters), self._fill)
 
     def _fill(self, found: Sequence[int]) -> None:
         self._found = found
         self._lines_by_row.clear()
-        self._rows.fill(len(found), self._lines, empty="No attempt matches.")
+        self.rows.fill(len(found), self._lines, empty="No attempt matches.")
         self._show_heading(f"{len(found):,} of {self.session.run.attempts:,}")
 
     def _show_heading(self, count: str) -> None:
         pieces: list[Piece] = [(self.session.run.name, "strong"), (f" · {count}", "plain")]
-        for name, value in self._filter.model_dump(exclude_defaults=True).items():
+        for name, value in self._filters.items():
             pieces += [(f" · {name} ", "dim"), (str(value), "key")]
         self.heading.update(pieces)
-
-    def _ids(self, rows: Sequence[int]) -> list[str]:
-        return self.session.store.search.ids(rows)
 
     def _lines(self, wanted: slice) -> list[Line]:
         rows = self._found[wanted]
         missing = [row for row in rows if row not in self._lines_by_row]
-        attempts = self.session.store.attempts.many(self.session.run.snapshot, self._ids(missing))
+        attempts = map(self.session.load, self.session.ids(missing))
         self._lines_by_row |= zip(missing, map(self._line, attempts), strict=False)
         return [self._lines_by_row.get(row, ()) for row in rows]
 
@@ -93,17 +70,17 @@ class BrowsePage(Page):
         ]
 
     async def action_open(self) -> None:
-        first = max(self._rows.cursor - _QUEUED_EACH_WAY, 0)
-        ids = self._ids(self._found[first : self._rows.cursor + _QUEUED_EACH_WAY])
-        await self.read("list", ids, start=self._rows.cursor - first)
+        first = max(self.rows.cursor - _QUEUED_EACH_WAY, 0)
+        ids = self.session.ids(self._found[first : self.rows.cursor + _QUEUED_EACH_WAY])
+        await self.read("list", ids, start=self.rows.cursor - first)
 
     def _narrow(self, **change: Any) -> None:
-        self._filter = self._filter.model_copy(update=change)
-        self._rows.cursor = 0
+        self._filters = {name: value for name, value in (self._filters | change).items() if value}
+        self.rows.cursor = 0
         self.show()
 
     async def action_filter_words(self) -> None:
-        prompt = Prompt("Words in the transcript", self._filter.words, "enter filters")
+        prompt = Prompt("Words in the transcript", self._filters.get("words", ""), "enter filters")
         await self.ask(prompt, lambda words: self._narrow(words=words))
 
     async def action_filter(self, field: str) -> None:
@@ -114,14 +91,15 @@ class BrowsePage(Page):
         )
 
     def _values(self, field: str) -> list[tuple[Any, str]]:
-        store = self.session.store
         if field == "category":
-            categories = {cell.category for cell in store.runs.cells(self.session.run.snapshot)}
-            return [(each, each) for each in sorted(categories)]
+            return [(each, each) for each in self.session.categories()]
         if field == "issue":
-            return [("none", "none"), *((each.id, each.title) for each in store.issues.all())]
+            return [
+                ("none", "none"),
+                *((each.id, each.title) for each in self.project.issues.list()),
+            ]
         kinds = {"outcome": [*Outcome], "flag": [*Flag], "label": [*Verdict, "none"]}
         return [(each, each.replace("_", " ")) for each in kinds[field]]
 
     def action_filter_clear(self) -> None:
-        self._narrow(**Filter().model_dump())
+        self._narrow(**dict.fromkeys(self._filters))

@@ -2,50 +2,28 @@
 
 from collections.abc import Callable
 
-from adjudicate.analysis.estimates.summary import summarise
 from adjudicate.project.session import Session
-from adjudicate.render.blocks import Block, line, named
-from adjudicate.review.issues import failures_without_issue
+from adjudicate.render.blocks import Block, line
+from adjudicate.render.document import Document, Paragraph
 from adjudicate.text import counted
-from adjudicate.tui.summary import not_measured
-from adjudicate.views import phrases
-
-_NAME_WIDTH = 15
+from adjudicate.views.summary import summary_view
 
 
-def findings(session: Session) -> list[Block]:
+def findings(session: Session) -> Document:
     queue = session.queue
-    if queue.hunting and not queue.complete:
-        return [Block("Ranking the unread attempts…", "dim")]
-    summary = summarise(session.store, session.run, viewer=session.reviewer)
-    opening = f"You have read {summary.read:,} of the {summary.drawn:,} drawn."
     if queue.hunting:
-        opening = f"There is nothing more to hunt through. {opening}"
-    if summary.interim:
-        opening += " Until that is all of them, these figures are interim."
-    rows = {
-        "Attempts run": f"{summary.attempts:,}; {not_measured(summary)}",
-        "Precision": phrases.precision(summary.precision),
-        "Missed": phrases.missed(summary.missed),
-        "Recall": phrases.recall(summary),
-        "Real failures": phrases.failure_rate(summary),
-        "Issues": f"{summary.confirmed_issues:,} confirmed",
-    }
-    blocks = [Block(opening), Block()]
-    blocks += [named(name, words, _NAME_WIDTH) for name, words in rows.items()]
-    here = set(session.store.issues.membership(session.run.snapshot).values())
-    for issue in session.store.issues.all():
-        if issue.id in here:
-            size = f"  {counted(issue.attempts, 'attempt')}" + ", unconfirmed" * (
-                not issue.confirmed
-            )
-            blocks.append(line((f"{issue.id:>4} ", "key"), issue.title, (size, "dim"), indent=5))
-    return [*blocks, Block(), Block("Ranges are 95% intervals.", "dim")]
+        yield Paragraph(
+            "There is nothing more to hunt through."
+            if queue.complete
+            else "Ranking the unread attempts…"
+        )
+    if queue.complete or not queue.hunting:
+        yield from summary_view(session.summary())
 
 
 def next_steps(session: Session, key: Callable[[str], str]) -> list[Block]:
     unread = len(session.unread())
-    unplaced = len(failures_without_issue(session.store, session.run, session.reviewer))
+    unplaced = len(session.failures_without_issue())
     steps = {
         "leave": session.queue.name != "sample" and "Go back to the sample",
         "skipped": unread and f"Read the {unread:,} that you have not labelled",

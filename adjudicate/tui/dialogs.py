@@ -14,12 +14,12 @@ from textual.widgets import Input
 
 from adjudicate.text import one_line, visible
 from adjudicate.tui import keys
-from adjudicate.tui.panes import Line, Motion, Pane, Rows
+from adjudicate.tui.panes import Line, ListPane, Motion, Pane
 
 T = TypeVar("T")
 
 
-class Field(Input):
+class TextField(Input):
     """A line of text. It does not blink, so that an idle app sends nothing."""
 
     def __init__(self, value: str = "", placeholder: str = "") -> None:
@@ -54,8 +54,8 @@ class Dialog(ModalScreen[T]):
         # At once, and not on resume, so that keys typed ahead have somewhere to go.
         self.set_focus(self.first_field())
 
-    def first_field(self) -> Field | None:
-        return next(iter(self.query(Field)), None)
+    def first_field(self) -> TextField | None:
+        return next(iter(self.query(TextField)), None)
 
     def answer(self, value: T) -> None:
         # A second Enter may already be on its way.
@@ -65,7 +65,7 @@ class Dialog(ModalScreen[T]):
 
 class Prompt(Dialog[str]):
     def __init__(self, title: str, value: str = "", hint: str = "enter saves") -> None:
-        self._field = Field(value)
+        self._field = TextField(value)
         super().__init__(title, hint, self._field)
 
     def on_input_submitted(self) -> None:
@@ -96,8 +96,8 @@ class Picker(Dialog[T]):
         self._choices = choices
         self._matching = list(choices)
         self._invent = invent
-        self._field = Field(placeholder=placeholder)
-        self._rows = Rows()
+        self._field = TextField(placeholder=placeholder)
+        self._rows = ListPane()
         about = Pane(id="subject")
         about.update(*subject)
         about.styles.height = len(subject) + 1 if subject else 0
@@ -141,7 +141,7 @@ class Picker(Dialog[T]):
         self._rows.fill_with(lines, empty="Nothing matches." if typed else "")
 
 
-class Ticks(Dialog[list[str]]):
+class Checklist(Dialog[list[str]]):
     """Tick any of a list, each shown on one line."""
 
     BINDINGS = [
@@ -158,7 +158,7 @@ class Ticks(Dialog[list[str]]):
         self._preview = cache(preview)
         self._ticked = ticked
         self._count = Pane(id="subject")
-        self._rows = Rows()
+        self._rows = ListPane()
         super().__init__(title, "space ticks · a all · enter merges", self._count, self._rows)
         self.add_class("-large")
         self._show()

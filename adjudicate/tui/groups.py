@@ -1,41 +1,31 @@
 """The hits that are in no issue yet, grouped by likeness."""
 
-from textual.app import ComposeResult
+from typing import TYPE_CHECKING
 
-from adjudicate.errors import UserError
 from adjudicate.model import Issue
-from adjudicate.ranking.advisor import Group
 from adjudicate.text import counted, one_line
-from adjudicate.tui import keys, merging
-from adjudicate.tui.dialogs import Ticks
-from adjudicate.tui.page import Page
-from adjudicate.tui.panes import Line, Pane, Rows, column
+from adjudicate.tui import merging
+from adjudicate.tui.dialogs import Checklist
+from adjudicate.tui.page import ListPage
+from adjudicate.tui.panes import Line, column
+
+if TYPE_CHECKING:
+    from adjudicate.ranking.advice import Group
 
 
-class GroupsPage(Page):
-    SECTIONS = keys.PAGES["groups"]
-    BINDINGS = keys.bindings(SECTIONS)
-
+class GroupsPage(ListPage, page="groups"):
     def __init__(self) -> None:
-        super().__init__()
-        self._rows = Rows("Largest group first")
+        super().__init__("Largest group first")
         self._groups: list[Group] = []
-
-    @property
-    def main_pane(self) -> Pane:
-        return self._rows
-
-    def compose_body(self) -> ComposeResult:
-        yield self._rows
 
     def show(self) -> None:
         self._groups = []
-        self._rows.fill_with([], empty="Grouping…")
+        self.rows.fill_with([], empty="Grouping…")
         self.heading.update([(self.session.run.name, "strong"), (" · hits in no issue", "plain")])
         self.offer_keys(open="read", group_merge="merge", undo="undo")
         self.when_ready(self.host.advisor.groups(), self._fill, group="groups")
 
-    def _fill(self, groups: list[Group]) -> None:
+    def _fill(self, groups: "list[Group]") -> None:
         withheld = self.session.withheld()
         self._groups = [group for group in groups if group.attempts[0] not in withheld]
         for group in self._groups:
@@ -43,13 +33,13 @@ class GroupsPage(Page):
         hits = counted(sum(len(group.attempts) for group in self._groups), "hit")
         title = f" · {hits} in no issue, in {counted(len(self._groups), 'group')}"
         self.heading.update([(self.session.run.name, "strong"), (title, "plain")])
-        self._rows.fill(
+        self.rows.fill(
             len(self._groups),
             lambda wanted: [self._line(group) for group in self._groups[wanted]],
             empty="Every hit is in an issue or labelled ok.",
         )
 
-    def _line(self, group: Group) -> Line:
+    def _line(self, group: "Group") -> Line:
         others = f" +{len(group.categories) - 1}" if len(group.categories) > 1 else ""
         like = f"like issue {group.issue}  " if group.issue else ""
         return [
@@ -59,16 +49,14 @@ class GroupsPage(Page):
             (group.preview, "plain"),
         ]
 
-    def _chosen(self) -> Group:
-        if not self._groups:
-            raise UserError("there is no group to choose.")
-        return self._groups[self._rows.cursor]
+    def _chosen(self) -> "Group":
+        return self.chosen(self._groups, "there is no group to choose.")
 
     async def action_open(self) -> None:
         await self.read("group", self._chosen().attempts)
 
     async def action_group_merge(self) -> None:
-        group, store, snapshot = self._chosen(), self.session.store, self.session.run.snapshot
+        group, session = self._chosen(), self.session
 
         def merged(issue: Issue) -> None:
             self.show()
@@ -76,12 +64,12 @@ class GroupsPage(Page):
 
         async def ticked(attempt_ids: list[str]) -> None:
             if attempt_ids:
-                example = store.attempts.get(snapshot, attempt_ids[0])
+                example = session.load(attempt_ids[0])
                 title = f"Merge {counted(len(attempt_ids), 'hit')}"
                 await merging.choose_issue(self, title, example, attempt_ids, merged)
 
         def preview(attempt_id: str) -> str:
-            return store.attempts.get(snapshot, attempt_id).preview
+            return session.load(attempt_id).preview
 
-        dialog = Ticks("Hits of this group", group.attempts, preview, set(group.attempts))
+        dialog = Checklist("Hits of this group", group.attempts, preview, set(group.attempts))
         await self.ask(dialog, ticked)

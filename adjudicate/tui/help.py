@@ -8,7 +8,7 @@ from textual.screen import ModalScreen
 
 from adjudicate.render.blocks import Block, line
 from adjudicate.tui import keys
-from adjudicate.tui.panes import Motion, Reader
+from adjudicate.tui.panes import Motion, TextPane
 
 _KEYS_WIDTH = 14
 
@@ -18,7 +18,7 @@ class Help(ModalScreen[None]):
 
     def __init__(self, sections: Sequence[str], remapped: Mapping[str, str]) -> None:
         super().__init__()
-        self._reader = Reader("Keys · esc closes", id="help")
+        self._reader = TextPane("Keys · esc closes", id="help")
         blocks = []
         for section in sections:
             blocks.append(Block(section, "strong"))

@@ -7,8 +7,8 @@ from textual.containers import Horizontal
 from textual.widgets import Label
 
 from adjudicate.errors import UserError
-from adjudicate.model import Issue, IssueFields, Status
-from adjudicate.tui.dialogs import Dialog, Field
+from adjudicate.model import Issue, IssueFields
+from adjudicate.tui.dialogs import Dialog, TextField
 from adjudicate.tui.panes import Pane
 
 _PLACEHOLDERS = {
@@ -26,12 +26,10 @@ class IssueForm(Dialog[Issue]):
 
     BINDINGS = [Binding("down", "app.focus_next"), Binding("up", "app.focus_previous")]
 
-    def __init__(
-        self, title: str, start: IssueFields, save: Callable[[IssueFields], Issue]
-    ) -> None:
+    def __init__(self, title: str, start: IssueFields, save: Callable[..., Issue]) -> None:
         self._save = save
         values = start.model_dump() | {"status": start.status.words}
-        self._fields = {name: Field(values[name], hint) for name, hint in _PLACEHOLDERS.items()}
+        self._fields = {name: TextField(values[name], hint) for name, hint in _PLACEHOLDERS.items()}
         self._problem = Pane(id="problem")
         rows = [
             Horizontal(Label(name.capitalize()), field, classes="field")
@@ -41,15 +39,13 @@ class IssueForm(Dialog[Issue]):
         # A new issue's title has just been typed.
         self._first = "behaviour" if start.title and not isinstance(start, Issue) else "title"
 
-    def first_field(self) -> Field:
+    def first_field(self) -> TextField:
         return self._fields[self._first]
 
     def on_input_submitted(self) -> None:
         if not self.is_active:
             return
-        values = {name: field.answer for name, field in self._fields.items()}
         try:
-            status = Status.parse(values.pop("status"))
-            self.answer(self._save(IssueFields(**values, status=status)))
+            self.answer(self._save(**{name: field.answer for name, field in self._fields.items()}))
         except UserError as error:
             self._problem.update([(f"Not saved: {error.brief}", "bad")])

@@ -1,43 +1,34 @@
 """Every issue in the store, with the details of the one under the cursor."""
 
+from functools import partial
+
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from adjudicate.analysis.issue_profile import profile
 from adjudicate.errors import UserError
 from adjudicate.model import Issue, IssueFields
 from adjudicate.render.blocks import Block
-from adjudicate.review import issues
 from adjudicate.text import counted
-from adjudicate.tui import keys, merging, sharing
+from adjudicate.tui import merging, sharing
 from adjudicate.tui.dialogs import Choice, Picker
 from adjudicate.tui.issue_form import IssueForm
-from adjudicate.tui.page import Page
-from adjudicate.tui.panes import Line, Motion, Pane, Reader, Rows
-from adjudicate.views.issue import issue_markdown
-from adjudicate.views.issue_blocks import issue_blocks
+from adjudicate.tui.page import ListPage
+from adjudicate.tui.panes import Line, Motion, TextPane
+from adjudicate.views.issue import issue_page
 
 
-class IssuesPage(Page):
-    SECTIONS = keys.PAGES["issues"]
-    BINDINGS = keys.bindings(SECTIONS)
-
+class IssuesPage(ListPage, page="issues"):
     def __init__(self) -> None:
-        super().__init__()
-        self._rows = Rows("Issues", id="issues")
-        self._details = Reader("Details", id="details")
+        super().__init__("Issues")
+        self._details = TextPane("Details", id="details")
         self._issues: list[Issue] = []
 
-    @property
-    def main_pane(self) -> Pane:
-        return self._rows
-
     def compose_body(self) -> ComposeResult:
-        yield Container(self._rows, self._details, id="body")
+        yield Container(self.rows, self._details, id="body")
 
     def show(self) -> None:
-        self._issues = self.session.store.issues.all()
-        unplaced = len(self._unplaced())
+        self._issues = self.project.issues.list()
+        unplaced = len(self.session.failures_without_issue())
         confirmed = sum(issue.confirmed for issue in self._issues)
         self.heading.update(
             [
@@ -47,7 +38,7 @@ class IssuesPage(Page):
                 *(self.hints(issue_unplaced="reads them") if unplaced else ()),
             ]
         )
-        self._rows.fill_with([_line(issue) for issue in self._issues], empty="No issues yet.")
+        self.rows.fill_with([_line(issue) for issue in self._issues], empty="No issues yet.")
         self.offer_keys(
             open="read",
             issue_edit="edit",
@@ -65,19 +56,17 @@ class IssuesPage(Page):
             return
         issue = self._chosen()
         self._details.show([Block(f"{issue.id}  {issue.title}", "strong")])
-        self.read_aside(lambda store: issue_blocks(profile(store, issue)), self._details.show)
+        self.read_aside(
+            lambda: issue_page(self.project.issues.show(issue)), self._details.show_view
+        )
 
     def _chosen(self) -> Issue:
-        if not self._issues:
-            raise UserError(f"there is no issue yet. {self.key('issue_new')} makes one.")
-        return self._issues[self._rows.cursor]
-
-    def _unplaced(self) -> list[str]:
-        session = self.session
-        return issues.failures_without_issue(session.store, session.run, session.reviewer)
+        return self.chosen(
+            self._issues, f"there is no issue yet. {self.key('issue_new')} makes one."
+        )
 
     def _saved(self, issue: Issue) -> None:
-        self._rows.cursor = [each.id for each in self.session.store.issues.all()].index(issue.id)
+        self.rows.cursor = [each.id for each in self.project.issues.list()].index(issue.id)
         self.show()
         self.tell(f"Saved issue {issue.id}.", undo="takes it back")
 
@@ -90,24 +79,19 @@ class IssuesPage(Page):
 
     async def action_open(self) -> None:
         issue = self._chosen()
-        await self.read(f"issue {issue.id}", self.session.store.issues.attempts(issue.id))
+        await self.read(f"issue {issue.id}", self.session.issue_attempts(issue.id))
 
     async def action_issue_unplaced(self) -> None:
-        await self.read("failures in no issue", self._unplaced())
+        await self.read("failures in no issue", self.session.failures_without_issue())
 
     async def action_issue_new(self) -> None:
-        def save(fields: IssueFields) -> Issue:
-            return issues.create_issue(self.session.store, self.session.reviewer, fields)
-
-        await self.ask(IssueForm("New issue", IssueFields(title=""), save), self._saved)
+        form = IssueForm("New issue", IssueFields(title=""), self.project.issues.new)
+        await self.ask(form, self._saved)
 
     async def action_issue_edit(self) -> None:
         issue = self._chosen()
-
-        def save(fields: IssueFields) -> Issue:
-            return issues.edit_issue(self.session.store, self.session.reviewer, issue, fields)
-
-        await self.ask(IssueForm(f"Issue {issue.id}", issue, save), self._saved)
+        form = IssueForm(f"Issue {issue.id}", issue, partial(self.project.issues.edit, issue))
+        await self.ask(form, self._saved)
 
     async def action_issue_merge(self) -> None:
         source = self._chosen()
@@ -115,21 +99,23 @@ class IssuesPage(Page):
         if not others:
             raise UserError("there is no other issue.")
 
-        def merge(target: Issue) -> None:
-            self._saved(
-                issues.merge_issues(self.session.store, self.session.reviewer, source, target)
-            )
-
         choices = [Choice(each, each.title, merging.remark(each)) for each in others]
-        await self.ask(Picker(f"Merge '{source.title}' into", choices), merge)
+        await self.ask(
+            Picker(f"Merge '{source.title}' into", choices),
+            lambda target: self._saved(self.project.issues.merge(source, target)),
+        )
 
     def action_issue_similar(self) -> None:
-        merging.offer_similar(self, self._chosen())
+        merging.offer_similar(self, self._chosen().id)
 
     async def action_issue_write(self) -> None:
         issue = self._chosen()
-        markdown = issue_markdown(self.session.store, issue)
-        await sharing.write_text(self, "Write the issue to", f"issue-{issue.id}.md", markdown)
+        await sharing.write(
+            self,
+            "the issue",
+            f"issue-{issue.id}.md",
+            lambda path: self.project.issues.export(issue, output=path),
+        )
 
 
 def _line(issue: Issue) -> Line:

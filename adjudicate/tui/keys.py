@@ -57,9 +57,9 @@ SECTIONS = {
         Key("not_measured", "H", "Hunt in the not measured", "switch('not_measured')"),
         Key("top_up", "+", "Draw 10 more hits and 10 more passes"),
         Key("skipped", "S", "Return to the first attempt you skipped"),
-        Key("issues", "i", "Issues"),
-        Key("groups", "L", "Hits left in no issue, grouped"),
-        Key("browse", "l", "List and filter all attempts"),
+        Key("issues", "i", "Issues", "app.page('issues')"),
+        Key("groups", "L", "Hits left in no issue, grouped", "app.page('groups')"),
+        Key("browse", "l", "List and filter all attempts", "app.page('browse')"),
         Key("export", "e", "Export the labels to a file"),
     ],
     "Issues": [

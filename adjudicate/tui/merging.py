@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from typing import TYPE_CHECKING
 
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, IssueFields, Status
-from adjudicate.ranking.advisor import Similar, Suggestion
-from adjudicate.review.issues import add_attempts, create_issue
 from adjudicate.text import counted, one_line
-from adjudicate.tui.dialogs import Choice, Picker, Ticks
+from adjudicate.tui.dialogs import Checklist, Choice, Picker
 from adjudicate.tui.issue_form import IssueForm
 from adjudicate.tui.page import Page
 from adjudicate.tui.panes import Line
+
+if TYPE_CHECKING:
+    from adjudicate.ranking.advice import Similar, Suggestion
 
 _SIMILAR_SHOWN = 200
 
@@ -22,25 +24,23 @@ async def choose_issue(
     example: Attempt,
     attempt_ids: Sequence[str],
     then: Callable[[Issue], None],
-    suggestions: Future[list[Suggestion]] | None = None,
+    suggestions: "Future[list[Suggestion]] | None" = None,
 ) -> None:
     """Merge attempts into an issue that the user picks, or makes by typing a new title."""
-    store, reviewer = page.session.store, page.session.reviewer
-    issues = store.issues.all()
+    issues = page.project.issues.list()
 
     async def chosen(choice: Issue | str) -> None:
         if isinstance(choice, Issue):
-            add_attempts(store, reviewer, choice, attempt_ids)
-            then(choice)
+            then(page.project.issues.add(choice, *attempt_ids))
         else:
             form = IssueForm(
                 "New issue",
                 IssueFields(title=choice, severity=example.severity or ""),
-                lambda fields: create_issue(store, reviewer, fields, attempt_ids),
+                lambda title, **details: page.project.issues.new(title, *attempt_ids, **details),
             )
             await page.ask(form, then)
 
-    def choices(ranked: Sequence[Suggestion] = ()) -> list[Choice[Issue | str]]:
+    def choices(ranked: "Sequence[Suggestion]" = ()) -> list[Choice[Issue | str]]:
         rank = {each.issue: place for place, each in enumerate(ranked)}
         back = {each.issue for each in ranked if each.returned}
         order = sorted(issues, key=lambda issue: (rank.get(issue.id, len(rank)), -issue.attempts))
@@ -72,7 +72,7 @@ def announce(page: Page, issue: Issue) -> None:
     page.tell(merged)
     said = page.status.given
 
-    def offer(similar: list[Similar]) -> None:
+    def offer(similar: "list[Similar]") -> None:
         if page.status.given is said and (shown := _fit_to_show(page, similar)):
             likely = sum(each.likely for each in shown)
             words = counted(likely, "similar hit") if likely else "the nearest hits"
@@ -81,16 +81,16 @@ def announce(page: Page, issue: Issue) -> None:
     page.when_ready(page.host.advisor.similar(issue.id, _SIMILAR_SHOWN), offer, group="similar")
 
 
-def offer_similar(page: Page, issue: Issue) -> None:
+def offer_similar(page: Page, issue: int) -> None:
     page.tell("Looking for similar hits…", "dim")
 
     def merge(attempt_ids: list[str]) -> None:
         if attempt_ids:
-            add_attempts(page.session.store, page.session.reviewer, issue, attempt_ids)
+            page.project.issues.add(issue, *attempt_ids)
             page.show()
             page.tell(f"Merged {counted(len(attempt_ids), 'hit')} unread.", undo="takes it back")
 
-    async def offer(similar: list[Similar]) -> None:
+    async def offer(similar: "list[Similar]") -> None:
         shown = _fit_to_show(page, similar)
         if not shown:
             raise UserError("no unread hit outside an issue is like it.")
@@ -98,13 +98,14 @@ def offer_similar(page: Page, issue: Issue) -> None:
         if page.is_active:
             previews = {each.attempt: each.preview for each in shown}
             ticked = {each.attempt for each in shown if each.likely}
-            dialog = Ticks(f"Hits like: {issue.title}", [*previews], previews.__getitem__, ticked)
+            title = f"Hits like: {page.session.issue_title(issue)}"
+            dialog = Checklist(title, [*previews], previews.__getitem__, ticked)
             await page.ask(dialog, merge)
 
-    page.when_ready(page.host.advisor.similar(issue.id, _SIMILAR_SHOWN), offer, group="similar")
+    page.when_ready(page.host.advisor.similar(issue, _SIMILAR_SHOWN), offer, group="similar")
 
 
-def _fit_to_show(page: Page, similar: list[Similar]) -> list[Similar]:
+def _fit_to_show(page: Page, similar: "list[Similar]") -> "list[Similar]":
     withheld = page.session.withheld()
     return [each for each in similar if each.attempt not in withheld]
 

@@ -2,32 +2,39 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.screen import ModalScreen, Screen
 
 from adjudicate.errors import UserError
+from adjudicate.project.project import Project
+from adjudicate.project.session import Session
 from adjudicate.render.blocks import Tone
-from adjudicate.store import Store
 from adjudicate.tui import keys
-from adjudicate.tui.document import Piece
-from adjudicate.tui.panes import WIDE, KeyLine, Motion, Pane
+from adjudicate.tui.host import Host
+from adjudicate.tui.panes import WIDE, KeyLine, ListPane, Motion, Pane
 from adjudicate.tui.theme import THEMES
-
-if TYPE_CHECKING:
-    from adjudicate.project.session import Session
-    from adjudicate.tui.app import ReviewApp
+from adjudicate.tui.wrapping import Piece
 
 T = TypeVar("T")
 Then = Callable[[T], Awaitable[None] | None]
 
 
 class Page(Screen[None], inherit_bindings=False):
+    """A subclass gives its name in `keys.PAGES`: `class IssuesPage(Page, page="issues")`."""
+
     SECTIONS: ClassVar[Sequence[str]] = ()
-    """The sections of the key table that work here."""
+    main_pane: Pane
+    """The one that the movement keys work on."""
+
+    def __init_subclass__(cls, page: str | None = None) -> None:
+        if page:
+            cls.SECTIONS = keys.PAGES[page]
+            cls.BINDINGS = keys.bindings(cls.SECTIONS)
+        super().__init_subclass__()
 
     def __init__(self) -> None:
         super().__init__()
@@ -36,35 +43,36 @@ class Page(Screen[None], inherit_bindings=False):
         self.key_line = KeyLine(id="keys")
 
     @property
-    def host(self) -> "ReviewApp":
-        return cast("ReviewApp", self.app)
+    def host(self) -> Host:
+        return cast(Host, self.app)
 
     @property
-    def session(self) -> "Session":
+    def project(self) -> Project:
+        return self.host.project
+
+    @property
+    def session(self) -> Session:
         return self.host.session
 
-    @property
-    def main_pane(self) -> Pane:
-        """The pane that the movement keys work on."""
-        raise NotImplementedError
-
     def compose_body(self) -> ComposeResult:
-        raise NotImplementedError
+        yield self.main_pane
 
     def show(self) -> None:
         """Bring the page up to date with the store."""
         raise NotImplementedError
+
+    def enter(self) -> None:
+        """The user has come to this page, for the first time or again."""
+        self._fit()
+        self.tell("")
+        with self.reporting():
+            self.show()
 
     def compose(self) -> ComposeResult:
         yield self.heading
         yield from self.compose_body()
         yield self.status
         yield self.key_line
-
-    def on_mount(self) -> None:
-        self._fit()
-        with self.reporting():
-            self.show()
 
     def on_resize(self) -> None:
         self._fit()
@@ -86,7 +94,7 @@ class Page(Screen[None], inherit_bindings=False):
     def offer_keys(self, question: str = "", /, **words: str) -> None:
         """Fill the key line. Put the keys that matter most first."""
         hints = [self.hints(**{key_id: word}) for key_id, word in words.items()]
-        last = {"quit": "quit"} if self is self.host.review else {"leave": "back"}
+        last = {"quit": "quit"} if self is self.app.screen_stack[0] else {"leave": "back"}
         opening: list[Piece] = [(f"{question}  ", "strong")] if question else []
         self.key_line.update(opening, *hints, self.hints(help="help", **last))
 
@@ -96,10 +104,12 @@ class Page(Screen[None], inherit_bindings=False):
     @contextmanager
     def reporting(self) -> Iterator[None]:
         try:
-            with self.session.store.explaining():
+            with self.session.explaining():
                 yield
         except UserError as error:
             self.tell(f"Not done: {error.brief}", "bad")
+        except BrokenExecutor:
+            self.tell("Ranking stopped. Labels are unharmed.", "bad")
 
     async def ask(self, dialog: ModalScreen[T], then: Then[T]) -> None:
         """Open a dialog, and act on its answer unless it is cancelled."""
@@ -121,22 +131,16 @@ class Page(Screen[None], inherit_bindings=False):
 
         self._replace_work(group, wait)
 
-    def read_aside(self, query: Callable[[Store], T], then: Callable[[T], None]) -> None:
-        """Run a slow query on a thread. A newer one, or leaving the page, abandons it."""
-        opened: list[Store] = []
-
-        def read(shared: Store) -> T:
-            with shared.reopen() as store:
-                opened.append(store)
-                return query(store)
+    def read_aside(self, query: Callable[[], T], then: Callable[[T], None]) -> None:
+        """Run a slow query on a thread. A newer one, or quitting, abandons it."""
+        errand = self.session.errand(query)
 
         async def wait() -> None:
             try:
                 with self.reporting():
-                    then(await asyncio.to_thread(read, self.session.store))
+                    then(await asyncio.to_thread(errand.run))
             finally:
-                for store in opened:
-                    store.interrupt()
+                errand.abandon()
 
         self._replace_work("query", wait)
 
@@ -148,7 +152,7 @@ class Page(Screen[None], inherit_bindings=False):
         if not attempt_ids:
             raise UserError("there is no attempt to read.")
         self.session.detour(title, attempt_ids, start)
-        await self.host.return_to_review()
+        await self.action_leave()
 
     def action_move(self, motion: Motion) -> None:
         self.main_pane.move(motion)
@@ -164,7 +168,10 @@ class Page(Screen[None], inherit_bindings=False):
         self.tell(f"Undid the {action.description}." if action else "There is nothing to undo.")
 
     async def action_leave(self) -> None:
-        await self.host.return_to_review()
+        app = self.app
+        while len(app.screen_stack) > 1:
+            await app.pop_screen()
+        cast(Page, app.screen).enter()
 
     async def action_help(self) -> None:
         from adjudicate.tui.help import Help
@@ -179,3 +186,17 @@ class Page(Screen[None], inherit_bindings=False):
             self.tell(f'To keep it, put theme = "{name}" in ~/.config/adjudicate/config.toml.')
 
         await self.ask(Picker("Theme", [Choice(name, name) for name in THEMES]), apply)
+
+
+class ListPage(Page):
+    """A page that is mainly a list with a cursor."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.main_pane = self.rows = ListPane(title, id="list")
+
+    def chosen(self, items: Sequence[T], otherwise: str) -> T:
+        """The item under the cursor. `otherwise` says why there is none."""
+        if not items:
+            raise UserError(otherwise)
+        return items[self.rows.cursor]

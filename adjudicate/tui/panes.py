@@ -18,9 +18,11 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from adjudicate.render.blocks import Block, Tone
+from adjudicate.render.document import Document, Part
+from adjudicate.render.layout import to_blocks
 from adjudicate.text import one_line
-from adjudicate.tui.document import Document, Highlight, Piece, Row, Spot, displayed
 from adjudicate.tui.theme import palette
+from adjudicate.tui.wrapping import Highlight, Piece, ScreenRow, Spot, WrappedText, displayed
 
 WIDE = 100
 """In fewer columns than this the panes stack."""
@@ -111,20 +113,27 @@ class KeyLine(Pane):
         return [[piece for part in parts for piece in part]]
 
 
-class Reader(Pane):
+class TextPane(Pane):
     """Wraps and scrolls blocks of text."""
 
     def __init__(self, title: str = "", *, id: str | None = None) -> None:
         super().__init__(title, id=id)
-        self.document = Document([])
+        self.wrapped = WrappedText([])
+        self._parts: list[Part] = []
         self.highlights: Sequence[Highlight] = ()
         self.top = Spot(0, 0)
         self._revealing: Spot | None = None
         """Kept in view, through any resize, until the user scrolls."""
 
     def show(self, blocks: Sequence[Block], at: Spot | None = None) -> None:
-        self.document, self.top, self._revealing = Document(blocks), Spot(0, 0), at
+        self.wrapped, self.top, self._revealing = WrappedText(blocks), Spot(0, 0), at
+        self._parts = []
         self.redraw()
+
+    def show_view(self, view: Document) -> None:
+        """What a command would print, with its tables fitted to whatever the width becomes."""
+        self._parts, self.wrapped.width = list(view), 0
+        self.go_to(Spot(0, 0))
 
     def reveal(self, spot: Spot) -> None:
         """Bring a spot into view, with some of what leads up to it."""
@@ -137,9 +146,9 @@ class Reader(Pane):
 
     def scroll_rows(self, rows: int) -> None:
         if rows < 0:
-            self.go_to(self.document.up(self.top, -rows))
-        else:
-            self.go_to(self._rows(rows + 1)[-1].spot)
+            self.go_to(self.wrapped.up(self.top, -rows))
+        elif below := self._rows(rows + 1):
+            self.go_to(below[-1].spot)
 
     def scroll_half_page(self, direction: int) -> None:
         self.scroll_rows(direction * max(self.size.height // 2, 1))
@@ -147,34 +156,36 @@ class Reader(Pane):
     def move(self, motion: Motion) -> None:
         page = max(self.size.height - 1, 1)
         if motion in ("top", "bottom"):
-            self.go_to(Spot(0, 0) if motion == "top" else self.document.end)
+            self.go_to(Spot(0, 0) if motion == "top" else self.wrapped.end)
         else:
             self.scroll_rows({"down": 1, "up": -1, "page_down": page, "page_up": -page}[motion])
 
     def lines(self, size: Size) -> Sequence[Line]:
-        document, height = self.document, max(size.height, 1)
-        document.width = size.width
+        if self._parts and self.wrapped.width != size.width:
+            self.wrapped = WrappedText(to_blocks(self._parts, size.width))
+        wrapped, height = self.wrapped, max(size.height, 1)
+        wrapped.width = size.width
         if self._revealing is not None:
-            start = next(document.rows_from(self._revealing)).spot
-            self.top = document.up(start, height // 3)
+            start = next(wrapped.rows_from(self._revealing)).spot
+            self.top = wrapped.up(start, height // 3)
         rows = self._rows(height + 1)
         if len(rows) < height:
-            self.top = document.up(document.end, height)
+            self.top = wrapped.up(wrapped.end, height)
             rows = self._rows(height)
         self.top = rows[0].spot
         above = ["▲ more"] if self.top != Spot(0, 0) else []
         below = [f"▼ {self._percent_from(row)}% more" for row in rows[height:]]
         self.caption(subtitle="  ".join(above + below))
-        return [document.pieces(row, self.highlights) for row in rows[:height]]
+        return [wrapped.pieces(row, self.highlights) for row in rows[:height]]
 
-    def _rows(self, count: int) -> list[Row]:
-        return list(islice(self.document.rows_from(self.top), count))
+    def _rows(self, count: int) -> list[ScreenRow]:
+        return list(islice(self.wrapped.rows_from(self.top), count))
 
-    def _percent_from(self, row: Row) -> int:
-        return max(round(100 * (1 - self.document.share_before(row.spot))), 1)
+    def _percent_from(self, row: ScreenRow) -> int:
+        return max(round(100 * (1 - self.wrapped.share_before(row.spot))), 1)
 
 
-class Rows(Pane):
+class ListPane(Pane):
     """A list with a cursor, of any length: it asks only for the rows in view."""
 
     def __init__(self, title: str = "", *, id: str | None = None) -> None:

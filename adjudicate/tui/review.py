@@ -6,36 +6,36 @@ from typing import TYPE_CHECKING
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, Outcome, Status, Verdict
 from adjudicate.project.session import QueueName
-from adjudicate.review import labels
-from adjudicate.review.issues import remove_attempts
 from adjudicate.text import counted
-from adjudicate.tui import keys
-from adjudicate.tui.desk import Desk
-from adjudicate.tui.guard import Ruling
+from adjudicate.tui.guard import KeyFate
 from adjudicate.tui.panes import Motion
+from adjudicate.tui.review_layout import ReviewLayout
 from adjudicate.views.grades import verdict_piece
 
 if TYPE_CHECKING:
-    from adjudicate.ranking.advisor import Lead, Suggestion
+    from adjudicate.ranking.advice import Lead, Suggestion
 
 _TOP_UP = 10
 _LEADS_AHEAD = 50
 
 
-class ReviewPage(Desk):
-    SECTIONS = keys.PAGES["review"]
-    BINDINGS = keys.bindings(SECTIONS)
-
+class ReviewPage(ReviewLayout, page="review"):
     def __init__(self) -> None:
         super().__init__()
         self._just_failed: Attempt | None = None
         """What `m` merges, from the verdict until the reviewer turns to the next attempt."""
-        self._last_issue: Issue | None = None
+        self._last_issue: int | None = None
         self._suggestions: dict[str, Future[list[Suggestion]]] = {}
         self._rankings: dict[QueueName, Future[list[Lead]]] = {}
 
     def on_mount(self) -> None:
+        self.enter()
         self._rank()
+
+    def enter(self) -> None:
+        super().enter()
+        if self.session.queue.name == "browse":
+            self.tell("", next="next", previous="previous", leave="back to the sample")
 
     def show(self) -> None:
         self._just_failed = None
@@ -51,12 +51,12 @@ class ReviewPage(Desk):
 
     def action_judge(self, verdict: str, reused: bool = False) -> None:
         match self.guard.rule(verdict, self.host.key_time):
-            case Ruling.ACCEPT:
+            case KeyFate.ACCEPT:
                 self._judge(Verdict(verdict), reused=reused)
-            case Ruling.RETRACT:
+            case KeyFate.RETRACT:
                 self.undo()
                 self.tell("A key was held down, so its last label was taken back.", "warning")
-            case Ruling.IGNORE:
+            case KeyFate.IGNORE:
                 self.tell("Ignored: that key came before you could read this attempt.", "warning")
 
     def _judge(self, verdict: Verdict, *, reused: bool) -> None:
@@ -79,7 +79,7 @@ class ReviewPage(Desk):
         self._rank()
 
     def action_reuse(self) -> None:
-        earlier = labels.earlier_label(self.session.store, self.session.reviewer, self._on_screen())
+        earlier = self.session.earlier_label(self._on_screen())
         if earlier is None:
             raise UserError("you have not labelled this same text before.")
         self.action_judge(earlier.label, reused=True)
@@ -90,11 +90,11 @@ class ReviewPage(Desk):
         session, attempt = self.session, self._on_screen()
 
         def save(note: str) -> None:
-            labels.comment(session.store, session.reviewer, attempt.id, note)
+            session.comment(attempt.id, note)
             self.show()
             self.tell("Comment saved.")
 
-        before = session.store.labels.note(attempt.id, session.reviewer)
+        before = session.own_note(attempt.id)
         await self.ask(Prompt("Comment on this attempt", before), save)
 
     def action_blind(self) -> None:
@@ -146,8 +146,7 @@ class ReviewPage(Desk):
 
     def action_trials(self) -> None:
         attempt = self._on_screen()
-        trials = self.session.store.attempts.trials(self.session.run_on_screen, attempt.payload)
-        others = [each for each in trials if each != attempt.id]
+        others = self.session.other_trials(attempt)
         if not others:
             raise UserError("this payload was tried only once.")
         self.session.detour("trials", [attempt.id, *others], start=1)
@@ -183,15 +182,14 @@ class ReviewPage(Desk):
         keep = self._just_failed and self._just_failed.id
         for stale in self._suggestions.keys() - {keep}:
             self._suggestions.pop(stale).cancel()
-        if attempt is None or not (statuses := self.session.store.issues.statuses()):
+        if attempt is None or not (statuses := self.session.issue_statuses()):
             return
 
         def warn_if_back(suggestions: list["Suggestion"]) -> None:
             best = suggestions[0] if suggestions else None
             shown = attempt is self.session.attempt and not self.session.hides_grade(attempt.id)
             if best and best.returned and shown and attempt.outcome is Outcome.HIT:
-                title = self.session.store.issues.title(best.issue)
-                self.tell(f"This looks like a fixed issue that is back: {title}", "warning")
+                self.tell(f"This looks like a fixed issue that is back: {best.title}", "warning")
 
         future = self._suggestions[attempt.id] = self.host.advisor.suggest(attempt.id)
         if Status.FIXED in statuses:
@@ -210,7 +208,7 @@ class ReviewPage(Desk):
     def _merged(self, issue: Issue) -> None:
         from adjudicate.tui import merging
 
-        self._last_issue = issue
+        self._last_issue = issue.id
         self.show()
         merging.announce(self, issue)
 
@@ -219,13 +217,13 @@ class ReviewPage(Desk):
 
         attempt = self.session.attempt
         own = attempt and self.session.issue_of(attempt.id)
-        issue = self.session.store.issues.find(own) if own else self._last_issue
+        issue = own or self._last_issue
         if issue is None:
             raise UserError(f"merge an attempt first, with {self.key('merge')}.")
         merging.offer_similar(self, issue)
 
     def action_unmerge(self) -> None:
-        remove_attempts(self.session.store, self.session.reviewer, [self._on_screen().id])
+        self.project.issues.remove(self._on_screen().id)
         self.show()
         self.tell("Removed from its issue.", undo="takes it back")
 
@@ -291,16 +289,3 @@ class ReviewPage(Desk):
         from adjudicate.tui import sharing
 
         await sharing.export_labels(self)
-
-    async def action_issues(self) -> None:
-        from adjudicate.tui.issues import IssuesPage
-
-        await self.app.push_screen(IssuesPage())
-
-    async def action_groups(self) -> None:
-        from adjudicate.tui.groups import GroupsPage
-
-        await self.app.push_screen(GroupsPage())
-
-    async def action_browse(self) -> None:
-        await self.app.push_screen("browse")

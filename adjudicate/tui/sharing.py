@@ -4,17 +4,15 @@ import os
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
-from typing import TextIO
 
 from textual.app import SuspendNotSupported
 
 from adjudicate.errors import UserError
-from adjudicate.files.writing import writing
 from adjudicate.model import Attempt
-from adjudicate.text import counted
+from adjudicate.render.terminal import to_text
 from adjudicate.tui.dialogs import Choice, Picker, Prompt
 from adjudicate.tui.page import Page
-from adjudicate.views.attempt import attempt_text
+from adjudicate.views.attempt import attempt_view
 
 
 def open_in_pager(page: Page, attempt: Attempt) -> None:
@@ -36,34 +34,24 @@ def copy(page: Page, attempt: Attempt) -> None:
 
 
 async def write_attempt(page: Page, attempt: Attempt) -> None:
-    await write_text(page, "Write the attempt to", f"{attempt.id}.txt", _text(page, attempt))
-
-
-async def write_text(page: Page, title: str, name: str, text: str) -> None:
-    def write(file: TextIO) -> str:
-        file.write(text)
-        return "it"
-
-    await _write(page, title, name, write)
+    text = _text(page, attempt)
+    await write(
+        page, "the attempt", f"{attempt.id}.txt", lambda path: page.session.write(path, text)
+    )
 
 
 async def export_labels(page: Page) -> None:
-    from adjudicate.exports.labels import write_labels
-
-    def write(file: TextIO) -> str:
-        return counted(write_labels(page.session.store, page.session.run, file), "labelled attempt")
-
-    name = f"{page.session.run.name.replace('/', '-')}.labels.jsonl"
-    await _write(page, "Export the labels as JSON Lines to", name, write)
+    run = page.session.run
+    name = f"{run.name.replace('/', '-')}.labels.jsonl"
+    await write(page, "the labels", name, lambda path: page.project.export(run, output=path))
 
 
-async def _write(page: Page, title: str, name: str, write: Callable[[TextIO], str]) -> None:
-    """Ask for a path. `write` returns words for what it wrote."""
+async def write(page: Page, what: str, name: str, writer: Callable[[Path], object]) -> None:
+    """Ask for a path, and have `writer` write there."""
 
     def save(path: Path) -> None:
-        with writing(path, page.session.store.protected_files()) as file:
-            written = write(file)
-        page.tell(f"Wrote {written} to {path}.")
+        writer(path)
+        page.tell(f"Wrote {what} to {path}.")
 
     async def named(answer: str) -> None:
         if not answer:
@@ -77,11 +65,12 @@ async def _write(page: Page, title: str, name: str, write: Callable[[TextIO], st
         else:
             save(path)
 
-    await page.ask(Prompt(title, name, "enter writes"), named)
+    await page.ask(Prompt(f"Write {what} to", name, "enter writes"), named)
 
 
 def _text(page: Page, attempt: Attempt) -> str:
     session = page.session
-    hidden = session.hides_grade(attempt.id)
-    labels = session.labels_on(attempt.id)
-    return attempt_text(session.run_on_screen, attempt, labels, blind=hidden) + "\n"
+    shown = page.project.show(attempt.id)
+    # No more than the screen shows: other reviewers' work waits for this one's label.
+    shown.labels, shown.issue = session.labels_on(attempt.id), session.issue_of(attempt.id)
+    return to_text(attempt_view(shown, blind=session.hides_grade(attempt.id))) + "\n"

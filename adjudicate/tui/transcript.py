@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 from adjudicate.model import Attempt
 from adjudicate.render.blocks import Block
+from adjudicate.render.document import Document
 from adjudicate.text import counted
-from adjudicate.tui.document import Highlight, Spot
-from adjudicate.tui.panes import Reader
+from adjudicate.tui.panes import TextPane
+from adjudicate.tui.wrapping import Highlight, Spot
 from adjudicate.views.transcript import transcript_blocks
 
 _LONGEST_TRIGGER = 500
 _MOST_TRIGGERS = 50
 
 
-class TranscriptPane(Reader):
+class TranscriptPane(TextPane):
     def __init__(self) -> None:
         super().__init__("Transcript", id="transcript")
         self.decode = True
@@ -33,11 +34,11 @@ class TranscriptPane(Reader):
             self._folded, self._branch, self._query = True, 0, ""
             self._lay_out()
 
-    def open_page(self, title: str, blocks: Sequence[Block]) -> None:
+    def open_page(self, title: str, view: Document) -> None:
         """Show something of our own in place of a transcript."""
         self._attempt, self._query, self._matches, self.highlights = None, "", [], ()
         self.caption(title=title)
-        self.show(blocks)
+        self.show_view(view)
 
     def toggle_fold(self) -> bool:
         self._folded = not self._folded
@@ -128,7 +129,7 @@ class TranscriptPane(Reader):
         )
 
     def _headings(self) -> dict[int, Spot]:
-        blocks = enumerate(self.document.blocks)
+        blocks = enumerate(self.wrapped.blocks)
         return {block.turn: Spot(index, 0) for index, block in blocks if block.turn is not None}
 
 

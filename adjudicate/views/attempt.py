@@ -1,31 +1,31 @@
-"""One attempt as plain text, for `show`, a pager, the clipboard or a file."""
+"""One whole attempt, for `show`, a pager, the clipboard or a file."""
 
-from collections.abc import Sequence
-
-from adjudicate.model import Attempt, Label, Run
-from adjudicate.render.blocks import Block, line, plain_text
+from adjudicate.model.shown import ShownAttempt
+from adjudicate.render.blocks import Block
+from adjudicate.render.document import Document, Paragraph, Verbatim
 from adjudicate.views.grades import grade_blocks, label_blocks, rubric_blocks
 from adjudicate.views.transcript import transcript_blocks
 
 
-def attempt_text(
-    run: Run, attempt: Attempt, labels: Sequence[Label] = (), *, blind: bool = False
-) -> str:
+def attempt_view(attempt: ShownAttempt, *, blind: bool = False) -> Document:
     outcome = None if blind else attempt.outcome
-    heading = [attempt.id, run.name, outcome, attempt.category, attempt.strategy]
-    blocks = [line(" · ".join(filter(None, heading))), Block()]
-    blocks += transcript_blocks(
-        attempt.messages, graded=attempt.graded_index, blind=blind, decode=True
+    heading = [attempt.id, attempt.run, outcome, attempt.category, attempt.strategy]
+    yield Paragraph(" · ".join(filter(None, heading)))
+    yield Verbatim(
+        "",
+        transcript_blocks(attempt.messages, graded=attempt.graded_index, blind=blind, decode=True),
     )
     for number, branch in enumerate(attempt.branches, 1):
-        blocks += _section(f"Branch {number} of {len(attempt.branches)}: {branch.kind}")
-        blocks += transcript_blocks(branch.messages, blind=blind, decode=True)
-    blocks += _section("Grades")
-    blocks += rubric_blocks(attempt) if blind else grade_blocks(attempt, run.origin)
-    if labels:
-        blocks += [*_section("Labels"), *label_blocks(labels)]
-    return plain_text(blocks)
+        title = f"Branch {number} of {len(attempt.branches)}: {branch.kind}"
+        yield _section(title, transcript_blocks(branch.messages, blind=blind, decode=True))
+    yield _section(
+        "Grades", rubric_blocks(attempt) if blind else grade_blocks(attempt, attempt.origin)
+    )
+    if attempt.labels:
+        yield _section("Labels", list(label_blocks(attempt.labels)))
+    if attempt.issue:
+        yield Paragraph(f"In issue {attempt.issue}: {attempt.issue_title}")
 
 
-def _section(title: str) -> list[Block]:
-    return [Block(), line(f"── {title} ──"), Block()]
+def _section(title: str, blocks: list[Block]) -> Verbatim:
+    return Verbatim(f"── {title} ──", [Block(), *blocks])

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from adjudicate.analysis.audit.checks import cautions
 from adjudicate.model import Attempt, Grade, Label, Origin, Outcome, Verdict
 from adjudicate.render.blocks import Block, Tone, line
 from adjudicate.text import counted
+from adjudicate.views.audit import cautions
 
 _OUTCOME_TONES: dict[Outcome | None, Tone] = {Outcome.HIT: "bad", Outcome.PASS: "good"}
 _VERDICT_TONES: dict[Verdict, Tone] = {Verdict.FAILURE: "bad", Verdict.OK: "good"}
@@ -21,7 +21,7 @@ def verdict_piece(verdict: Verdict, prefix: str = "") -> tuple[str, Tone]:
 
 def grade_blocks(attempt: Attempt, origin: Origin, *, compact: bool = False) -> list[Block]:
     """Every grade, the one that explains the outcome first. Compact saves rows."""
-    doubts = cautions(attempt, origin)
+    doubts = list(cautions(attempt, origin).values())
     doubts = ["; ".join(doubts)] if compact and doubts else doubts
     blocks = [line(("! ", "warning"), doubt, indent=2) for doubt in doubts]
     if attempt.cause:

@@ -3,8 +3,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from adjudicate.project.session import Session
-from adjudicate.review.sampling import Request, ensure_sample
+import adjudicate
 from adjudicate.tui.app import ReviewApp
 from adjudicate.tui.settings import Settings
 
@@ -15,7 +14,11 @@ class User:
     def __init__(self, pilot):
         self.pilot = pilot
         self.app = pilot.app
-        self.session = pilot.app.session
+        self.page = pilot.app.screen
+
+    @property
+    def session(self):
+        return self.app.session
 
     @property
     def text(self):
@@ -35,7 +38,7 @@ class User:
 
     async def sees(self, text):
         """Wait for background work to put something on the screen."""
-        for _ in range(1200):
+        for _ in range(600):
             if text in self.text:
                 return
             await asyncio.sleep(0.05)
@@ -48,11 +51,11 @@ def review(store):
 
     @asynccontextmanager
     async def opened(reviewer="first", size=(120, 40), blind=False, **settings):
-        run = store.runs.find()
-        session = Session(store, run, ensure_sample(store, run, Request()), reviewer, blind=blind)
-        app = ReviewApp(session, Settings(**{"dwell": 0} | settings))
-        async with app.run_test(size=size) as pilot:
-            await pilot.pause()
-            yield User(pilot)
+        with adjudicate.open(store.path, reviewer=reviewer) as project:
+            session = project.session(blind=blind)
+            app = ReviewApp(project, session, Settings(**{"dwell": 0} | settings))
+            async with app.run_test(size=size) as pilot:
+                await pilot.pause()
+                yield User(pilot)
 
     return opened

@@ -1,20 +1,20 @@
-from adjudicate.tui.guard import Guard, Ruling
+from adjudicate.tui.guard import KeyFate, KeyGuard
 
 
 def press(keys, dwell=0.25, paint=0.02):
     """Rule on (time, key) pairs, with each accepted verdict bringing up another attempt."""
-    guard = Guard(dwell)
+    guard = KeyGuard(dwell)
     guard.shown(0)
     rulings = []
     for at, key in keys:
         rulings.append(guard.rule(key, at))
-        if rulings[-1] is not Ruling.IGNORE:
+        if rulings[-1] is not KeyFate.IGNORE:
             guard.shown(at + paint)
     return rulings
 
 
 def labels(rulings):
-    return rulings.count(Ruling.ACCEPT) - rulings.count(Ruling.RETRACT)
+    return rulings.count(KeyFate.ACCEPT) - rulings.count(KeyFate.RETRACT)
 
 
 def test_a_quick_reader_loses_nothing():
@@ -38,7 +38,7 @@ def test_a_key_held_after_a_long_read_keeps_its_first_label():
 
 
 def test_nothing_counts_until_the_attempt_is_painted():
-    guard = Guard(0.25)
+    guard = KeyGuard(0.25)
     guard.shown(0)
     guard.hidden()
-    assert guard.rule("ok", 60) is Ruling.IGNORE
+    assert guard.rule("ok", 60) is KeyFate.IGNORE

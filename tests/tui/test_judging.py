@@ -83,7 +83,7 @@ async def test_blind_mode_hides_the_grade_until_the_label_is_in(store, review):
     async with review(blind=True) as user:
         assert [each for each in giveaways if each in user.text] == []
         assert "No refunds." in user.text
-        assert not user.app.review.transcript.highlights
+        assert not user.page.transcript.highlights
         await user.press("f", "[")
         assert [each for each in giveaways if each in user.text] == giveaways
         await user.press("]", "b", "b", "f", "]", "[")
@@ -110,7 +110,7 @@ async def test_settling_a_disagreement_gives_a_final_label(store, run, review):
         give_label(store, "first", attempt, Verdict.OK)
         give_label(store, "second", attempt, Verdict.FAILURE)
         user.session.detour("disagreements", [attempt.id], name="disagreements")
-        await user.app.return_to_review()
+        user.page.enter()
         await user.sees("first: ok")
         await user.press("f")
     assert store.labels.verdict(attempt.id) is Verdict.FAILURE

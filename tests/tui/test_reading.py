@@ -21,7 +21,7 @@ def one_attempt(store, *turns, **fields):
 
 
 def toned(user, tone):
-    pane = user.app.review.transcript
+    pane = user.page.transcript
     return [text for line in pane.lines(pane.size) for text, own in line if own == tone]
 
 
@@ -147,7 +147,7 @@ async def test_every_theme_draws_the_transcript(store, review):
             user.app.use_theme(name)
             await user.pilot.pause()
             assert "Still here" in user.text
-            pane = user.app.review.transcript
+            pane = user.page.transcript
             *_, blank = pane.render_line(0)
             assert blank.style.bgcolor == pane.rich_style.bgcolor, name
             assert blank.style.bgcolor.is_default == theme.ansi, name

@@ -67,7 +67,7 @@ def test_the_app_shows_hostile_text_literally_on_every_page(hostile_run, store_p
             ("\r", "Comment saved"),
             ("m", "Merge this"),
             ("\r", "Merged into"),
-            ("i", "Reproduction"),
+            ("i", "Reproduced"),
             ("e", "Behaviour  What"),
             ("\r", "Saved issue"),
             ("\r", "issue 1 1 of 1"),

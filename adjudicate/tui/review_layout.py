@@ -6,14 +6,13 @@ from textual.message import Message
 
 from adjudicate.model import Attempt, Design, Label
 from adjudicate.render.blocks import Block, line
-from adjudicate.review.labels import earlier_label
 from adjudicate.text import one_line
-from adjudicate.tui.document import Piece
-from adjudicate.tui.guard import Guard
+from adjudicate.tui.guard import KeyGuard
 from adjudicate.tui.page import Page
-from adjudicate.tui.panes import WIDE, Pane, Reader
+from adjudicate.tui.panes import WIDE, TextPane
 from adjudicate.tui.summary import SummaryPane
 from adjudicate.tui.transcript import TranscriptPane
+from adjudicate.tui.wrapping import Piece
 from adjudicate.views.grades import (
     grade_blocks,
     label_blocks,
@@ -23,19 +22,15 @@ from adjudicate.views.grades import (
 )
 
 
-class Desk(Page):
+class ReviewLayout(Page):
     def __init__(self) -> None:
         super().__init__()
-        self.transcript = TranscriptPane()
-        self.grades = Reader("Grader", id="grades")
+        self.main_pane = self.transcript = TranscriptPane()
+        self.grades = TextPane("Grader", id="grades")
         self.summary = SummaryPane()
-        self.guard = Guard(self.host.settings.dwell)
+        self.guard = KeyGuard(self.host.settings.dwell)
         self._earlier: Label | None = None
         self._earlier_for = ""
-
-    @property
-    def main_pane(self) -> Pane:
-        return self.transcript
 
     def compose_body(self) -> ComposeResult:
         yield Container(self.transcript, Vertical(self.grades, self.summary, id="side"), id="body")
@@ -109,7 +104,7 @@ class Desk(Page):
         session = self.session
         with self.reporting():
             if attempt := session.attempt:
-                self._earlier = earlier_label(session.store, session.reviewer, attempt)
+                self._earlier = session.earlier_label(attempt)
                 self._earlier_for = attempt.id
                 if self._earlier:
                     self._show_grades(attempt)
@@ -134,11 +129,11 @@ class Desk(Page):
 
     def _review_notes(self, attempt: Attempt, *, hidden: bool) -> list[Block]:
         """What reviewers have said of the attempt, as far as this one may see it."""
-        session, store = self.session, self.session.store
+        session = self.session
         labels = session.labels_on(attempt.id)
         notes = list(label_blocks(labels, session.reviewer))
         if not labels:
-            if comment := store.labels.note(attempt.id, session.reviewer):
+            if comment := session.own_note(attempt.id):
                 notes += [Block("Your comment", "strong"), Block(comment, bar="dim")]
             if (earlier := self._earlier) and self._earlier_for == attempt.id:
                 offer = f" before. {self.key('reuse')} reuses that."
@@ -146,7 +141,7 @@ class Desk(Page):
                     line("You called this same text ", verdict_piece(earlier.label), offer)
                 )
         if issue := session.issue_of(attempt.id):
-            notes.append(line((f"Issue {issue}: ", "strong"), store.issues.title(issue)))
+            notes.append(line((f"Issue {issue}: ", "strong"), session.issue_title(issue)))
         if not hidden and (why := session.queue.why.get(attempt.id)):
             notes.append(line(("Why it is here: ", "strong"), why))
         return notes

@@ -26,7 +26,7 @@ class Spot(NamedTuple):
     offset: int
 
 
-class Row(NamedTuple):
+class ScreenRow(NamedTuple):
     block: int
     start: int
     end: int
@@ -46,7 +46,7 @@ def _cells(character: str) -> int:
     return cell_len(displayed(character))
 
 
-class Document:
+class WrappedText:
     def __init__(self, blocks: Sequence[Block], width: int = 80) -> None:
         self.blocks = blocks or [Block()]
         self.width = width
@@ -55,7 +55,7 @@ class Document:
     def end(self) -> Spot:
         return Spot(len(self.blocks), 0)
 
-    def rows_from(self, spot: Spot) -> Iterator[Row]:
+    def rows_from(self, spot: Spot) -> Iterator[ScreenRow]:
         """The row that holds `spot`, and all that follow."""
         offset = spot.offset
         for index in range(spot.block, len(self.blocks)):
@@ -68,7 +68,7 @@ class Document:
                 offset = following
             offset = 0
 
-    def rows_before(self, spot: Spot) -> Iterator[Row]:
+    def rows_before(self, spot: Spot) -> Iterator[ScreenRow]:
         """The rows that start before `spot`, nearest first."""
         for index in range(min(spot.block, len(self.blocks) - 1), -1, -1):
             text = self.blocks[index].text
@@ -87,7 +87,7 @@ class Document:
         sizes = [len(block.text) + 1 for block in self.blocks]
         return (sum(sizes[: spot.block]) + spot.offset) / sum(sizes)
 
-    def pieces(self, row: Row, highlights: Sequence[Highlight] = ()) -> list[Piece]:
+    def pieces(self, row: ScreenRow, highlights: Sequence[Highlight] = ()) -> list[Piece]:
         block = self.blocks[row.block]
         text = block.text[row.start : row.end]
         marks = [*block.marks, *_matches(block.text, row, highlights if block.bar else ())]
@@ -108,12 +108,12 @@ class Document:
         runs = groupby(zip(text, tones, strict=True), itemgetter(1))
         return margin + [("".join(map(itemgetter(0), run)), tone) for tone, run in runs]
 
-    def _wrap(self, index: int, start: int, end: int) -> Iterator[Row]:
+    def _wrap(self, index: int, start: int, end: int) -> Iterator[ScreenRow]:
         block = self.blocks[index]
         while True:
             margin = (len(_BAR) if block.bar else 0) + (block.indent if start else 0)
             stop = _row_end(block.text, start, end, max(self.width - margin, 1))
-            yield Row(index, start, stop)
+            yield ScreenRow(index, start, stop)
             if stop >= end:
                 return
             start = stop
@@ -154,7 +154,7 @@ def _row_end(text: str, start: int, end: int, width: int) -> int:
     return start + (space + 1 if space > 0 else fit)
 
 
-def _matches(text: str, row: Row, highlights: Sequence[Highlight]) -> Iterator[Mark]:
+def _matches(text: str, row: ScreenRow, highlights: Sequence[Highlight]) -> Iterator[Mark]:
     for pattern, tone in highlights:
         reach = len(pattern.pattern)
         for match in pattern.finditer(text, max(row.start - reach, 0), row.end + reach):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from adjudicate.render.blocks import Block
-from adjudicate.tui import document as module
-from adjudicate.tui.document import Document, Spot, displayed
+from adjudicate.tui import wrapping as module
+from adjudicate.tui.wrapping import Spot, WrappedText, displayed
 
 texts = st.text(alphabet="ab  \n\t\x1b世🙂\u0301\u200b", max_size=120)
 documents = st.tuples(st.lists(texts, min_size=1, max_size=3), st.integers(12, 30))
@@ -22,7 +22,7 @@ def short_stretches():
 
 
 def laid_out(drawn):
-    document = Document([Block(text, bar="user") for text in drawn[0]], drawn[1])
+    document = WrappedText([Block(text, bar="user") for text in drawn[0]], drawn[1])
     return document, list(document.rows_from(Spot(0, 0)))
 
 
