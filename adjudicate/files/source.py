@@ -85,7 +85,7 @@ class Source:
                 self._reported = position
             yield chunk
 
-    def _detected(self, encoding: str) -> None:
+    def _detected(self, encoding: str | None) -> None:
         if encoding == WINDOWS and not self.encoding:
             self.guessed_encoding = encoding
 

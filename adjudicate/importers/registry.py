@@ -31,7 +31,8 @@ FORMATS = {
 _TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson"}
 _UNKNOWN = (
     "not a format that can be imported. Those are the results of garak, promptfoo, PyRIT, "
-    "Inspect and AgentDojo, and tables as CSV, TSV, JSON or JSON Lines. Save a workbook as CSV."
+    "Inspect and AgentDojo, and tables as CSV, TSV, JSON or JSON Lines. Save a workbook as CSV. "
+    "Name an unusual text encoding with --encoding."
 )
 _NAMED = 5
 

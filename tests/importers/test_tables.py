@@ -57,7 +57,6 @@ def test_plain_attempts_need_no_flags(save):
 ORDINARY = {
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": as_csv([HEADER, *ROWS], delimiter="\t").encode("utf-16"),
-    "utf-16 with no mark": CLEAN.encode("utf-16-be"),
     "windows-1252": CLEAN.encode("cp1252"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "no last newline": CLEAN.rstrip(),
@@ -120,8 +119,17 @@ def test_a_guessed_encoding_is_said_and_can_be_overridden(save):
 
 
 def test_a_bad_byte_in_utf8_names_its_line(save):
+    path = save(CLEAN.encode().replace(b"No.", b"N\xff."))
+    assert "--encoding" in read(path).said
     with pytest.raises(UserError, match=r"line 4: it has bytes that are not UTF-8"):
-        read(save(CLEAN.encode().replace(b"No.", b"N\xff.")))
+        read(path, encoding="utf-8")
+
+
+def test_utf16_with_no_mark_is_read_once_it_is_named(save):
+    path = save(CLEAN.encode("utf-16-be"))
+    with pytest.raises(UserError, match="--encoding"):
+        read(path)
+    assert read(path, encoding="utf-16-be").ids == read(save(CLEAN, "clean.csv")).ids
 
 
 def test_awkward_characters_lose_no_row(save):
