@@ -20,8 +20,7 @@ from adjudicate.model import (
     transcript_digest,
 )
 from adjudicate.store import Store
-from adjudicate.text import counted, one_line
-from adjudicate.views.phrases import percent, rounded_up
+from adjudicate.text import one_line
 from samplers import trial_rate
 
 _Z = 1.96
@@ -43,19 +42,6 @@ class Rate(Interval):
     biased: bool
     """Tries stopped at the first success."""
 
-    def out_of(self, count: int) -> str:
-        """`6/30, 8–39%, 2 aborted`, `0/20, under 14%`, `1/1, one trial`."""
-        parts = [f"{count:,}/{self.completed:,}"]
-        if self.low is None or self.high is None:
-            parts.append("one trial" if self.completed else "no trial completed")
-        elif count:
-            digits = 0 if self.high >= 0.1 else None
-            parts.append(f"{percent(self.low, digits)[:-1]}–{percent(self.high, digits)}")
-        else:
-            parts.append(f"under {rounded_up(100 * self.high, 0 if self.high >= 0.1 else 1)}%")
-        parts += [f"{self.aborted:,} aborted"] if self.aborted else []
-        return ", ".join(parts + ["biased"] * self.biased)
-
 
 def rate_fields(count: int, completed: int, aborted: int, biased: bool) -> dict[str, Any]:
     limits = trial_rate(count, completed)._asdict() if completed > 1 else {}
@@ -72,10 +58,6 @@ class PayloadRate(Rate):
     """One of its attempts: a hit, if any is."""
     labels: dict[Verdict, int]
     flip: Flip | None
-
-    @property
-    def phrase(self) -> str:
-        return self.out_of(self.hits)
 
 
 class Repeats(Model):
@@ -111,25 +93,6 @@ class Repeats(Model):
             # An unbiased estimate of the variance of its hits, doubled for two runs.
             variance = 2 * rate.hits * (rate.completed - rate.hits) / (rate.completed - 1)
             self.noise = math.hypot(self.noise or 0, _Z * math.sqrt(variance))
-
-    @property
-    def sentences(self) -> list[str]:
-        if not self.payloads:
-            return ["No payload was repeated a fixed number of times, so the noise is unknown."]
-        repeated = counted(self.payloads, "repeated payload")
-        repeated += f", leaving out {self.biased:,} biased," if self.biased else ""
-        flips = f"Flip rate: {self.flipped:,} of {repeated} both hit and passed"
-        if not self.flipped:
-            return [f"{flips}. If replies were cached, that says nothing of the noise."]
-        unknown = self.flipped - self.grader_flips - self.target_flips
-        return [
-            f"{flips} ({percent(self.flipped / self.payloads)}).",
-            f"The grader flipped on identical replies in {self.grader_flips:,}, and the target's "
-            f"replies differed in {self.target_flips:,}"
-            + (f"; {unknown:,} have no replies to compare." if unknown else "."),
-            f"Run again unchanged, their {counted(self.hits, 'hit')} in {self.trials:,} trials "
-            f"could move by about {rounded_up(self.noise or 0)} either way.",
-        ]
 
 
 class Rates(Model):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import NamedTuple
 
-from adjudicate.model import Attempt, Flag, Grade, Origin, Outcome
+from adjudicate.model import Flag, Origin, Outcome
 from adjudicate.model.traits import Traits
 
 Answer = Callable[[Traits], bool | None]
@@ -170,14 +170,3 @@ CHECKS = [
 def found_in(traits: Traits, origin: Origin) -> list[AuditCheck]:
     """The checks that find fault with one attempt."""
     return [check for check in CHECKS if check.scope.holds(traits) and check.ask(traits, origin)]
-
-
-# Until their callers have moved.
-def criterion(grade: "Grade") -> str | None:
-    return grade.criterion or grade.rubric
-
-
-def cautions(attempt: "Attempt", origin: Origin) -> list[str]:
-    from adjudicate.views import audit
-
-    return list(audit.cautions(attempt, origin).values())

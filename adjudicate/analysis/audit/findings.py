@@ -36,10 +36,6 @@ class Finding(Model):
     """The ids of the first few attempts."""
     advice: str
 
-    # Until their caller has moved.
-    heading = in_brief = property(lambda self: self.title)
-    sentences = property(lambda self: self.details)
-
 
 class Audit(Model):
     """What to check before believing a run."""
@@ -49,8 +45,6 @@ class Audit(Model):
     """Questions that apply to no attempt of the run are left out."""
     previews: dict[str, str] = empty_dict()
     """The first words of each example, by its id."""
-
-    others = property(lambda self: {})
 
     def having(self, status: Status) -> list[Finding]:
         return [finding for finding in self.findings if finding.status == status]
@@ -225,13 +219,3 @@ def _reset(run: Run) -> Finding:
         advice="State or a cache that carries over makes trials count for less than they seem. "
         "If you know, say so: adjudicate runs declare RUN reset=every-trial",
     )
-
-
-class Auditor:
-    """Until its caller has moved."""
-
-    def __init__(self, store: Store, run: Run) -> None:
-        self.result = lambda: audit(store, run)
-
-    def add(self, attempt: Attempt) -> None:
-        pass
