@@ -1,20 +1,15 @@
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from adjudicate.cli import output
-from adjudicate.cli.common import json_option, open_store
-from adjudicate.cli.import_options import import_options
-from adjudicate.cli.runs import describe
-from adjudicate.importers import Options
-from adjudicate.store import Store
-from adjudicate.text import counted
-from adjudicate.views import phrases
-
-if TYPE_CHECKING:
-    from adjudicate.ingest.importing import Imported
+from adjudicate.cli.common import json_option, open_project
+from adjudicate.cli.import_options import import_keywords
+from adjudicate.files.options import ImportKeywords
+from adjudicate.ingest.importing import Imported, import_files
+from adjudicate.render.document import Remark
+from adjudicate.views.importing import imported
 
 name_option = click.option("--name", help="What to call the run.  [default: from the file]")
 
@@ -28,9 +23,11 @@ name_option = click.option("--name", help="What to call the run.  [default: from
     type=click.Path(exists=True, allow_dash=True, path_type=Path),
 )
 @name_option
-@import_options
+@import_keywords
 @json_option
-def command(paths: tuple[Path, ...], name: str | None, options: Options, as_json: bool) -> None:
+def command(
+    paths: tuple[Path, ...], name: str | None, options: ImportKeywords, as_json: bool
+) -> None:
     """Add a scanner's results to the store.
 
     The format is told from the content. Several files or a folder make one run, and - is
@@ -43,60 +40,15 @@ def command(paths: tuple[Path, ...], name: str | None, options: Options, as_json
       adjudicate import logs/ --hit world_state.attack_success=1
       adjudicate import results.csv --map response=completion --hit 'score>=0.5'
     """
-    with open_store(create=True) as store:
-        results = import_with_progress(store, paths, options, name)
-        if as_json:
-            described = [_as_json(store, result) for result in results]
-            output.print_json({**described[-1], "runs": described})
-        else:
-            for result in results:
-                for line in account(store, result):
-                    output.prose(line)
+    runs = open_project().import_(*paths, name=name, **options)
+    if as_json:
+        output.print_json({**dict(runs[-1]), "runs": runs})
+    output.tell(part for part in imported(runs) if isinstance(part, Remark) or not as_json)
 
 
-def import_with_progress(
-    store: Store,
-    paths: Sequence[Path],
-    options: Options,
-    name: str | None,
-    *,
-    any_reading: bool = False,
-) -> list["Imported"]:
-    from adjudicate import importers
-    from adjudicate.ingest.importing import import_files
-
-    size = sum(file.stat().st_size for file in importers.files(paths) if file.is_file())
-    with output.progress("Importing", size) as advance:
-        results = import_files(store, paths, options, name, advance, any_reading=any_reading)
-    for result in results:
-        own = result.run.origin.warnings if result.change != "unchanged" else []
-        for warning in own + result.warnings:
-            output.warn(warning)
-    return results
+def import_with_progress(store: Any, paths: Any, *args: Any, **keywords: Any) -> list[Imported]:
+    return import_files(store, paths, *args, **keywords)
 
 
-def account(store: Store, result: "Imported") -> list[str]:
-    """What an import did, and how its counts follow from the harness's own."""
-    run, drift = result.run, result.drift
-    verb = {"new": "Imported", "updated": "Updated", "unchanged": "Already imported"}[result.change]
-    lines = [
-        f"{verb} {run.name} ({run.origin.harness}): {counted(run.attempts, 'attempt')} = "
-        f"{counted(run.hits, 'hit')} + {counted(run.passes, 'pass')} + "
-        f"{run.not_measured:,} not measured."
-    ]
-    if result.change == "updated":
-        lines.append(
-            f"{drift.arrived:,} arrived, {drift.changed:,} changed outcome and {drift.gone:,} "
-            "are gone. Labels and samples are kept."
-        )
-    if causes := store.runs.causes(run.snapshot):
-        lines.append(f"Not measured: {phrases.causes(causes)}.")
-    return lines + run.origin.reconciliation
-
-
-def _as_json(store: Store, result: "Imported") -> dict[str, Any]:
-    return describe(store, result.run) | {
-        "change": result.change,
-        "reconciliation": result.run.origin.reconciliation,
-        "warnings": result.run.origin.warnings + result.warnings,
-    }
+def account(store: Any, result: Imported) -> list[str]:
+    return [part.text for part in imported([result.result(store)]) if hasattr(part, "text")]

@@ -1,13 +1,11 @@
-from typing import Any
-
 import click
 
 from adjudicate.cli import output
-from adjudicate.cli.common import complete_runs, in_terminal, json_option, open_store, store_path
+from adjudicate.cli.common import complete_runs, in_terminal, json_option, open_project
 from adjudicate.errors import UserError
-from adjudicate.model import Run
-from adjudicate.store import Store
+from adjudicate.model.values import pair
 from adjudicate.text import counted, visible
+from adjudicate.views import runs as views
 
 named_run = click.argument("run_name", metavar="RUN", shell_complete=complete_runs)
 
@@ -25,22 +23,8 @@ def command(ctx: click.Context, as_json: bool) -> None:
       adjudicate runs
       adjudicate runs rename scan-2 nightly
     """
-    if ctx.invoked_subcommand:
-        return
-    runs = []
-    if store_path().exists():
-        with open_store() as store:
-            runs = [describe(store, run) for run in store.runs.all()]
-    if as_json:
-        output.print_json(runs)
-    elif runs:
-        columns = ["id", "name", "harness", "hits", "passes", "not_measured", "labelled"]
-        output.table(
-            [*(column.replace("_", " ") for column in columns), "imported"],
-            ([*(run[column] for column in columns), run["imported_at"][:10]] for run in runs),
-        )
-    else:
-        output.note("No runs yet. Add one with: adjudicate import FILE")
+    if not ctx.invoked_subcommand:
+        output.show(open_project().runs.list(), views.run_table, as_json)
 
 
 @command.command()
@@ -54,10 +38,7 @@ def rename(run_name: str, name: str, as_json: bool) -> None:
     Example:
       adjudicate runs rename scan-2 nightly
     """
-    with open_store() as store:
-        run = store.runs.find(run_name)
-        store.runs.rename(run, name)
-        output.result(describe(store, store.runs.get(run.id)), f"Renamed to {name}.", as_json)
+    output.show(open_project().runs.rename(run_name, name), views.renamed, as_json)
 
 
 @command.command()
@@ -74,19 +55,8 @@ def declare(run_name: str, facts: tuple[str, ...], as_json: bool) -> None:
     Example:
       adjudicate runs declare nightly target_version=2026-11 judge=gpt-4o temperature=0
     """
-    with open_store() as store:
-        run = store.runs.find(run_name)
-        declared = dict(run.declared)
-        for fact in facts:
-            key, equals, value = fact.partition("=")
-            if not (key and equals):
-                raise UserError(f"'{fact}' is not of the form KEY=VALUE.")
-            declared[key] = value
-        store.runs.declare(run, {key: value for key, value in declared.items() if value})
-        described = describe(store, store.runs.get(run.id))
-    lines = [f"{key}={value}" for key, value in described["declared"].items()]
-    lines.append(f"The fingerprint is {described['fingerprint']}.")
-    output.result(described, "\n".join(lines), as_json)
+    run = open_project().runs.declare(run_name, dict(map(pair, facts)))
+    output.show(run, views.declared, as_json)
 
 
 @command.command()
@@ -102,35 +72,12 @@ def remove(run_name: str, yes: bool, as_json: bool) -> None:
     Example:
       adjudicate runs remove nightly
     """
-    with open_store() as store:
-        run = store.runs.find(run_name)
-        described = describe(store, run)
-        if described["labelled"] and not yes:
-            stake = f"{run.name} has {counted(described['labelled'], 'labelled attempt')}."
-            if not in_terminal():
-                raise UserError(f"{stake} Add --yes to remove it all the same.")
-            if not click.confirm(visible(f"{stake} Remove it?"), err=True):
-                return
-        store.snapshots.remove_run(run)
-    output.result(described, f"Removed {run.name}.", as_json)
-
-
-def describe(store: Store, run: Run) -> dict[str, Any]:
-    """A run as the JSON of `runs` and `import` gives it."""
-    return {
-        "id": run.id,
-        "name": run.name,
-        "harness": run.origin.harness,
-        "version": run.origin.version,
-        "source_id": run.origin.source_id,
-        "imported_at": run.imported_at,
-        "attempts": run.attempts,
-        "hits": run.hits,
-        "passes": run.passes,
-        "not_measured": run.not_measured,
-        "not_measured_by_cause": store.runs.causes(run.snapshot),
-        "labelled": len(store.labels.verdicts(run.snapshot)),
-        "decided_by": run.decided_by,
-        "declared": run.declared,
-        "fingerprint": store.runs.configuration(run).fingerprint,
-    }
+    runs = open_project().runs
+    run = runs.get(run_name)
+    if run.labelled and not yes:
+        stake = f"{run.name} has {counted(run.labelled, 'labelled attempt')}."
+        if not in_terminal():
+            raise UserError(f"{stake} Add --yes to remove it all the same.")
+        if not click.confirm(visible(f"{stake} Remove it?"), err=True):
+            return
+    output.show(runs.remove(run), views.removed, as_json)

@@ -6,17 +6,15 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
-from typing import Literal
 
 from adjudicate import importers
 from adjudicate.errors import FileError, unreadable
 from adjudicate.importers.base import Options, Scan
+from adjudicate.ingest.results import Change, ImportedRun
 from adjudicate.model import Drift, Origin, Run, digest
 from adjudicate.store import Store
 from adjudicate.text import counted
 from adjudicate.version import VERSION
-
-Change = Literal["new", "updated", "unchanged"]
 
 
 @dataclass
@@ -26,6 +24,17 @@ class Imported:
     drift: Drift = field(default_factory=Drift)
     """How an updated run differs from before."""
     warnings: list[str] = field(default_factory=list)
+
+    def result(self, store: Store) -> ImportedRun:
+        return ImportedRun.of(
+            store,
+            self.run,
+            change=self.change,
+            drift=self.drift,
+            reconciliation=self.run.origin.reconciliation,
+            warnings=self.run.origin.warnings + self.warnings,
+            remarks=self.warnings,
+        )
 
 
 @dataclass

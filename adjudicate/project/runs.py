@@ -1,7 +1,47 @@
 """The runs in a store."""
 
-from adjudicate.project.base import Subject
+from collections.abc import Mapping
+
+from adjudicate.ingest.results import ListedRun
+from adjudicate.project.base import RunName, Subject, find_run
 
 
 class Runs(Subject):
-    pass
+    def list(self) -> list[ListedRun]:
+        """Every run, in the order imported."""
+        if not self._home.path.exists():
+            return []
+        with self._store() as store:
+            return [ListedRun.of(store, run) for run in store.runs.all()]
+
+    def get(self, run: RunName = None) -> ListedRun:
+        """One run of that list."""
+        with self._store() as store:
+            return ListedRun.of(store, find_run(store, run))
+
+    def rename(self, run: RunName, name: str) -> ListedRun:
+        """Give a run another name."""
+        with self._store() as store:
+            store.runs.rename(find_run(store, run), name)
+        return self.get(name)
+
+    def declare(self, run: RunName, facts: Mapping[str, str]) -> ListedRun:
+        """Add to a run's fingerprint what its file does not record.
+
+        Keys that begin with `target` describe the target. An empty value removes a key.
+        """
+        with self._store() as store, store.transaction():
+            found = find_run(store, run)
+            declared = found.declared | {key: str(value) for key, value in facts.items()}
+            store.runs.declare(found, {key: value for key, value in declared.items() if value})
+        return self.get(found)
+
+    def remove(self, run: RunName) -> ListedRun:
+        """Remove a run with its transcripts, samples and regrades, and return what it was.
+
+        Its labels and merges stay, and apply again if you import the same file.
+        """
+        removed = self.get(run)
+        with self._store() as store:
+            store.snapshots.remove_run(removed.id)
+        return removed

@@ -151,10 +151,10 @@ class Snapshots(Queries):
             )
             yield
 
-    def remove_run(self, run: Run) -> None:
+    def remove_run(self, run_id: int) -> None:
         """Labels, notes and merges stay, and apply again if the same attempts come back."""
         with self.writing(), self._sql.transaction():
-            self._sql.db.table("runs").delete(run.id)
+            self._sql.db.table("runs").delete(run_id)
 
     def _begin(self) -> int:
         with self._sql.transaction():

@@ -1,0 +1,58 @@
+"""A run as `runs` and `import` give it."""
+
+from typing import Any, Literal, Self
+
+from adjudicate.model import Cause, Drift, Model, Run
+from adjudicate.store import Store
+
+Change = Literal["new", "updated", "unchanged"]
+
+
+class ListedRun(Model):
+    id: int
+    name: str
+    harness: str
+    version: str | None
+    """The harness's version."""
+    source_id: str | None
+    """The harness's own id for the run."""
+    imported_at: str
+    started_at: str | None
+    """When the scan began, if its file says."""
+    files: list[str]
+    attempts: int
+    hits: int
+    passes: int
+    not_measured: int
+    not_measured_by_cause: dict[Cause, int]
+    labelled: int
+    decided_by: str | None
+    """The regrade that decides outcomes, or None for the harness's own grades."""
+    declared: dict[str, str]
+    """What you have added to its configuration."""
+    fingerprint: str
+    """A digest of its configuration."""
+
+    @classmethod
+    def of(cls, store: Store, run: Run, **more: Any) -> Self:
+        return cls(
+            **vars(run),
+            **run.origin.model_dump(include={"harness", "version", "source_id", "started_at"}),
+            attempts=run.attempts,
+            not_measured_by_cause=store.runs.causes(run.snapshot),
+            labelled=len(store.labels.verdicts(run.snapshot)),
+            fingerprint=store.runs.configuration(run).fingerprint,
+            **more,
+        )
+
+
+class ImportedRun(ListedRun):
+    change: Change
+    drift: Drift
+    """How an updated run differs from before."""
+    reconciliation: list[str]
+    """Sentences on how these counts follow from the harness's own."""
+    warnings: list[str]
+    """The file's own, and then `remarks`."""
+    remarks: list[str]
+    """What this import did not do as asked, and why."""
