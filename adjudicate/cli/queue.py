@@ -1,8 +1,8 @@
 import click
 
-from adjudicate.cli.common import json_option, open_store, reviewer, run_argument
-from adjudicate.cli.listing import entries, print_entries
-from adjudicate.errors import UserError
+from adjudicate.cli import output
+from adjudicate.cli.common import json_option, open_project, run_argument
+from adjudicate.views.listing import attempt_table
 
 
 @click.command("queue")
@@ -19,11 +19,4 @@ def command(run_name: str | None, unread: bool, as_json: bool) -> None:
       adjudicate queue
       adjudicate queue nightly --unread --json
     """
-    with open_store() as store:
-        run = store.runs.find(run_name)
-        sample = store.samples.current(run)
-        if sample is None:
-            raise UserError(f"{run.name} has no sample yet. Draw one with: adjudicate sample")
-        read = store.labels.verdicts(sample.snapshot, reviewer()) if unread else {}
-        ids = [draw.attempt for draw in sample.draws if draw.attempt not in read]
-        print_entries(entries(store, store.attempts.many(sample.snapshot, ids)), as_json)
+    output.show(open_project().queue(run_name, unread=unread), attempt_table, as_json)

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from adjudicate.errors import UserError
 from adjudicate.model import Stratifier
 from adjudicate.model.sample import Reads, Request
 from adjudicate.project.base import RunName, Subject, find_run
 
 if TYPE_CHECKING:
     from adjudicate.analysis.estimates.summary import Drawn
+    from adjudicate.review.listing import ListedAttempt
 
 
 class Sampling(Subject):
@@ -39,3 +41,16 @@ class Sampling(Subject):
             found = find_run(store, run)
             before = store.samples.current(found)
             return drawn(store, found, request, before, ensure_sample(store, found, request))
+
+    def queue(self, run: RunName = None, *, unread: bool = False) -> list["ListedAttempt"]:
+        """The drawn attempts in reading order. `unread` leaves out those that you have labelled."""
+        from adjudicate.review.listing import list_attempts
+
+        with self._store() as store:
+            found = find_run(store, run)
+            sample = store.samples.current(found)
+            if sample is None:
+                raise UserError(f"{found.name} has no sample yet. Draw one with: adjudicate sample")
+            read = store.labels.verdicts(sample.snapshot, self.reviewer) if unread else {}
+            ids = [draw.attempt for draw in sample.draws if draw.attempt not in read]
+            return list_attempts(store, store.attempts.many(sample.snapshot, ids))
