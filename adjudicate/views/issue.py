@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from adjudicate.analysis.issue_profile import IssueProfile, Reproduction, Sighting, profile
-from adjudicate.model import Attempt, Issue, Verdict
+from adjudicate.analysis.issue_profile import IssueProfile, Reproduction, Sighting
+from adjudicate.model import Attempt, Verdict
 from adjudicate.model.issue import Ticket
 from adjudicate.render.blocks import Block
 from adjudicate.render.document import (
@@ -18,7 +18,6 @@ from adjudicate.render.document import (
 )
 from adjudicate.render.json import to_json
 from adjudicate.render.markdown import to_markdown
-from adjudicate.store import Store
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views.rates import out_of
 from adjudicate.views.transcript import transcript_text
@@ -32,10 +31,6 @@ REPRODUCTION_NOTE = (
     "are listed because they failed once, so a rerun is likely to show less. Ranges are 95% "
     "intervals; biased means that tries stopped at the first success."
 )
-
-
-def issue_markdown(store: Store, issue: Issue) -> str:
-    return ticket(profile(store, issue)).body
 
 
 def ticket(found: IssueProfile) -> Ticket:
