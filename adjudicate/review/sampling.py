@@ -8,8 +8,7 @@ from itertools import count
 import samplers
 from adjudicate.errors import UserError
 from adjudicate.model import Cell, Design, Draw, Outcome, Plan, Run, Sample, Tier, now
-from adjudicate.model.sample import DEFAULT_READS, Reads
-from adjudicate.model.sample import SIDES as SIDES
+from adjudicate.model.sample import DEFAULT_READS, SIDES, Reads
 from adjudicate.model.sample import Request as Request
 from adjudicate.store import Store
 from adjudicate.text import counted, listed

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from adjudicate.model import Design, Drift
+from adjudicate.model import Design
 from adjudicate.render.document import Document, Paragraph, Remark, Table
 from adjudicate.text import counted
+from adjudicate.views.phrases import drift
 
 if TYPE_CHECKING:
     from adjudicate.analysis.estimates.summary import Drawn, Method
@@ -37,12 +38,6 @@ def tier_table(sample: "Method") -> Document:
         ["Side", "Tier", "Size", "Drawn", "Read", "Real failures"],
         [[t.outcome, t.name, t.size, t.drawn, t.read, t.failures] for t in tiers],
     ).cut(80, "tier")
-
-
-def drift(since: Drift) -> str:
-    """`120 attempts arrived, 3 attempts changed outcome`, or nothing."""
-    changes = {"arrived": since.arrived, "changed outcome": since.changed, "went": since.gone}
-    return ", ".join(f"{counted(n, 'attempt')} {change}" for change, n in changes.items() if n)
 
 
 def method(sample: "Method") -> str:

@@ -6,7 +6,7 @@ from adjudicate.model import Cause, Interval
 from adjudicate.render.document import Document, Facts, Heading, Paragraph, Range, Table, Value
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views import phrases
-from adjudicate.views.sample import drift, method
+from adjudicate.views.sample import method
 from adjudicate.views.summary_bounds import bound_parts
 
 _UNREAD = "needs both hits and passes read"
@@ -115,7 +115,7 @@ def _progress(summary: Summary) -> str:
 
 
 def _since_draw(now: RunningFigures) -> str:
-    changes = drift(now.since_draw)
+    changes = phrases.drift(now.since_draw)
     return changes and f"{changes}. No estimate covers that until `adjudicate sample --new`."
 
 

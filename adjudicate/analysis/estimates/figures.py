@@ -67,9 +67,6 @@ class RunningFigures(Model):
     """Attempts that had no chance of being drawn as they now stand. No estimate covers them."""
 
 
-Figures = RunningFigures
-
-
 def figures(
     store: Store, run: Run, sample: Sample | None, *, viewer: str | None = None
 ) -> RunningFigures:
