@@ -3,12 +3,9 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-import adjudicate
-from adjudicate.cli.common import open_project, store_path
+from adjudicate.cli.common import open_project
 from adjudicate.cli.review import blind_option, import_for_review, open_app
-from adjudicate.files.options import Options
-from adjudicate.review.sampling import Request
-from adjudicate.store import Store
+from adjudicate.model.sample import Request
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -27,11 +24,11 @@ def command(ctx: click.Context, blind: bool) -> None:
       adjudicate demo
       adjudicate --db adjudicate-demo.db summary
     """
-    named = ctx.find_root().get_parameter_source("db") is not ParameterSource.DEFAULT
+    root = ctx.find_root()
+    if root.get_parameter_source("db") is ParameterSource.DEFAULT:
+        root.params["db"] = "adjudicate-demo.db"
     # A wheel carries the sample runs inside the package, and a checkout beside it.
     folder = _PACKAGE if (_PACKAGE / "sample_runs").is_dir() else _PACKAGE.parent
-    with Store.open(store_path() if named else Path("adjudicate-demo.db"), create=True) as store:
-        path = folder / "sample_runs" / "support-bot.json"
-        run = import_for_review(store, path, Options(), None)
-    with adjudicate.open(store.path, reviewer=open_project().reviewer) as project:
-        open_app(project, run, request=Request(), blind=blind)
+    project = open_project()
+    run = import_for_review(project, folder / "sample_runs" / "support-bot.json", keep_stored=True)
+    open_app(project, run, request=Request(), blind=blind)

@@ -1,29 +1,22 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from adjudicate.cli import output
-from adjudicate.cli.common import (
-    complete_runs,
-    in_terminal,
-    open_project,
-    open_store,
-    store_path,
-)
-from adjudicate.cli.import_ import account, import_with_progress, name_option
-from adjudicate.cli.import_options import import_options
+from adjudicate.cli.common import complete_runs, in_terminal, open_project
+from adjudicate.cli.import_ import name_option
+from adjudicate.cli.import_options import import_keywords
 from adjudicate.cli.sample import sample_options
 from adjudicate.errors import UserError
-from adjudicate.files.options import Options
-from adjudicate.model import Run
+from adjudicate.files.options import ImportKeywords
 from adjudicate.model.sample import Request
 from adjudicate.project.base import RunName
 from adjudicate.project.project import Project
 from adjudicate.project.session import QueueName
 from adjudicate.render.document import Remark
-from adjudicate.store import Store
+from adjudicate.views.importing import imported
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -45,9 +38,9 @@ def _complete(
 @blind_option
 @sample_options
 @name_option
-@import_options
+@import_keywords
 def command(
-    subject: str | None, blind: bool, request: Request, name: str | None, options: Options
+    subject: str | None, blind: bool, request: Request, name: str | None, options: ImportKeywords
 ) -> None:
     """Import a run, draw a sample and read it in the app.
 
@@ -60,53 +53,47 @@ def command(
       adjudicate review nightly --blind
       adjudicate review results.json --hits all --passes 50
     """
+    project = open_project()
+    given = any(value for option, value in options.items() if option != "ask")
     path = Path(subject) if subject and Path(subject).exists() else None
-    if subject and path is None and not store_path().exists():
-        raise UserError(f"There is no file '{subject}', and no store at {store_path()}.")
-    given = options != Options()
-    with open_store(create=path is not None) as store:
-        # A run is often named after the folder that its file is in.
-        if path is None or (path.is_dir() and not given and subject in store.runs.names()):
-            if name or given:
-                raise UserError("The options for importing need a PATH, not a RUN.")
-            run = _find(store, subject)
-        else:
-            run = import_for_review(store, path, options, name)
-    open_app(open_project(), run, request=request, blind=blind)
+    # A run is often named after the folder that its file is in.
+    if path and (
+        not path.is_dir() or given or subject not in [run.name for run in project.runs.list()]
+    ):
+        subject = import_for_review(project, path, name=name, keep_stored=not given, **options)
+    elif subject and not project.path.exists():
+        raise UserError(f"There is no file '{subject}', and no store at {project.path}.")
+    elif name or given:
+        raise UserError("The options for importing need a PATH, not a RUN.")
+    elif subject:
+        try:
+            project.runs.get(subject)
+        except UserError as error:
+            raise UserError(f"There is no file '{subject}'. {error}") from error
+    open_app(project, subject, request=request, blind=blind)
 
 
-def _find(store: Store, subject: str | None) -> Run:
-    try:
-        return store.runs.find(subject)
-    except UserError as error:
-        if subject is None:
-            raise
-        raise UserError(f"There is no file '{subject}'. {error}") from error
-
-
-def import_for_review(store: Store, path: Path, options: Options, name: str | None) -> Run:
-    results = import_with_progress(store, [path], options, name, any_reading=options == Options())
-    for result in results:
-        if result.change != "unchanged":
-            output.note("\n".join(account(store, result)))
-    if len(results) > 1:
-        output.note(f"Opening the last of {len(results)} runs. `adjudicate runs` lists them.")
-    return results[-1].run
+def import_for_review(project: Project, path: Path, **options: Any) -> str:
+    """Say what was new, and return the name of the run to open."""
+    runs = project.import_(path, **options)
+    output.tell(imported([run for run in runs if run.change != "unchanged"]), aside=True)
+    if len(runs) > 1:
+        output.tell(
+            [Remark(f"Opening the last of {len(runs)} runs. `adjudicate runs` lists them.")]
+        )
+    return runs[-1].name
 
 
 def open_app(
-    project: Project | Store,
+    project: Project,
     run: RunName,
     queue: QueueName = "sample",
     *,
     attempts: Sequence[str] | None = None,
-    attempt_ids: Sequence[str] | None = None,
     request: Request | None = None,
     blind: bool = False,
 ) -> None:
     """Open the app on the sample, a hunt, or the given attempts."""
-    if isinstance(project, Store):
-        project, attempts = open_project(), attempt_ids
     if request:
         project.session(run, request=request)
     if not in_terminal():
