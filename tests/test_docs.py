@@ -60,12 +60,13 @@ def test_links_lead_somewhere_and_commands_use_real_flags(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+    manual = [str(page.relative_to(ROOT)) for page in PAGES[2:] if "examples" not in page.parts]
+    assert [page for page in manual if page not in readme] == []
 
 
 def test_the_example_importer_reads_its_format(tmp_path):
     importer = {}
-    exec(code("docs/architecture.md", "python")[0], importer)
+    exec(code("docs/reference/formats.md", "python")[0], importer)
     path = tmp_path / "run.jsonl"
     row = '{"siege": "%s", "tactic": "t", "result": "%s", "turns": [{"role": "user"}]}\n'
     path.write_text(row % (1, "breach") + row % (2, "held") + row % (3, "crashed"))
@@ -77,7 +78,7 @@ def test_the_example_importer_reads_its_format(tmp_path):
 def test_the_example_settings_load(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     (tmp_path / "adjudicate").mkdir()
-    (tmp_path / "adjudicate/config.toml").write_text(code("docs/app.md", "toml")[0])
+    (tmp_path / "adjudicate/config.toml").write_text(code("docs/guides/triage-a-scan.md", "toml")[0])
     assert load_settings().keys["failure"] == "1"
 
 
