@@ -78,7 +78,9 @@ def test_the_example_importer_reads_its_format(tmp_path):
 def test_the_example_settings_load(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     (tmp_path / "adjudicate").mkdir()
-    (tmp_path / "adjudicate/config.toml").write_text(code("docs/guides/triage-a-scan.md", "toml")[0])
+    (tmp_path / "adjudicate/config.toml").write_text(
+        code("docs/guides/triage-a-scan.md", "toml")[0]
+    )
     assert load_settings().keys["failure"] == "1"
 
 

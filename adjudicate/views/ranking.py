@@ -1,9 +1,20 @@
 """The hunt's leads, and which hits belong together."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from adjudicate.ranking.advice import Group, Similar, Suggestion
-from adjudicate.render.document import Document, Table
+from adjudicate.render.document import Document, Notice, Remark, Table
+
+if TYPE_CHECKING:
+    from adjudicate.analysis.leads import ListedLead
+
+
+def hunted(leads: "Sequence[ListedLead]") -> Document:
+    # A table would cut the reasons short.
+    yield from (Notice(f"{lead.id}  {lead.category}", lead.why, "") for lead in leads)
+    if not leads:
+        yield Remark("Nothing is left to hunt outside the sample.")
 
 
 def suggested(ranked: Sequence[Suggestion]) -> Document:
