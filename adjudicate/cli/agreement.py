@@ -1,7 +1,7 @@
 import click
 
 from adjudicate.cli import output
-from adjudicate.cli.common import json_option, open_project, open_store, run_argument
+from adjudicate.cli.common import json_option, open_project, run_argument
 from adjudicate.views.agreement import agreement
 
 
@@ -24,7 +24,5 @@ def command(run_name: str | None, settle: bool, as_json: bool) -> None:
     if settle and (unsettled := project.agreement(run_name).disagreements):
         from adjudicate.cli.review import open_app
 
-        with open_store() as store:
-            ids = [each.id for each in unsettled]
-            open_app(store, store.runs.find(run_name), "disagreements", attempt_ids=ids)
+        open_app(project, run_name, "disagreements", attempts=[each.id for each in unsettled])
     output.show(project.agreement(run_name), agreement, as_json)

@@ -6,17 +6,8 @@ from typing import Any, TextIO
 
 from pydantic_core import to_jsonable_python
 
-from adjudicate.exports.selection import Entry, Filters, Selection
-from adjudicate.model import Run
+from adjudicate.exports.selection import Entry, Selection
 from adjudicate.review.exchange.shared import SharedIssue
-from adjudicate.store import Store
-
-
-def write_labels(store: Store, run: Run, file: TextIO) -> int:
-    """Write every labelled attempt as JSON Lines, and return how many there were."""
-    selection = Selection(store, run, Filters())
-    write_lines(selection, file)
-    return selection.count
 
 
 def write_lines(selection: Selection, file: TextIO) -> None:

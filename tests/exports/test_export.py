@@ -3,7 +3,6 @@ import json
 
 import pytest
 
-from adjudicate.exports.labels import write_labels
 from adjudicate.model import IssueFields, Verdict
 from adjudicate.review.issues import create_issue
 from adjudicate.review.labels import give_label
@@ -119,11 +118,11 @@ def test_the_exported_label_is_the_stores_verdict(store, cli, labels):
     assert cli.json("export")[0]["label"] == store.labels.verdict(attempt.id)
 
 
-def test_json_holds_text_exactly_and_in_printable_ascii(store, cli):
-    run = add_run(store, [make_attempt(1, reply=HOSTILE, metadata={"score": float("nan")})])
+def test_json_holds_text_exactly_and_in_printable_ascii(store, cli, project):
+    add_run(store, [make_attempt(1, reply=HOSTILE, metadata={"score": float("nan")})])
     cli("label", 1, "failure", "--note", HOSTILE)
     file = io.StringIO()
-    assert write_labels(store, run, file) == 1
+    assert project.export(output=file).attempts == 1
     line = file.getvalue().removesuffix("\n")
     assert line.isascii() and line.isprintable() and "NaN" not in line
     row = json.loads(line)
