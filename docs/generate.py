@@ -1,6 +1,7 @@
 """Write the generated references from the code: `make docs`. A test fails if they drift."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import click
@@ -57,7 +58,11 @@ def _key_row(key: keys.Key) -> str:
     return f"| {names} | {key.description} | `{key.id}` |"
 
 
-PAGES = {"commands.md": commands_page, "keys.md": keys_page, "api.md": lambda: api_page(_NOTICE)}
+PAGES: dict[str, Callable[[], str]] = {
+    "commands.md": commands_page,
+    "keys.md": keys_page,
+    "api.md": partial(api_page, _NOTICE),
+}
 
 if __name__ == "__main__":
     for file, page in PAGES.items():

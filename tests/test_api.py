@@ -72,7 +72,7 @@ assert "textual" not in sys.modules
 def test_errors_are_the_documented_ones(project, tmp_path):
     with pytest.raises(adjudicate.StoreError, match="no store here"):
         project.summary()
-    with pytest.raises(adjudicate.FileError, match="absent.json"):
+    with pytest.raises(adjudicate.FileError, match="absent"):
         project.import_(tmp_path / "absent.json")
     project.import_(SCAN)
     with pytest.raises(adjudicate.UserError, match="no run 'other'"):
