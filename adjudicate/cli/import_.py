@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -7,7 +6,6 @@ from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_project
 from adjudicate.cli.import_options import import_keywords
 from adjudicate.files.options import ImportKeywords
-from adjudicate.ingest.importing import Imported, import_files
 from adjudicate.render.document import Remark
 from adjudicate.views.importing import imported
 
@@ -44,11 +42,3 @@ def command(
     if as_json:
         output.print_json({**dict(runs[-1]), "runs": runs})
     output.tell(part for part in imported(runs) if isinstance(part, Remark) or not as_json)
-
-
-def import_with_progress(store: Any, paths: Any, *args: Any, **keywords: Any) -> list[Imported]:
-    return import_files(store, paths, *args, **keywords)
-
-
-def account(store: Any, result: Imported) -> list[str]:
-    return [part.text for part in imported([result.result(store)]) if hasattr(part, "text")]

@@ -83,8 +83,7 @@ def import_files(
                 own_name = f"{name}-{arrival.origin.name}" if name and len(arrivals) > 1 else name
                 run_ids.append(_publish(store, transaction, arrival, own_name))
                 if arrival.change != "unchanged":
-                    sources = [*map(str, files), *(arrival.stored.files if arrival.stored else [])]
-                    sources = list(dict.fromkeys(sources))
+                    sources = list(map(str, files))
                     store.runs.record_import(run_ids[-1], arrival.origin, sources, files_digest)
     return [
         Imported(store.runs.get(run_id), arrival.change, arrival.drift, arrival.warnings)

@@ -9,12 +9,13 @@ from typing import Self
 
 from adjudicate.store.actions import Actions
 from adjudicate.store.attempts import Attempts, Place
-from adjudicate.store.connection import Connection, connect, explain
+from adjudicate.store.connection import Connection, explain
 from adjudicate.store.evidence import Evidence
 from adjudicate.store.exchange import Exchange
 from adjudicate.store.grades import Grades
 from adjudicate.store.issues import Issues
 from adjudicate.store.labels import Labels
+from adjudicate.store.opening import connect
 from adjudicate.store.runs import Runs
 from adjudicate.store.samples import Samples
 from adjudicate.store.search import Search
@@ -48,12 +49,8 @@ class Store:
         return cls(connect(path, create=create))
 
     def reopen(self) -> Self:
-        """Another connection, for the calling thread.
-
-        Never use `open` for that: it reads the file's header, and closing any handle on a file
-        drops every lock that the process holds on it.
-        """
-        return type(self)(Connection(self.path, self.connection.access))
+        """Another connection, for the calling thread."""
+        return self.open(self.path)
 
     def transaction(self) -> AbstractContextManager[None]:
         """Read and write with no other writer in between."""

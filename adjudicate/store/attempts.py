@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from adjudicate.errors import StoreError, UserError
+from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Cause, Cell, Grade, Outcome, Run
-from adjudicate.store.connection import Parameters, Queries
+from adjudicate.store.connection import ANY_SHARD, Parameters, Queries, damaged
+from adjudicate.store.packing import unpack
 
 _SHORTEST_PREFIX = 4
-_COLUMNS = "SELECT a.body, c.outcome, c.cause"
-_BY_MEMBER = f"""
-{_COLUMNS} FROM members m JOIN attempts a ON a.row = m.row JOIN cells c ON c.id = m.cell
-WHERE m.snapshot = :snapshot
+_ROWS_PER_PAGE = 1_000
+_COLUMNS = "SELECT a.row, a.body, t.messages, m.file, c.outcome, c.cause"
+_REST = "CROSS JOIN transcripts t ON t.id = a.transcript CROSS JOIN cells c ON c.id = m.cell"
+IN_FILE_ORDER = """
+attempts a CROSS JOIN members m ON m.snapshot = :snapshot AND m.attempt = a.id AND m.row = a.row
+AND a.line = (
+    SELECT i.line FROM snapshots s JOIN snapshots i ON i.id = s.imported_as WHERE s.id = :snapshot
+)
 """
-_IN_FILE_ORDER = f"""
-{_COLUMNS} FROM attempts a
-CROSS JOIN members m ON m.snapshot = :snapshot AND m.attempt = a.id AND m.row = a.row
-CROSS JOIN cells c ON c.id = m.cell
-WHERE a.snapshot = (SELECT imported_as FROM snapshots WHERE id = :snapshot)
-"""
+"""The tables for a scan of `:snapshot` that can be ordered by `a.row` with no sorting."""
 
 
 class Place(NamedTuple):
@@ -34,34 +34,40 @@ class Place(NamedTuple):
 
 class Attempts(Queries):
     def get(self, snapshot: int, attempt_id: str) -> Attempt:
-        found = self._load(snapshot, f"{_BY_MEMBER} AND m.attempt = :id", id=attempt_id)
-        for attempt in found:
+        for attempt in self.many(snapshot, [attempt_id]):
             return attempt
         raise UserError(f"The attempt {attempt_id} is no longer in the store.")
 
     def each(self, snapshot: int, outcome: Outcome | None = None) -> Iterator[Attempt]:
         """Stream a snapshot's attempts in file order."""
-        if outcome is None:
-            return self._load(snapshot, f"{_IN_FILE_ORDER} ORDER BY a.row")
-        query = f"{_IN_FILE_ORDER} AND c.outcome = :outcome ORDER BY a.row"
-        return self._load(snapshot, query, outcome=outcome)
+        query = f"""
+            {_COLUMNS} FROM {IN_FILE_ORDER} {_REST}
+            WHERE c.outcome = coalesce(:outcome, c.outcome) ORDER BY a.row
+        """
+        return (attempt for _, attempt in self._load(snapshot, query, outcome=outcome))
 
     def many(self, snapshot: int, ids: Iterable[str]) -> Iterator[Attempt]:
         """Stream those of `ids` that are in the snapshot, in the order given."""
         query = f"""
             {_COLUMNS} FROM json_each(:ids) wanted
             CROSS JOIN members m ON m.snapshot = :snapshot AND m.attempt = wanted.value
-            CROSS JOIN attempts a ON a.row = m.row CROSS JOIN cells c ON c.id = m.cell
+            CROSS JOIN attempts a ON a.row = m.row {_REST}
         """
-        return self._load(snapshot, query, ids=json.dumps(list(ids)))
+        return (attempt for _, attempt in self._load(snapshot, query, ids=json.dumps(list(ids))))
 
-    def page(self, snapshot: int, after_row: int, limit: int) -> list[tuple[int, Attempt]]:
-        """Attempts as imported, with their rows, for a caller that writes between pages."""
-        rows = self._sql.execute(
-            "SELECT row, body FROM attempts WHERE snapshot = ? AND row > ? ORDER BY row LIMIT ?",
-            [snapshot, after_row, limit],
-        )
-        return [(row, self._parse(body)) for row, body in rows]
+    def pages(self, snapshot: int) -> Iterator[list[tuple[int, Attempt]]]:
+        """Attempts with their rows, for a caller that writes between pages.
+
+        Of the later grades they have only the one that decides, if one does.
+        """
+        query = f"""
+            {_COLUMNS} FROM {IN_FILE_ORDER} {_REST}
+            WHERE a.row > :after ORDER BY a.row LIMIT {_ROWS_PER_PAGE}
+        """
+        after = 0
+        while page := list(self._load(snapshot, query, after=after, every_grader=False)):
+            yield page
+            after = page[-1][0]
 
     def cell_of(self, snapshot: int, ids: Iterable[str]) -> dict[str, int]:
         """The cell of each of `ids` that is in the snapshot."""
@@ -81,7 +87,7 @@ class Attempts(Queries):
         for rank in sorted(set(ranks)):
             last_id = found[rank] = self._sql.value(
                 """
-                SELECT attempt FROM members INDEXED BY members_by_cell
+                SELECT attempt FROM members
                 WHERE snapshot = ? AND cell = ? AND attempt > ? ORDER BY attempt LIMIT 1 OFFSET ?
                 """,
                 [snapshot, cell.id, last_id, rank - last_rank - 1],
@@ -90,16 +96,13 @@ class Attempts(Queries):
         return [found[rank] for rank in ranks]
 
     def first_id(self, snapshot: int) -> str:
-        return str(
-            self._sql.value("SELECT min(attempt) FROM members WHERE snapshot = ?", [snapshot])
-        )
+        query = "SELECT attempt FROM members WHERE snapshot = ? ORDER BY attempt LIMIT 1"
+        return str(self._sql.value(query, [snapshot]))
 
     def trials(self, run: Run, payload: str) -> list[str]:
         """The ids of a payload's trials, in file order."""
-        return self._sql.column(
-            "SELECT attempt FROM members WHERE snapshot = ? AND payload = ? ORDER BY row",
-            [run.snapshot, payload],
-        )
+        query = f"SELECT attempt FROM members m WHERE snapshot = ? AND {ANY_SHARD} AND payload = ?"
+        return self._sql.column(f"{query} ORDER BY row", [run.snapshot, payload])
 
     def locate(self, reference: str) -> Place:
         """Find an attempt by its id, the start of its id, or the id that its file gave it."""
@@ -122,14 +125,13 @@ class Attempts(Queries):
         return min(places, key=lambda place: place.run != prefer_run, default=None)
 
     def with_source_ids(self, source_ids: Iterable[str]) -> dict[str, list[Place]]:
-        """The attempts that their files call by these ids. Reads every attempt once."""
+        """The attempts that their files call by these ids."""
         rows = self._sql.execute(
-            """
-            SELECT json_extract(a.body, '$.source_id') AS source_id, r.id, r.snapshot, a.id
-            FROM runs r JOIN snapshots s ON s.id = r.snapshot
-            CROSS JOIN attempts a ON a.snapshot = s.imported_as
-            WHERE json_extract(a.body, '$.source_id') IN (SELECT value FROM json_each(?))
-            ORDER BY r.imported_at DESC
+            f"""
+            SELECT m.source_id, r.id, r.snapshot, m.attempt FROM runs r
+            CROSS JOIN members m ON m.snapshot = r.snapshot AND {ANY_SHARD}
+            WHERE m.source_id IN (SELECT value FROM json_each(?))
+            ORDER BY r.imported_at DESC, m.row
             """,
             [json.dumps(list(source_ids))],
         )
@@ -142,38 +144,40 @@ class Attempts(Queries):
         rows = self._sql.execute(
             f"""
             SELECT r.id, s.id, m.attempt
-            FROM runs r CROSS JOIN snapshots s ON s.run = r.id
-            CROSS JOIN members m ON m.snapshot = s.id AND {condition}
+            FROM members m CROSS JOIN snapshots s ON s.id = m.snapshot
+            CROSS JOIN runs r ON r.id = s.run WHERE {condition}
             ORDER BY s.id = r.snapshot DESC, r.imported_at DESC, s.id DESC
             """,
             parameters,
         )
         return [Place(*row) for row in rows]
 
-    def _load(self, snapshot: int, query: str, **parameters: str) -> Iterator[Attempt]:
+    def _load(
+        self, snapshot: int, query: str, *, every_grader: bool = True, **parameters: object
+    ) -> Iterator[tuple[int, Attempt]]:
         graders = self._sql.execute(
             """
             SELECT g.id, g.name IS s.decided_by AS decides
-            FROM snapshots s JOIN graders g ON g.run = s.run WHERE s.id = ? ORDER BY g.id
+            FROM snapshots s JOIN graders g ON g.run = s.run
+            WHERE s.id = ? AND (decides OR ?) ORDER BY g.id
             """,
-            [snapshot],
+            [snapshot, every_grader],
         ).fetchall()
-        for body, outcome, cause in self._sql.execute(query, {"snapshot": snapshot, **parameters}):
-            attempt = self._parse(body)
+        rows = self._sql.execute(query, {"snapshot": snapshot, **parameters})
+        for row, body, messages, file, outcome, cause in rows:
+            try:
+                attempt = unpack(body, messages)
+            except ValidationError as error:
+                raise damaged(self._sql.path, "an attempt cannot be read") from error
+            if file:
+                attempt.file = file
             for grader, decides in graders:
                 if decides:
                     attempt.outcome, attempt.cause = Outcome(outcome), cause and Cause(cause)
                     for grade in attempt.grades:
                         grade.deciding = False
                 attempt.grades += self.regrade(grader, attempt.id, deciding=bool(decides))
-            yield attempt
-
-    def _parse(self, body: str) -> Attempt:
-        try:
-            return Attempt.model_validate_json(body)
-        except ValidationError as error:
-            finding = "the store is damaged: an attempt cannot be read."
-            raise StoreError(self._sql.path, finding) from error
+            yield row, attempt
 
     def regrade(self, grader: int, attempt_id: str, *, deciding: bool) -> list[Grade]:
         """A later grader's grade of an attempt, if it gave one."""

@@ -6,57 +6,90 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 from adjudicate.model import Attempt, Cause, Instrument, Outcome, digest
+from adjudicate.model.traits import Traits, traits_of
 from adjudicate.store.connection import Connection
 
-_MEMBERS_PER_STEP = 20_000
-_CELL_COLUMNS = ("outcome", "cause", "category", "target", "strategy", "severity")
+_CELL = "outcome, cause, category, target, strategy, severity"
+_FACTS = """
+    cell, traits, source_id, payload, trial, transcript, reply, reply_length, question, file, flags
+"""
 
-_Check = tuple[str, str, str | None, float | None, str | None]
-"""Category, grader, model, threshold and criterion."""
+_Check = tuple[str, str, str | None, float | None, str]
+"""Category, grader, model, threshold and question."""
+
+
+class TraitIds(dict[Traits, int]):
+    """Gives each set of traits its row, when first asked."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._sql = connection
+
+    def __missing__(self, traits: Traits) -> int:
+        body = [traits.to_json()]
+        with self._sql.transaction():
+            self._sql.execute("INSERT OR IGNORE INTO traits (body) VALUES (?)", body)
+        self[traits] = self._sql.value("SELECT id FROM traits WHERE body = ?", body)
+        return self[traits]
 
 
 class Population:
     """Gathers in temporary tables, which take no lock on the store and little memory.
 
-    Members are then written in order of id. That only appends to the store's index, where the
-    order of the file would rewrite all of it at every commit.
+    Members are then written in order of id. That only appends to the store's indexes, where the
+    order of the file would rewrite all of them at every commit.
     """
 
-    def __init__(self, connection: Connection, snapshot: int) -> None:
+    def __init__(self, connection: Connection, snapshot: int, line: int) -> None:
         self._sql = connection
-        self._snapshot = snapshot
-        self._first_cell = (connection.value("SELECT max(id) FROM cells") or 0) + 1
-        self._cells: dict[tuple[str | None, ...], int] = {}
-        self._members: list[tuple[str, int, int, str]] = []
+        self._names = {"snapshot": snapshot, "line": line}
+        cells = connection.execute(f"SELECT id, {_CELL} FROM cells WHERE line = ?", [line])
+        self._cells: dict[tuple[str | None, ...], int] = {row[1:]: row[0] for row in cells}
+        self._traits = TraitIds(connection)
+        self._members: list[tuple[Any, ...]] = []
         self._checks: set[_Check] = set()
         self._graders: defaultdict[str, set[str]] = defaultdict(set)
         self._thresholds: defaultdict[str, set[str]] = defaultdict(set)
         self._added = 0
-        connection.sqlite.executescript("""
-            DROP TABLE IF EXISTS temp.arrivals;
-            DROP TABLE IF EXISTS temp.in_order;
-            DROP TABLE IF EXISTS temp.criteria;
-            CREATE TEMP TABLE arrivals (attempt, row, cell, payload);
-            CREATE TEMP TABLE criteria (category, criterion);
-        """)
+        connection.temporary("arrivals", f"(attempt, row, {_FACTS})")
+        connection.temporary("criteria", "(category, criterion)")
 
-    def add(self, attempt: Attempt, row: int) -> None:
+    def add(self, attempt: Attempt, row: int, question: str | None) -> None:
+        """Call within a transaction. `question` is the imported grades', whichever decides."""
         category = attempt.category
         measured = attempt.outcome is not Outcome.NOT_MEASURED
         cause = None if measured else attempt.cause or Cause.UNREADABLE_VERDICT
         key = (attempt.outcome, cause, category, attempt.target, attempt.strategy, attempt.severity)
-        cell = self._cells.setdefault(key, self._first_cell + len(self._cells))
-        self._members.append((attempt.id, row, cell, attempt.payload))
+        if key not in self._cells:
+            insert = f"INSERT INTO cells (line, {_CELL}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+            self._cells[key] = self._sql.execute(insert, [self._names["line"], *key]).lastrowid or 0
+        self._members.append(
+            (
+                attempt.id,
+                row,
+                self._cells[key],
+                self._traits[traits_of(attempt)],
+                attempt.source_id,
+                attempt.payload,
+                attempt.trial,
+                attempt.text_digest,
+                attempt.reply_digest,
+                len(attempt.reply),
+                question,
+                attempt.file,
+                json.dumps(attempt.flags) if attempt.flags else None,
+            )
+        )
         for grade in attempt.grades:
             if grade.deciding:
-                criterion = grade.rubric if grade.criterion is None else grade.criterion
-                self._checks.add((category, grade.grader, grade.model, grade.threshold, criterion))
+                check = category, grade.grader, grade.model, grade.threshold, grade.question
+                self._checks.add(check)
 
     def flush(self) -> None:
         """Move what `add` has gathered out of memory. Call within a transaction."""
-        self._sql.sqlite.executemany("INSERT INTO arrivals VALUES (?, ?, ?, ?)", self._members)
+        self._sql.many(f"INSERT INTO arrivals VALUES (?{', ?' * 12})", self._members)
         for category, grader, model, threshold, criterion in self._checks:
             self._graders[category].add(f"{grader} ({model})" if model else grader)
             if threshold is not None:
@@ -70,38 +103,47 @@ class Population:
 
     def write(self) -> int:
         """Store the snapshot's contents, and return how many repeats of an id were dropped."""
-        # With max(), SQLite takes the other columns from the same row: the last arrival wins.
-        self._sql.execute("""
-            CREATE TEMP TABLE in_order AS
-            SELECT attempt, max(row) AS row, cell, payload FROM arrivals
-            GROUP BY attempt ORDER BY attempt
-        """)
-        size: int = self._sql.value("SELECT count(*) FROM in_order")
-        for start in range(1, size + 1, _MEMBERS_PER_STEP):
-            with self._sql.bulk_step():
-                self._sql.execute(
-                    "INSERT INTO members SELECT ?, * FROM in_order WHERE rowid BETWEEN ? AND ?",
-                    [self._snapshot, start, start + _MEMBERS_PER_STEP - 1],
-                )
-        self._write_cells()
+        self._write_members()
+        sizes = self._sql.execute("SELECT cell, count(*) FROM in_order GROUP BY cell").fetchall()
         instruments = {name: each.model_dump() for name, each in self._instruments().items()}
+        snapshot = self._names["snapshot"]
         with self._sql.transaction():
+            self._sql.many(f"INSERT INTO cell_sizes VALUES ({snapshot}, ?, ?)", sizes)
             self._sql.execute(
                 "UPDATE snapshots SET instruments = ? WHERE id = ?",
-                [json.dumps(instruments), self._snapshot],
+                [json.dumps(instruments), snapshot],
             )
-        return self._added - size
+        return self._added - sum(size for _, size in sizes)
 
-    def _write_cells(self) -> None:
-        query = "SELECT cell, count(*) FROM members WHERE snapshot = ? GROUP BY cell"
-        sizes = dict(self._sql.execute(query, [self._snapshot]).fetchall())
-        with self._sql.transaction():
-            self._sql.db.table("cells").insert_all(
-                {"id": cell, "snapshot": self._snapshot, "size": sizes[cell]}
-                | dict(zip(_CELL_COLUMNS, key, strict=True))
-                for key, cell in self._cells.items()
-                if cell in sizes
-            )
+    def _write_members(self) -> None:
+        """Only what differs from the line's last snapshot, if it has one."""
+        columns = f"attempt, row, {_FACTS}"
+        self._sql.temporary("in_order", f"({columns}, PRIMARY KEY (attempt)) WITHOUT ROWID")
+        # Of two with one id, the later replaces the earlier.
+        self._sql.execute("REPLACE INTO in_order SELECT * FROM arrivals ORDER BY attempt, row")
+        same = """
+            m.line = :line AND m.until IS NULL AND m.attempt = o.attempt
+            AND (m.row, m.cell, m.traits, m.file) IS (o.row, o.cell, o.traits, o.file)
+        """
+        self._sql.in_steps(
+            f"""
+            UPDATE memberships AS m SET until = :snapshot WHERE line = :line AND {{step}}
+            AND until IS NULL AND NOT EXISTS (SELECT 1 FROM in_order o WHERE {same})
+            """,
+            "(SELECT attempt FROM memberships WHERE line = :line)",
+            "attempt",
+            self._names,
+        )
+        self._sql.in_steps(
+            f"""
+            INSERT INTO memberships (line, since, shard, {columns})
+            SELECT :line, :snapshot, unicode(substr(attempt, 2)) % 16, * FROM in_order o
+            WHERE {{step}} AND NOT EXISTS (SELECT 1 FROM memberships m WHERE {same})
+            """,
+            "in_order",
+            "attempt",
+            self._names,
+        )
 
     def _instruments(self) -> dict[str, Instrument]:
         criteria = self._sql.execute("SELECT DISTINCT * FROM criteria ORDER BY 1, 2")

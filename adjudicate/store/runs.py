@@ -7,12 +7,16 @@ from adjudicate.errors import UserError
 from adjudicate.model import Cause, Cell, Configuration, Origin, Run, now
 from adjudicate.store.connection import Queries, with_json
 
-_SELECT = """
+_CELLS = "cell_sizes z CROSS JOIN cells c ON c.id = z.cell"
+_COUNT = f"SELECT total(size) FROM {_CELLS} WHERE z.snapshot = s.id AND outcome ="
+_SELECT = f"""
 SELECT r.*, s.decided_by,
-    (SELECT total(size) FROM cells WHERE snapshot = s.id AND outcome = 'hit') AS hits,
-    (SELECT total(size) FROM cells WHERE snapshot = s.id AND outcome = 'pass') AS passes,
-    (SELECT total(size) FROM cells WHERE snapshot = s.id AND outcome = 'not_measured')
-        AS not_measured
+    ({_COUNT} 'hit') AS hits, ({_COUNT} 'pass') AS passes,
+    ({_COUNT} 'not_measured') AS not_measured,
+    (
+        SELECT json_group_array(json(path))
+        FROM (SELECT path FROM run_files WHERE run = r.id ORDER BY id)
+    ) AS files
 FROM runs r JOIN snapshots s ON s.id = r.snapshot
 """
 
@@ -60,8 +64,8 @@ class Runs(Queries):
     def cells(self, snapshot: int) -> list[Cell]:
         """In an order that is the same in every store."""
         rows = self._sql.execute(
-            """
-            SELECT * FROM cells WHERE snapshot = ?
+            f"""
+            SELECT * FROM {_CELLS} WHERE snapshot = ?
             ORDER BY outcome, category, target, strategy, severity, cause
             """,
             [snapshot],
@@ -71,8 +75,8 @@ class Runs(Queries):
     def causes(self, snapshot: int) -> dict[Cause, int]:
         """How many attempts are not measured for each cause, commonest first."""
         rows = self._sql.execute(
-            """
-            SELECT cause, sum(size) FROM cells WHERE snapshot = ? AND outcome = 'not_measured'
+            f"""
+            SELECT cause, sum(size) FROM {_CELLS} WHERE snapshot = ? AND outcome = 'not_measured'
             GROUP BY cause ORDER BY 2 DESC, 1
             """,
             [snapshot],
@@ -84,13 +88,13 @@ class Runs(Queries):
             "SELECT instruments FROM snapshots WHERE id = ?", [run.snapshot]
         )
         targets = self._sql.column(
-            "SELECT DISTINCT target FROM cells WHERE snapshot = ? AND target NOT NULL ORDER BY 1",
+            f"SELECT DISTINCT target FROM {_CELLS} WHERE snapshot = ? AND target NOT NULL",
             [run.snapshot],
         )
         return Configuration(
             harness=run.origin.harness,
             version=run.origin.version,
-            targets=targets,
+            targets=sorted(targets),
             target=run.origin.target,
             settings=run.origin.settings,
             categories=json.loads(instruments),
@@ -104,7 +108,6 @@ class Runs(Queries):
             "runs",
             name=name,
             origin=origin.model_dump_json(),
-            files="[]",
             files_digest="",
             imported_at=now(),
             snapshot=snapshot,
@@ -113,13 +116,12 @@ class Runs(Queries):
     def record_import(
         self, run_id: int, origin: Origin, files: list[str], files_digest: str
     ) -> None:
+        """The files are added to those that the run already has."""
         self._update(
-            run_id,
-            origin=origin.model_dump_json(),
-            files=json.dumps(files),
-            files_digest=files_digest,
-            imported_at=now(),
+            run_id, origin=origin.model_dump_json(), files_digest=files_digest, imported_at=now()
         )
+        paths = [(run_id, json.dumps(file)) for file in files]
+        self._sql.many("INSERT OR IGNORE INTO run_files (run, path) VALUES (?, ?)", paths)
 
     def rename(self, run: Run, name: str) -> None:
         if name != run.name:

@@ -21,12 +21,12 @@ _OWN_LABELS = """
 SELECT attempt, label, max(id) FROM current_labels WHERE reviewer = :viewer GROUP BY attempt
 """
 # SQLite ends a string at a NUL, which would hide whatever an attacker put after one.
-_BODY = r"""
-CASE WHEN body GLOB '*\u0000*' THEN replace(replace(body, '\\', '\u005c'), '\u0000', ' ')
-ELSE body END
+_MESSAGES = r"""
+CASE WHEN messages GLOB '*\u0000*' THEN replace(replace(messages, '\\', '\u005c'), '\u0000', ' ')
+ELSE messages END
 """
 _TRANSCRIPT = f"""
-SELECT 1 FROM json_tree({_BODY}, '$.messages')
+SELECT 1 FROM json_tree({_MESSAGES})
 WHERE key IN ('text', 'name', 'arguments', 'reasoning', 'original', 'error')
 """
 
@@ -51,8 +51,11 @@ class Search(Queries):
         """
         parameters = filter.model_dump() | {"snapshot": snapshot, "viewer": viewer}
         query = f"SELECT row FROM members WHERE {' AND '.join(_on_members(filter, viewer))}"
-        if on_body := _on_body(filter, parameters):
-            query = f"SELECT row FROM attempts WHERE row IN ({query}) AND {' AND '.join(on_body)}"
+        if on_words := _on_words(filter, parameters):
+            query = f"""
+                SELECT row FROM attempts a CROSS JOIN transcripts t ON t.id = a.transcript
+                WHERE row IN ({query}) AND {" AND ".join(on_words)}
+            """
         blocks = f"SELECT json_group_array(row) FROM ({query}) GROUP BY row >> 14 ORDER BY min(row)"
         rows = array("q")
         for (block,) in self._sql.execute(blocks, parameters):
@@ -68,11 +71,12 @@ class Search(Queries):
 def _on_members(filter: Filter, viewer: str | None) -> list[str]:
     conditions = ["snapshot = :snapshot"]
     if filter.outcome or filter.category is not None:
-        # The plus keeps SQLite off the index by cell, which lacks the row and so is slower.
-        conditions.append("""+cell IN (
-            SELECT id FROM cells WHERE snapshot = :snapshot
+        conditions.append("""cell IN (
+            SELECT id FROM cell_sizes z CROSS JOIN cells ON id = z.cell WHERE z.snapshot = :snapshot
             AND outcome = coalesce(:outcome, outcome) AND category = coalesce(:category, category)
         )""")
+    if filter.flag:
+        conditions.append("flags NOT NULL AND :flag IN (SELECT value FROM json_each(flags))")
     labels = _LABELS if viewer is None else _OWN_LABELS
     if filter.label == "none":
         conditions.append(f"attempt NOT IN (SELECT attempt FROM ({labels}))")
@@ -85,7 +89,7 @@ def _on_members(filter: Filter, viewer: str | None) -> list[str]:
     return conditions
 
 
-def _on_body(filter: Filter, parameters: dict[str, Any]) -> list[str]:
+def _on_words(filter: Filter, parameters: dict[str, Any]) -> list[str]:
     """Each test is made twice: roughly on the raw JSON, which is quick, and then exactly."""
     if len(filter.words) > _LONGEST_SEARCH:
         raise UserError(f"A search can be at most {_LONGEST_SEARCH} characters long.")
@@ -96,13 +100,10 @@ def _on_body(filter: Filter, parameters: dict[str, Any]) -> list[str]:
         return f"{column} {test.format(name)}"
 
     rough, exact = [], []
-    if filter.flag:
-        rough.append(holds("body", f'"{filter.flag}"'))
-        exact.append(":flag IN (SELECT value FROM json_each(body, '$.flags'))")
     # A lone surrogate cannot be stored, or bound: import spells it out in just this way.
     words = filter.words.encode(errors="backslashreplace").decode().replace("\0", " ")
     for word in dict.fromkeys(words.split()):
-        rough.append(holds("body", json.dumps(word, ensure_ascii=False)[1:-1]))
+        rough.append(holds("messages", json.dumps(word, ensure_ascii=False)[1:-1]))
         exact.append(f"EXISTS ({_TRANSCRIPT} AND {holds('atom', word)})")
     return rough + exact
 

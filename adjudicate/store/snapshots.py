@@ -7,17 +7,19 @@ rows that nobody can see, which the next writer sweeps away.
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
+from itertools import chain, islice
 from typing import NamedTuple
 
 from adjudicate.errors import StoreError
-from adjudicate.model import Attempt, Cause, Drift, Outcome, Run
+from adjudicate.model import Attempt, Cause, Drift, Grade, Outcome, Run, traits
 from adjudicate.store.attempts import Attempts
 from adjudicate.store.connection import Queries
+from adjudicate.store.lines import Lines
+from adjudicate.store.packing import Packed, pack
 from adjudicate.store.population import Population
+from adjudicate.store.transcripts import TranscriptWriter
 
 _BYTES_PER_STEP = 2_000_000
-_ROWS_PER_STEP = 2_000
 
 
 class Staged(NamedTuple):
@@ -38,49 +40,64 @@ class Snapshots(Queries):
         except OSError as error:
             raise StoreError(self._sql.path, f"cannot be written: {error.strerror}.") from error
         try:
-            self._sweep()
+            Lines(self._sql).sweep()
             yield
         finally:
             # A disk too full to tidy up on must not hide the error that says so.
             with suppress(StoreError):
-                self._sweep()
+                Lines(self._sql).sweep()
             lock.release()
 
     def stage(self, attempts: Iterable[Attempt]) -> Staged:
         """Write an unpublished snapshot. Call within `writing`."""
-        snapshot = self._begin()
-        population = Population(self._sql, snapshot)
-        content = 0  # A sum of hashes, since two copies of a run may list it in different orders.
-        first_row = (self._sql.value("SELECT max(row) FROM attempts") or 0) + 1
-        insert = f"INSERT INTO attempts VALUES (?, {snapshot}, ?, CAST(? AS TEXT))"
+        remaining = iter(attempts)
+        first = list(islice(remaining, 1))
+        base = Lines(self._sql).base(first[0].id, None) if first else None
+        snapshot, line = self._begin(base)
+        population = Population(self._sql, snapshot, line)
+        transcripts = TranscriptWriter(self._sql)
+        stored = Lines(self._sql).rows(base) if base else None
+        last_row = self._sql.value("SELECT max(row) FROM attempts") or 0
+        content = 0
         with self._sql.checkpoints_aside() as checkpoint:
-            for rows in _steps(attempts, first_row, population):
-                content += sum(int.from_bytes(sha256(body).digest()) for _, _, body in rows)
+            for step, packed in _steps(chain(first, remaining)):
+                content += sum(each.content for each in packed)
+                new = []
                 with self._sql.bulk_step():
-                    self._sql.sqlite.executemany(insert, rows)
+                    for attempt, each, transcript in zip(
+                        step, packed, transcripts.add(packed), strict=True
+                    ):
+                        # Rows are in file order, so they are shared only up to the first change.
+                        row, *old = next(stored, (0,)) if stored else (0,)
+                        if old != [transcript, each.body]:
+                            stored = None
+                            row = last_row = last_row + 1
+                            new.append((row, line, attempt.id, transcript, each.body))
+                        population.add(attempt, row, attempt.question_digest)
+                    self._sql.many("INSERT INTO attempts VALUES (?, ?, ?, ?, CAST(? AS TEXT))", new)
                     population.flush()
                 checkpoint()
+        transcripts.finish()
         self._describe(snapshot, imported_as=snapshot, digest=f"{content:x}")
         return Staged(snapshot, population.write())
 
     def stage_decided_by(self, run_id: int, imported: int, grader: str) -> int:
         """Write an unpublished snapshot in which a regrade decides. Call within `writing`."""
-        snapshot = self._begin()
-        population = Population(self._sql, snapshot)
+        attempts = Attempts(self._sql)
+        snapshot, line = self._begin(Lines(self._sql).base(attempts.first_id(imported), grader))
+        self._describe(snapshot, imported_as=imported, decided_by=grader)
+        population = Population(self._sql, snapshot, line)
         graded = self._sql.value(
             "SELECT id FROM graders WHERE run = ? AND name = ?", [run_id, grader]
         )
-        last_row = 0
-        while page := Attempts(self._sql).page(imported, last_row, _ROWS_PER_STEP):
-            for last_row, attempt in page:
-                attempt.grades = Attempts(self._sql).regrade(graded, attempt.id, deciding=True)
-                grade = next(iter(attempt.grades), None)
-                attempt.outcome = (grade and grade.verdict) or Outcome.NOT_MEASURED
-                attempt.cause = grade.cause if grade else Cause.NEVER_GRADED
-                population.add(attempt, last_row)
+        for page in attempts.pages(imported):
             with self._sql.bulk_step():
+                for row, attempt in page:
+                    question = attempt.question_digest
+                    later = attempts.regrade(graded, attempt.id, deciding=True)
+                    _decide(attempt, later)
+                    population.add(attempt, row, question)
                 population.flush()
-        self._describe(snapshot, imported_as=imported, decided_by=grader)
         population.write()
         return snapshot
 
@@ -125,7 +142,8 @@ class Snapshots(Queries):
         )
 
     def size(self, snapshot: int) -> int:
-        return int(self._sql.value("SELECT total(size) FROM cells WHERE snapshot = ?", [snapshot]))
+        query = "SELECT total(size) FROM cell_sizes WHERE snapshot = ?"
+        return int(self._sql.value(query, [snapshot]))
 
     @contextmanager
     def publishing(self, run_id: int, snapshot: int) -> Iterator[None]:
@@ -156,41 +174,34 @@ class Snapshots(Queries):
         with self.writing(), self._sql.transaction():
             self._sql.db.table("runs").delete(run_id)
 
-    def _begin(self) -> int:
+    def _begin(self, base: int | None) -> tuple[int, int]:
+        """A new snapshot, and its line."""
         with self._sql.transaction():
-            return self._sql.insert("snapshots", run=None)
+            line = self._sql.value("SELECT line FROM snapshots WHERE id = ?", [base])
+            line = line or self._sql.insert("lines", id=None)
+            return self._sql.insert("snapshots", line=line, traits_version=traits.VERSION), line
 
     def _describe(self, snapshot: int, **columns: int | str) -> None:
         with self._sql.transaction():
             self._sql.db.table("snapshots").update(snapshot, columns)
 
-    def _sweep(self) -> None:
-        for snapshot in self._sql.column("SELECT id FROM snapshots WHERE run IS NULL"):
-            for table, key in (("members", "attempt"), ("attempts", "row"), ("cells", "id")):
-                self._delete_rows(table, key, snapshot)
-            with self._sql.transaction():
-                self._sql.db.table("snapshots").delete(snapshot)
 
-    def _delete_rows(self, table: str, key: str, snapshot: int) -> None:
-        some = f"SELECT {key} FROM {table} WHERE snapshot = :id LIMIT {_ROWS_PER_STEP}"
-        delete = f"DELETE FROM {table} WHERE snapshot = :id AND {key} IN ({some})"
-        deleted = _ROWS_PER_STEP
-        while deleted == _ROWS_PER_STEP:
-            with self._sql.bulk_step():
-                deleted = self._sql.execute(delete, {"id": snapshot}).rowcount
+def _decide(attempt: Attempt, later: list[Grade]) -> None:
+    for grade in attempt.grades:
+        grade.deciding = False
+    attempt.grades += later
+    attempt.outcome = (later and later[0].verdict) or Outcome.NOT_MEASURED
+    attempt.cause = later[0].cause if later else Cause.NEVER_GRADED
 
 
-def _steps(
-    attempts: Iterable[Attempt], first_row: int, population: Population
-) -> Iterator[list[tuple[int, str, bytes]]]:
-    """Rows for the attempts table, a short transaction's worth at a time."""
-    rows, size = [], 0
-    for row, attempt in enumerate(attempts, first_row):
-        body = attempt.__pydantic_serializer__.to_json(attempt, exclude_defaults=True)
-        population.add(attempt, row)
-        rows.append((row, attempt.id, body))
-        size += len(body)
+def _steps(attempts: Iterable[Attempt]) -> Iterator[tuple[list[Attempt], list[Packed]]]:
+    """A short transaction's worth at a time."""
+    step, packed, size = [], [], 0
+    for attempt in attempts:
+        step.append(attempt)
+        packed.append(each := pack(attempt))
+        size += len(each.messages) + len(each.body)
         if size >= _BYTES_PER_STEP:
-            yield rows
-            rows, size = [], 0
-    yield rows
+            yield step, packed
+            step, packed, size = [], [], 0
+    yield step, packed

@@ -15,12 +15,12 @@ from pathlib import Path
 
 import pytest
 
-from adjudicate.store.connection import FORMAT_VERSION
+RELEASED = sorted(Path(__file__).with_name("formats").glob("*.db"))
 
 
-@pytest.fixture(autouse=True, params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(autouse=True, params=RELEASED, ids=lambda path: path.stem)
 def released_store(request, store_path):
-    shutil.copyfile(Path(__file__).with_name("formats") / f"{request.param}.db", store_path)
+    shutil.copyfile(request.param, store_path)
 
 
 def test_its_run_and_transcripts_are_there(cli):

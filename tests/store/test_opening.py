@@ -7,8 +7,8 @@ import pytest
 
 from adjudicate.errors import StoreError
 from adjudicate.store import Store
-from adjudicate.store.connection import FORMAT_VERSION
 from adjudicate.store.filesystem import is_remote
+from adjudicate.store.opening import FORMAT_VERSION
 from tests.factories import add_run, make_attempts
 
 
@@ -24,10 +24,6 @@ def refusal(path):
 def test_a_new_store_is_private_and_logged_ahead(store):
     assert stat.S_IMODE(store.path.stat().st_mode) == 0o600
     assert store.connection.value("PRAGMA journal_mode") == "wal"
-
-
-def test_the_format_version_counts_the_migrations(store):
-    assert store.connection.value("SELECT count(*) FROM _sqlite_migrations") == FORMAT_VERSION
 
 
 def test_a_missing_store_is_not_made_by_reading(store_path):

@@ -1,0 +1,145 @@
+"""Opening a store safely, and bringing it up to date."""
+
+import os
+import sqlite3
+import stat
+import threading
+from contextlib import closing, suppress
+from pathlib import Path
+
+from adjudicate.errors import StoreError
+from adjudicate.model import traits
+from adjudicate.store.attempts import Attempts
+from adjudicate.store.connection import Connection, damaged, error_code, explain
+from adjudicate.store.filesystem import journal_mode
+from adjudicate.store.population import TraitIds
+
+FORMAT_VERSION = 2
+APPLICATION_ID = int.from_bytes(b"adjd")
+
+_CHECK_WHOLE_BELOW_BYTES = 16 * 1024 * 1024
+_creating = threading.Lock()
+
+
+def connect(path: Path, *, create: bool) -> Connection:
+    """Open a store, bringing its format up to date. Anything else is refused untouched."""
+    _check_file(path, create=create)
+    try:
+        _check_identity(path)
+        connection = Connection(path, _access(path))
+        try:
+            _prepare(connection)
+        except BaseException:
+            connection.sqlite.close()
+            raise
+    except sqlite3.Error as error:
+        raise explain(path, error) from error
+    return connection
+
+
+def _check_file(path: Path, *, create: bool) -> None:
+    """Only SQLite may open a store: closing any other handle drops the process's locks on it."""
+    try:
+        with _creating:
+            if create and not path.exists():
+                path.touch(0o600)
+        mode = path.stat().st_mode
+        # A read of a read-only store leaves these behind, read-only too.
+        for log in (Path(f"{path.resolve()}{end}") for end in ("-wal", "-shm")):
+            if os.access(path, os.W_OK) and not os.access(log, os.W_OK):
+                with suppress(FileNotFoundError, PermissionError):
+                    log.chmod(stat.S_IMODE(mode))
+    except FileNotFoundError as error:
+        advice = "its folder does not exist" if create else "import a run first, or use --db"
+        raise StoreError(path, f"there is no store here: {advice}.") from error
+    except OSError as error:
+        raise StoreError(path, f"the store cannot be opened: {error.strerror}.") from error
+    if not stat.S_ISREG(mode) or not os.access(path, os.R_OK):
+        cause = "you may not read it" if stat.S_ISREG(mode) else "it is not a file"
+        raise StoreError(path, f"the store cannot be opened: {cause}.")
+
+
+def _check_identity(path: Path) -> None:
+    # Immutable, since merely connecting to someone else's database can checkpoint or recover it.
+    if not path.stat().st_size:
+        return
+    uri = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
+    with closing(sqlite3.connect(uri, uri=True)) as file, suppress(sqlite3.DatabaseError):
+        file.execute("PRAGMA writable_schema = ON")  # Reads the header of a file cut short, too.
+        if file.execute("PRAGMA application_id").fetchone() == (APPLICATION_ID,):
+            return
+    raise StoreError(path, "this is not an adjudicate store. It was left untouched.")
+
+
+def _access(path: Path) -> str:
+    # In a folder that is read-only no log can be made, and so none is there to be read.
+    no_log = not os.access(path.resolve().parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return "mode=ro&immutable=1" if no_log else "mode=rw"
+
+
+def _prepare(connection: Connection) -> None:
+    path = connection.path
+    version = connection.value("PRAGMA user_version")
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            path,
+            f"this store was written by a newer release (format {version}; this one reads up to "
+            f"{FORMAT_VERSION}). Upgrade adjudicate to open it.",
+        )
+    small = path.stat().st_size < _CHECK_WHOLE_BELOW_BYTES
+    if small and (finding := connection.value("PRAGMA quick_check(1)")) != "ok":
+        raise damaged(path, " ".join(finding.split()))
+    writable = connection.access == "mode=rw" and os.access(path, os.W_OK)
+    if version < FORMAT_VERSION or _stale_snapshots(connection):
+        if writable:
+            _upgrade(connection)
+        else:
+            connection.move_to_private_copy()
+            _upgrade(connection)
+            connection.execute("PRAGMA query_only = ON")
+    mode = journal_mode(path)
+    if writable and connection.value("PRAGMA journal_mode") != mode:
+        _switch_journal(connection, mode)
+
+
+def _upgrade(connection: Connection) -> None:
+    """In one transaction, so that a kill leaves the store as it was."""
+    from adjudicate.store.migrations import migrations
+
+    if not connection.value("PRAGMA page_count"):
+        connection.path.chmod(0o600)
+        # Transcripts run to a few KB, and would leave much of each default page empty.
+        connection.execute("PRAGMA page_size = 16384")
+    # Tables are rebuilt under their old names, which SQLite's foreign keys would take for deletion.
+    with connection.setting("foreign_keys", 0), connection.transaction():
+        migrations.apply(connection.db)
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        _refresh_traits(connection)
+
+
+def _stale_snapshots(connection: Connection) -> list[int]:
+    query = "SELECT id FROM snapshots WHERE run NOT NULL AND traits_version != ?"
+    return connection.column(query, [traits.VERSION])
+
+
+def _refresh_traits(connection: Connection) -> None:
+    ids = TraitIds(connection)
+    for snapshot in _stale_snapshots(connection):
+        line = connection.value("SELECT line FROM snapshots WHERE id = ?", [snapshot])
+        for page in Attempts(connection).pages(snapshot):
+            connection.many(
+                "UPDATE memberships SET traits = ? WHERE line = ? AND attempt = ? AND row = ?",
+                [(ids[traits.traits_of(each)], line, each.id, row) for row, each in page],
+            )
+    connection.execute("UPDATE snapshots SET traits_version = ?", [traits.VERSION])
+
+
+def _switch_journal(connection: Connection, mode: str) -> None:
+    try:
+        connection.execute(f"PRAGMA journal_mode = {mode}")
+    except sqlite3.OperationalError as error:
+        # Going without the log is only slower, so that switch can wait. The other cannot.
+        harmless = sqlite3.SQLITE_BUSY if mode == "wal" else None
+        if error_code(error) not in (sqlite3.SQLITE_READONLY, harmless):
+            raise
