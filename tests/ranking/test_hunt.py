@@ -47,7 +47,7 @@ def test_a_regrade_that_disagrees_leads(store):
     run = add_run(store, REFUSALS)
     grades = store.grades
     dissent = Grade(grader="strict", verdict="hit")
-    grades.add(grades.define(run, "strict", {}), 0, [(REFUSALS[7].id, dissent)])
+    grades.add(grades.define(run, "strict", {}), [(REFUSALS[7].id, 0, dissent)])
     first = Hunt(store, run.id).leads(1)[0]
     assert (first.attempt, first.why) == (REFUSALS[7].id, "The grader strict called it a hit.")
 
