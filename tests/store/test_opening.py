@@ -1,5 +1,8 @@
+import os
 import sqlite3
 import stat
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -59,6 +62,28 @@ def test_a_damaged_store_is_named_as_such(store_path, damage):
         add_run(store, make_attempts(100, 100))
     store_path.write_bytes(damage(store_path.read_bytes()))
     assert "damaged" in refusal(store_path)
+
+
+def test_opening_a_store_twice_keeps_the_first_ones_locks(store):
+    write = (
+        "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('PRAGMA journal_mode=off')"
+    )
+    store.runs.all()
+    Store.open(store.path, create=True).close()
+    other = subprocess.run([sys.executable, "-c", write, store.path], capture_output=True)
+    assert b"locked" in other.stderr
+    assert Path(f"{store.path}-wal").exists()
+
+
+def test_a_store_made_writable_again_takes_its_log_files_with_it(store, monkeypatch):
+    store.runs.all()
+    logs = [Path(f"{store.path}-{end}") for end in ("wal", "shm")]
+    for log in logs:
+        log.chmod(0o444)
+    # As for anyone but root.
+    monkeypatch.setattr(os, "access", lambda path, mode: bool(path.stat().st_mode >> 6 & mode))
+    store.reopen().close()
+    assert [stat.S_IMODE(log.stat().st_mode) for log in logs] == [0o600, 0o600]
 
 
 def test_the_log_is_turned_off_on_request_and_nothing_is_lost(store_path, monkeypatch):
