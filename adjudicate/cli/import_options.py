@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from adjudicate.files.options import ImportKeywords, Options
 from adjudicate.text import visible
 
 Command = Callable[..., None]
@@ -80,12 +79,3 @@ def import_keywords(command: Command) -> Command:
     for flag in reversed(_FLAGS.values()):
         decorated = flag(decorated)
     return decorated
-
-
-def import_options(command: Command) -> Command:
-    @functools.wraps(command)
-    def with_options(*args: Any, options: ImportKeywords, **params: Any) -> None:
-        command(*args, options=(built := Options.of(**options)), **params)
-        built.save()
-
-    return import_keywords(with_options)

@@ -14,15 +14,12 @@ from adjudicate.model.values import (
     ValueCounts,
     canonical,
     fold,
-    lookup,
     moment,
     no_verdict,
     number,
     spelled,
 )
 from adjudicate.text import counted
-
-__all__ = ["COMPARISONS", "Classifier", "Rule", "lookup", "split"]
 
 _RULE = re.compile(r"([^<>=]+?)(>=|<=|!=|==?|>|<)(.*)", re.DOTALL)
 _THRESHOLD = re.compile(r"(.+?)(>=|<=|>|<)([^<>=]+)", re.DOTALL)

@@ -206,6 +206,3 @@ class ValueCounts:
         if others := self.total - sum(count for _, count in parts):
             parts.append(("other values", others))
         return ", ".join(f"{text} ({count:,})" for text, count in parts)
-
-
-Tally = ValueCounts
