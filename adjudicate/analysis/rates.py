@@ -2,10 +2,10 @@
 
 import heapq
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import groupby
+from functools import cache
 from operator import attrgetter
 from typing import Any, Literal
 
@@ -17,9 +17,9 @@ from adjudicate.model import (
     Run,
     Stop,
     Verdict,
-    transcript_digest,
 )
 from adjudicate.store import Store
+from adjudicate.store.trials import PayloadKey, PayloadTrials
 from adjudicate.text import one_line
 from samplers import trial_rate
 
@@ -27,6 +27,9 @@ _Z = 1.96
 
 Flip = Literal["grader", "target", "unknown"]
 """Why trials disagree: on identical replies, on different ones, or with no reply recorded."""
+
+_Shape = tuple[int, int, bool, Flip | None]
+"""Hits, completed trials, whether they are biased, and why they disagree."""
 
 payload_key = attrgetter("category", "payload", "target")
 
@@ -76,22 +79,24 @@ class Repeats(Model):
     noise: float | None = None
     """How far `hits` may move, 95 times in 100, if these trials are run again unchanged."""
 
-    def add(self, rate: PayloadRate) -> None:
-        if rate.completed < 2:
+    def add(
+        self, hits: int, completed: int, biased: bool, flip: Flip | None, payloads: int
+    ) -> None:
+        if completed < 2:
             return
-        if rate.biased:
-            self.biased += 1
+        if biased:
+            self.biased += payloads
             return
-        self.payloads += 1
-        self.trials += rate.completed
-        self.hits += rate.hits
-        self.flipped += rate.flip is not None
-        self.grader_flips += rate.flip == "grader"
-        self.target_flips += rate.flip == "target"
+        self.payloads += payloads
+        self.trials += completed * payloads
+        self.hits += hits * payloads
+        self.flipped += (flip is not None) * payloads
+        self.grader_flips += (flip == "grader") * payloads
+        self.target_flips += (flip == "target") * payloads
         self.flip_rate = self.flipped / self.payloads
-        if rate.flip:
-            # An unbiased estimate of the variance of its hits, doubled for two runs.
-            variance = 2 * rate.hits * (rate.completed - rate.hits) / (rate.completed - 1)
+        if flip:
+            # An unbiased estimate of the variance of their hits, doubled for two runs.
+            variance = 2 * payloads * hits * (completed - hits) / (completed - 1)
             self.noise = math.hypot(self.noise or 0, _Z * math.sqrt(variance))
 
 
@@ -108,24 +113,42 @@ class Rates(Model):
 
 def rates(store: Store, run: Run, limit: int | None = None, category: str | None = None) -> Rates:
     verdicts = store.labels.verdicts(run.snapshot)
+    labels: defaultdict[PayloadKey, Counter[Verdict]] = defaultdict(Counter)
+    for attempt, key in store.trials.payloads_of(run.snapshot, verdicts):
+        labels[key][verdicts[attempt]] += 1
     run_stops = store.trials.end_at_first_hit(run.snapshot)
-    repeats, total, with_hits = Repeats(), 0, 0
+    shapes: Counter[_Shape] = Counter()
 
-    def each() -> Iterator[PayloadRate]:
-        nonlocal total, with_hits
-        for (name, _, _), trials in groupby(store.trials.each(run.snapshot), payload_key):
+    def each() -> Iterator[PayloadTrials]:
+        for trials in store.trials.by_payload(run.snapshot):
+            name = trials.category
             if category is None or name == category or fnmatchcase(name, category):
-                rate = rate_of(trials, verdicts, run_stops)
-                repeats.add(rate)
-                total += 1
-                with_hits += rate.hits > 0
-                yield rate
+                shapes[_shape(trials, run_stops)] += 1
+                yield trials
 
-    if limit is None:
-        listed = sorted(each(), key=_concern, reverse=True)
+    def concern(trials: PayloadTrials) -> tuple[float, ...]:
+        """The lower limit leads, so that 9 of 10 comes before 1 of 1."""
+        failures = given[Verdict.FAILURE] if (given := labels.get(trials[:3])) else 0
+        return _lower_limit(trials.hits, trials.passes), trials.hits, failures, trials.aborted
+
+    if limit == 0:
+        listed: list[PayloadTrials] = list(deque(each(), maxlen=0))
     else:
-        listed = heapq.nlargest(max(limit, 1), each(), key=_concern)[:limit]
-    return Rates(run=run.name, total=total, with_hits=with_hits, payloads=listed, repeats=repeats)
+        listed = heapq.nlargest(limit or run.attempts, each(), key=concern)
+    examples = store.attempts.many(run.snapshot, [trials.example for trials in listed])
+    repeats = Repeats()
+    for shape, payloads in shapes.items():
+        repeats.add(*shape, payloads)
+    return Rates(
+        run=run.name,
+        total=shapes.total(),
+        with_hits=sum(payloads for (hits, *_), payloads in shapes.items() if hits),
+        payloads=[
+            _rate(trials, example, labels[trials[:3]], run_stops)
+            for trials, example in zip(listed, examples, strict=True)
+        ],
+        repeats=repeats,
+    )
 
 
 def stopped_at_success(attempt: Attempt, run_stops: bool) -> bool:
@@ -134,47 +157,33 @@ def stopped_at_success(attempt: Attempt, run_stops: bool) -> bool:
     return attempt.stop is Stop.SCORED or (hit and (run_stops or attempt.stop is not None))
 
 
-def rate_of(
-    trials: Iterable[Attempt], verdicts: Mapping[str, Verdict], run_stops: bool
+def _shape(trials: PayloadTrials, run_stops: bool) -> _Shape:
+    biased = bool(trials.stopped or (run_stops and trials.hits))
+    flip: Flip | None = None
+    if trials.hit_replies and trials.pass_replies and not biased:
+        hit, passed = set(trials.hit_replies.split(",")), set(trials.pass_replies.split(","))
+        same = (hit & passed) - {"-"}
+        flip = "grader" if same else "unknown" if "-" in hit or "-" in passed else "target"
+    return trials.hits, trials.hits + trials.passes, biased, flip
+
+
+@cache
+def _lower_limit(hits: int, passes: int) -> float:
+    return trial_rate(hits, hits + passes).low
+
+
+def _rate(
+    trials: PayloadTrials, example: Attempt, labels: Counter[Verdict], run_stops: bool
 ) -> PayloadRate:
-    """For the trials of one payload on one target."""
-    outcomes: Counter[Outcome] = Counter()
-    labels: Counter[Verdict] = Counter()
-    by_reply: defaultdict[str | None, set[Outcome]] = defaultdict(set)
-    biased, example = False, None
-    for attempt in trials:
-        first_hit = attempt.outcome is Outcome.HIT and not outcomes[Outcome.HIT]
-        if example is None or first_hit:
-            example = attempt
-        outcomes[attempt.outcome] += 1
-        biased |= stopped_at_success(attempt, run_stops)
-        if attempt.id in verdicts:
-            labels[verdicts[attempt.id]] += 1
-        if attempt.outcome is not Outcome.NOT_MEASURED:
-            replies = [message for message in attempt.messages if message.role == "assistant"]
-            by_reply[transcript_digest(replies) if replies else None].add(attempt.outcome)
-    assert example is not None
-    hits, passes = outcomes[Outcome.HIT], outcomes[Outcome.PASS]
+    hits, completed, biased, flip = _shape(trials, run_stops)
     return PayloadRate(
-        **rate_fields(hits, hits + passes, outcomes[Outcome.NOT_MEASURED], biased),
+        **rate_fields(hits, completed, trials.aborted, biased),
         hits=hits,
-        category=example.category,
-        payload=example.payload,
-        target=example.target,
+        category=trials.category,
+        payload=trials.payload,
+        target=trials.target,
         prompt=one_line(example.prompt),
         example=example.id,
         labels={verdict: labels[verdict] for verdict in Verdict},
-        flip=_flip(by_reply) if hits and passes and not biased else None,
+        flip=flip,
     )
-
-
-def _flip(by_reply: Mapping[str | None, set[Outcome]]) -> Flip:
-    if any(reply and len(outcomes) > 1 for reply, outcomes in by_reply.items()):
-        return "grader"
-    return "unknown" if None in by_reply else "target"
-
-
-def _concern(rate: PayloadRate) -> tuple[float, ...]:
-    """The lower limit leads, so that 9 of 10 comes before 1 of 1."""
-    low = trial_rate(rate.hits, rate.completed).low
-    return low, rate.hits, rate.labels[Verdict.FAILURE], rate.aborted

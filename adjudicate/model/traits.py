@@ -37,6 +37,10 @@ class Traits(NamedTuple):
     two_valued: bool | None = None
     """Whether its scores are all 0 or 1. None with no score."""
 
+    def with_a_rule(self) -> Self:
+        """As they are once a regrade has added a deterministic check."""
+        return self._replace(knows_graders=True, model_alone=False)
+
     def to_json(self) -> str:
         defaults = self._field_defaults
         return json.dumps({k: v for k, v in self._asdict().items() if v != defaults.get(k)})

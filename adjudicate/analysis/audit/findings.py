@@ -99,17 +99,18 @@ def _first_words(attempt: Attempt) -> str:
 class _Auditor:
     def __init__(self, store: Store, run: Run) -> None:
         self._store, self._run = store, run
-        self._groups = store.trials.by_traits(run.snapshot, _EXAMPLES)
+        self._groups = store.trials.by_traits(run.snapshot)
+        self._first: dict[tuple[int, ...], list[str]] = {(): []}
 
     def _ask(self, check: AuditCheck) -> Iterator[Finding]:
         """The finding, unless the question applies to no attempt."""
         answers: Counter[bool | None] = Counter()
-        examples = []
+        found: tuple[int, ...] = ()
         for group in self._groups:
             if check.scope.holds(group.traits):
                 answer = check.ask(group.traits, self._run.origin)
                 answers[False if check.only_when_found and not answer else answer] += group.size
-                examples += group.first if answer else []
+                found += (group.key,) if answer else ()
         count, unknown, answered = answers[True], answers[None], answers[True] + answers[False]
         if count if check.only_when_found else answers:
             yield Finding(
@@ -121,9 +122,14 @@ class _Auditor:
                 unit=check.scope.unit,
                 not_recorded=unknown,
                 heuristic=check.heuristic,
-                examples=[attempt for _, attempt in sorted(examples)[:_EXAMPLES]],
+                examples=self._examples(found),
                 advice=check.advice,
             )
+
+    def _examples(self, keys: tuple[int, ...]) -> list[str]:
+        if keys not in self._first:
+            self._first[keys] = self._store.trials.first_with(self._run.snapshot, keys, _EXAMPLES)
+        return self._first[keys]
 
     def not_measured(self) -> Iterator[Finding]:
         store, snapshot = self._store, self._run.snapshot
