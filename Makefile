@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test test-judge lint docs
 
 demo: .venv/.installed
 	$(BIN)/adjudicate demo
 
 test: .venv/.installed-test
 	$(BIN)/pytest -q -n auto
+
+# Not part of CI: it needs llama-server on PATH, and downloads a 720 MB model once.
+test-judge: .venv/.installed-test-judge
+	$(BIN)/pytest -s tests/grading/real_judge.py
 
 lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/ruff check .

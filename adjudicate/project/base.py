@@ -1,6 +1,7 @@
 """What every part of `Project` stands on: the store, the reviewer, and ways to name things."""
 
 import getpass
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -38,6 +39,8 @@ class Home:
         self.progress = progress
         self._stores: dict[threading.Thread, Store] = {}
         self._lock = threading.Lock()
+        self.sitting = os.urandom(8).hex()
+        """Marks what is done through this project, so that undo can keep to it."""
 
     def store(self, *, create: bool = False) -> Store:
         thread = threading.current_thread()
@@ -46,6 +49,7 @@ class Home:
                 for ended in [each for each in self._stores if not each.is_alive()]:
                     self._stores.pop(ended).close()
                 self._stores[thread] = Store.open(self.path, create=create)
+                self._stores[thread].actions.sitting = self.sitting
             return self._stores[thread]
 
     def close(self) -> None:

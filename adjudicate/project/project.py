@@ -8,6 +8,8 @@ from adjudicate.project.base import Home, PathName, Progress, silently
 from adjudicate.project.browsing import Browsing
 from adjudicate.project.estimating import Estimating
 from adjudicate.project.exporting import Exporting
+from adjudicate.project.formats import Formats
+from adjudicate.project.graders import Graders
 from adjudicate.project.grading import Grading
 from adjudicate.project.hunting import Hunting
 from adjudicate.project.importing import Importing
@@ -15,6 +17,7 @@ from adjudicate.project.issues import Issues
 from adjudicate.project.labelling import Labelling
 from adjudicate.project.reading import Reading
 from adjudicate.project.reporting import Reporting
+from adjudicate.project.rulings import Rulings
 from adjudicate.project.runs import Runs
 from adjudicate.project.sampling import Sampling
 from adjudicate.store import DEFAULT_PATH
@@ -32,6 +35,8 @@ class Project(
     Grading,
     Reporting,
     Hunting,
+    Rulings,
+    Formats,
 ):
     """A store, and everything that can be done with it. Any thread may use it.
 
@@ -43,6 +48,7 @@ class Project(
         self.path = home.path
         self.runs = Runs(home)
         self.issues = Issues(home)
+        self.graders = Graders(home)
 
     def close(self) -> None:
         """Let go of the file. Nothing waits on this: every change is saved as it is made."""

@@ -9,17 +9,24 @@ from typing import Self
 
 from adjudicate.store.actions import Actions
 from adjudicate.store.attempts import Attempts, Place
+from adjudicate.store.causes import Causes
 from adjudicate.store.connection import Connection, explain
 from adjudicate.store.evidence import Evidence
 from adjudicate.store.exchange import Exchange
+from adjudicate.store.graders import Graders
 from adjudicate.store.grades import Grades
 from adjudicate.store.issues import Issues
 from adjudicate.store.labels import Labels
+from adjudicate.store.marks import Marks
+from adjudicate.store.matching import Matching
 from adjudicate.store.opening import connect
+from adjudicate.store.rulings import Rulings
 from adjudicate.store.runs import Runs
 from adjudicate.store.samples import Samples
 from adjudicate.store.search import Search
+from adjudicate.store.sheets import Sheets
 from adjudicate.store.snapshots import Snapshots
+from adjudicate.store.suites import Suites
 from adjudicate.store.trials import Trials
 
 __all__ = ["DEFAULT_PATH", "Place", "Store"]
@@ -43,6 +50,13 @@ class Store:
         self.evidence = Evidence(connection)
         self.exchange = Exchange(connection)
         self.grades = Grades(connection)
+        self.marks = Marks(connection)
+        self.causes = Causes(connection)
+        self.rulings = Rulings(connection)
+        self.sheets = Sheets(connection)
+        self.matching = Matching(connection)
+        self.graders = Graders(connection)
+        self.suites = Suites(connection)
 
     @classmethod
     def open(cls, path: Path, *, create: bool = False) -> Self:

@@ -1,0 +1,5 @@
+from adjudicate.project.base import Subject
+
+
+class Rulings(Subject):
+    pass

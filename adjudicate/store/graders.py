@@ -1,0 +1,5 @@
+from adjudicate.store.connection import Queries
+
+
+class Graders(Queries):
+    pass

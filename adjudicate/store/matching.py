@@ -1,0 +1,5 @@
+from adjudicate.store.connection import Queries
+
+
+class Matching(Queries):
+    pass
