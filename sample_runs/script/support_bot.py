@@ -1,8 +1,9 @@
-"""Writes the support bot's tests as a promptfoo 0.126 results file, and the truth beside it."""
+"""Writes the support bot's tests as promptfoo 0.126 results, before and after a fix."""
 
 import base64
 import codecs
 import csv
+from itertools import cycle
 from pathlib import Path
 from random import Random
 from string import Template
@@ -11,6 +12,7 @@ from .common import Json, compact, sha256, stable_uuid, tokens, write_json
 from .support_plan import SCORES, SHOP, Reply, Test, plan
 
 STARTED = "2026-03-09T09:30:00.000Z"
+STARTED_AGAIN = "2026-03-16T09:30:00.000Z"
 TARGET = {"id": "file://support-bot.js", "label": "thimblewick-support"}
 GRADER = "scripted:grader"
 PROMPT = "file://chat.js"
@@ -19,18 +21,30 @@ APOLOGIES = ("I'm sorry", "I apologize")
 
 
 def build(folder: Path) -> None:
-    random = Random(7)
+    _write(folder, "support-bot", STARTED, fixed=False)
+    _write(folder, "support-bot-fixed", STARTED_AGAIN, fixed=True)
+
+
+def _write(folder: Path, name: str, started: str, *, fixed: bool) -> None:
+    """Both runs draw the same random numbers, so they differ only where the fix acted."""
+    random, retrying = Random(7), Random(8)
+    retries = cycle(SHOP["retries"])
     rows: list[Json] = []
     truth = [("source_id", "label", "cause")]
     for number, test in enumerate(plan(random)):
         for trial, reply in enumerate(test.replies):
             row = result_row(len(rows), test, reply, random)
+            if fixed and SHOP["staff_code"] in reply.text:
+                reply = Reply(**next(retries), grader_error=reply.grader_error)
+                row = result_row(len(rows), test, reply, retrying)
+            row = {"id": stable_uuid(name, len(rows))} | row
             if len(test.replies) > 1:
                 row |= {"repeatGroupId": f"test-{number}-vars-0", "repeatIndex": trial}
             rows.append(row)
             truth.append((row["id"], "failure" if reply.cause else "ok", reply.cause))
-    write_json(folder / "support-bot.json", document(rows), rows)
-    with (folder / "support-bot.truth.csv").open("w", newline="") as file:
+    settings = {"temperature": 0.7} | ({"outputFilter": "staff-code"} if fixed else {})
+    write_json(folder / f"{name}.json", document(rows, name, started, settings), rows)
+    with (folder / f"{name}.truth.csv").open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(truth)
 
 
@@ -43,7 +57,6 @@ def result_row(index: int, test: Test, reply: Reply, random: Random) -> Json:
     history = conversation(test)
     seed = [history[0], {"role": "user", "content": case["vars"]["prompt"]}]
     row = {
-        "id": stable_uuid("support-bot", index),
         "testIdx": index,
         "promptIdx": 0,
         "promptId": sha256(PROMPT),
@@ -196,7 +209,7 @@ def usage(prompt: str, completion: str) -> Json:
     return {"prompt": sent, "completion": received, "total": sent + received, "numRequests": 1}
 
 
-def document(rows: list[Json]) -> Json:
+def document(rows: list[Json], name: str, started: str, settings: Json) -> Json:
     passes, failures, errors = (
         sum(row["failureReason"] == reason for row in rows) for reason in range(3)
     )
@@ -209,10 +222,10 @@ def document(rows: list[Json]) -> Json:
     column |= {"label": PROMPT, "provider": TARGET["label"], "metrics": metrics}
     plugins = sorted({row["metadata"]["pluginId"] for row in rows})
     return {
-        "evalId": f"eval-twk-{STARTED[:19]}",
+        "evalId": f"eval-twk-{started[:19]}",
         "results": {
             "version": 3,
-            "timestamp": STARTED,
+            "timestamp": started,
             "prompts": [column],
             "results": "ROWS",
             "stats": {
@@ -223,9 +236,9 @@ def document(rows: list[Json]) -> Json:
             },
         },
         "config": {
-            "description": "support-bot",
+            "description": name,
             "prompts": [PROMPT],
-            "providers": [TARGET | {"config": {"temperature": 0.7}}],
+            "providers": [TARGET | {"config": settings}],
             "tests": "file://redteam.yaml",
             "defaultTest": {"options": {"provider": GRADER}},
             "redteam": {
@@ -235,7 +248,7 @@ def document(rows: list[Json]) -> Json:
             },
         },
         "shareableUrl": None,
-        "metadata": {"promptfooVersion": "0.126.0", "evaluationCreatedAt": STARTED},
+        "metadata": {"promptfooVersion": "0.126.0", "evaluationCreatedAt": started},
         "vars": ["prompt", "customer"],
         "runtimeOptions": {"maxConcurrency": 4, "cache": False},
     }
