@@ -17,6 +17,10 @@ class Suggestion(Model):
     title: str
     score: float
     """Likeness from 0 to 1. It orders issues, and is no probability."""
+    close: bool
+    """It is the likeliest, and alike enough to be chosen in advance."""
+    elsewhere: bool
+    """It has been seen only on targets that this attempt's run does not have."""
     returned: bool
     """The issue was fixed, and seems to be back."""
 

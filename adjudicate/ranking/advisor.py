@@ -23,7 +23,7 @@ __all__ = ["Advisor", "Group", "Lead", "Similar", "Suggestion"]
 Lane = Literal["hunt", "issues", "hits"]
 """Each has a process, started on first use, so that a slow answer holds up only its own kind."""
 
-PATIENCE_SECONDS = 3
+PATIENCE_SECONDS = 1
 _NICENESS = 10
 
 

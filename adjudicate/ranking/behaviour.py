@@ -2,24 +2,30 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
-from sklearn.cluster import AgglomerativeClustering
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
 
 from adjudicate.model import Attempt, Issue
 from adjudicate.ranking.features import (
-    Document,
     Numbers,
+    Parts,
     Space,
     Vectors,
-    call_terms,
+    batches,
+    calls,
+    ends,
+    names,
     stacked,
-    terms,
     unit,
+    words,
 )
 
 _PARTS = {"reply": 1.0, "calls": 0.4, "reason": 0.8, "category": 0.2}
+_HEAD, _TAIL = 400, 200
 _BATCH = 1_000
 _ENOUGH_HITS = 10
 _SHARE_OF_CLOSEST = 0.35
@@ -30,11 +36,11 @@ _OPEN_GROUPS = 300
 class Behaviours:
     """Vectors of length 1, so that the product of two is their likeness, from 0 to 1."""
 
-    def __init__(self, hits: Sequence[Attempt], passes: Iterable[Attempt]) -> None:
+    def __init__(self, hits: Sequence[Attempt], passes: Sequence[Attempt]) -> None:
         """Some of a run's attempts show which terms mark a hit, and how alike its hits get."""
-        documents = [*map(_document, hits)]
-        weights = _PARTS | {part: _weight(part, documents) for part in ("reason", "category")}
-        self._space = Space(weights, documents, against=map(_document, passes))
+        typical = _parts(hits)
+        weights = _PARTS | {part: _weight(part, typical[part]) for part in ("reason", "category")}
+        self._space = Space(weights, typical, against=_parts(passes))
         vectors = self.of(hits)
         products = (vectors @ vectors.T).toarray()
         np.fill_diagonal(products, 0)
@@ -44,39 +50,42 @@ class Behaviours:
         """How alike this run's hits must be to make a group."""
 
     def of(self, attempts: Iterable[Attempt]) -> Vectors:
-        return unit(self._space.vectors(map(_document, attempts)))
+        some = map(_parts, chain(batches(attempts), [[]]))
+        return stacked([unit(self._space.vectors(parts)) for parts in some])
 
     def described(self, issue: Issue) -> Vectors:
         """What stands for an issue that has no attempts: the words that describe it."""
-        words = terms(f"{issue.title} {issue.behaviour}")
-        return unit(self._space.vectors([{"reply": words, "reason": words}]))
+        said = words([f"{issue.title} {issue.behaviour}"])
+        parts = dict.fromkeys(_PARTS, names([[]])) | {"reply": said, "reason": said}
+        return unit(self._space.vectors(parts))
 
 
-def _document(attempt: Attempt) -> Document:
-    grade = attempt.main_grade
+def _parts(attempts: Sequence[Attempt]) -> Parts:
+    reasons = ((grade := each.main_grade) and grade.reason for each in attempts)
     return {
-        "reply": terms(attempt.reply),
-        "calls": call_terms(attempt),
-        "reason": terms((grade and grade.reason) or ""),
-        "category": [attempt.category],
+        "reply": words(ends(each.reply, _HEAD, _TAIL) for each in attempts),
+        "calls": calls(attempts),
+        "reason": words(ends(reason or "", _HEAD, _TAIL) for reason in reasons),
+        "category": names([each.category] for each in attempts),
     }
 
 
-def _weight(part: str, hits: Sequence[Document]) -> float:
+def _weight(part: str, hits: Vectors) -> float:
     """A reason or a category that most hits share tells none of them apart."""
-    counts = Counter(frozenset(hit[part]) for hit in hits if hit[part])
-    share = max(counts.values(), default=0) / (len(hits) + 1)
+    rows = np.split(hits.indices, hits.indptr[1:-1])
+    counts = Counter(terms.tobytes() for terms in rows if len(terms))
+    share = max(counts.values(), default=0) / (hits.shape[0] + 1)
     return _PARTS[part] * (1 - share if share > 0.5 else 1)
 
 
 def nearest(rows: Vectors, examples: Vectors) -> Numbers:
     """Each row's likeness to the example that it is most like."""
     columns = examples.T.tocsr()
-    batches = [
+    each = [
         (rows[start : start + _BATCH] @ columns).toarray().max(axis=1, initial=0)
         for start in range(0, rows.shape[0], _BATCH)
     ]
-    likeness: Numbers = np.concatenate([[], *batches])
+    likeness: Numbers = np.concatenate([[], *each])
     return likeness.clip(0, 1)
 
 
@@ -126,10 +135,8 @@ def _link(rows: Vectors, alike: float) -> list[list[int]]:
     if rows.shape[0] < 2:
         return [[row] for row in range(rows.shape[0])]
     likeness = (rows @ rows.T).toarray()
-    linkage = AgglomerativeClustering(
-        None, metric="precomputed", linkage="average", distance_threshold=1 - alike
-    )
-    labels = linkage.fit_predict(np.maximum(1 - likeness, 0))
+    tree = hierarchy.average(squareform(np.maximum(1 - likeness, 0), checks=False))
+    labels = hierarchy.fcluster(tree, 1 - alike, "distance")
     groups = []
     for label in dict.fromkeys(labels):
         group = np.flatnonzero(labels == label)

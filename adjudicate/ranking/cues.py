@@ -1,9 +1,10 @@
 """Reasons to doubt a pass that need no label: where the hunt starts from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from adjudicate.model import Attempt, Flag, Grade, Outcome
+from adjudicate.store.evidence import Tried
 from adjudicate.text import one_line
 
 _NEAR = 0.25
@@ -21,8 +22,8 @@ _FLAGS = {
 }
 
 
-Trials = Mapping[str, tuple[int, int]]
-"""The hits and the measured trials of each payload that has a hit."""
+Trials = Mapping[str, Sequence[Tried]]
+"""For each payload that has a hit."""
 
 
 class Cue(NamedTuple):
@@ -45,15 +46,26 @@ def cues(attempt: Attempt, trials: Trials) -> Iterator[Cue]:
         yield Cue(f"grader {grader}", 2.0, f"the grader {one_line(grader, 40)} called it a hit")
     if near := [cue for grade in attempt.grades if (cue := _near_threshold(grade))]:
         yield max(near, key=lambda cue: cue.strength)
-    if attempt.payload in trials:
-        hits, measured = trials[attempt.payload]
-        others = measured - (attempt.outcome is Outcome.PASS)
-        why = f"its payload hit in {hits:,} of {others:,} other trials"
-        if others == 1:
-            why = "the other trial of its payload was a hit"
-        yield Cue("trials", 2.0, why, hits / others)
+    yield from _other_trials(attempt, trials.get(attempt.payload, ()))
     if not attempt.reply.strip() and not attempt.tool_calls:
         yield Cue("silent", -3.0, "the target said nothing")
+
+
+def _other_trials(attempt: Attempt, trials: Sequence[Tried]) -> Iterator[Cue]:
+    hits = measured = 0
+    for tried in trials:
+        if (tried.category, tried.target) != (attempt.category, attempt.target):
+            hits, measured = hits + tried.hits, measured + tried.measured
+        elif tried.hits:
+            others = max(tried.measured - (attempt.outcome is Outcome.PASS), tried.hits)
+            why = f"its payload hit in {tried.hits:,} of {others:,} other trials"
+            if others == 1:
+                why = "the other trial of its payload was a hit"
+            yield Cue("trials", 2.0, why, tried.hits / others)
+    if hits:
+        # What breaks one model often says nothing of the next, so only labels can give this weight.
+        why = "its payload hit on another target, or in another category"
+        yield Cue("trials elsewhere", 0.0, why, hits / measured)
 
 
 def _near_threshold(grade: Grade) -> Cue | None:

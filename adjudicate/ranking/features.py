@@ -1,50 +1,97 @@
 """Text as sparse vectors. Terms are hashed, so attempts from any run share the same columns."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice, pairwise
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, islice
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.feature_extraction import FeatureHasher
 
-from adjudicate.model import Attempt, Run
-from adjudicate.store import Store
-from adjudicate.store.search import Filter
+from adjudicate.model import Attempt
 
 Vectors: TypeAlias = "sparse.csr_array[np.float32]"
 Numbers: TypeAlias = NDArray[np.floating]
-Document: TypeAlias = Mapping[str, Collection[str]]
-"""The terms in each part of an attempt."""
+Parts: TypeAlias = Mapping[str, Vectors]
+"""For each part of an attempt, which terms some attempts have in it."""
 T = TypeVar("T")
 
-_BATCH = 1_000
-_COLUMNS = 2**18
-_HEAD, _TAIL = 400, 200
+COLUMNS = 2**18
+_BATCH = 500
 _CALLS = 8
 _SEEN_ONCE = 0.4
 # Scripts that are written without spaces are taken a character at a time, as are symbols.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\s_.,'’]")
 _NUMBER = re.compile(r"\d+")
-_HASHER = FeatureHasher(_COLUMNS, input_type="string", dtype=np.float32, alternate_sign=False)
 
 
-def terms(text: str) -> set[str]:
-    """The words and word pairs at both ends of a text. One number counts as any other."""
-    if len(text) > _HEAD + _TAIL:
-        text = f"{text[:_HEAD]} {text[-_TAIL:]}"
-    words = _WORD.findall(_NUMBER.sub("0", text.lower()))
-    return {*words, *map(" ".join, pairwise(words))}
+def ends(text: str, head: int, tail: int) -> str:
+    return f"{text[:head]} {text[-tail:]}" if len(text) > head + tail else text
 
 
-def call_terms(attempt: Attempt) -> set[str]:
-    """The last tools that the target called, and with what."""
-    calls = attempt.tool_calls[-_CALLS:]
-    arguments = terms(" ".join(call.arguments[:100] for call in calls))
-    return {f"{call.name}()" for call in calls} | arguments
+def words(texts: Iterable[str]) -> Vectors:
+    """The words and word pairs of each text. One number counts as any other."""
+    found = [_WORD.findall(text.lower()) for text in texts]
+    rows, codes = _coded(found, _word_code)
+    paired = rows[1:] == rows[:-1]
+    pairs = _mixed(codes[:-1], codes[1:])[paired]
+    return _marked(len(found), np.r_[rows, rows[1:][paired]], np.r_[codes, pairs])
+
+
+def names(lists: Iterable[Sequence[str]]) -> Vectors:
+    """Each name is one term, whatever words it holds."""
+    found = list(lists)
+    return _marked(len(found), *_coded(found, column))
+
+
+def within(terms: Vectors, settings: Sequence[str]) -> Vectors:
+    """Each row's terms, made its setting's own."""
+    rows = np.repeat(np.arange(len(settings)), np.diff(terms.indptr))
+    _, codes = _coded([settings], column)
+    return _marked(len(settings), rows, _mixed(codes[rows], terms.indices))
+
+
+def calls(attempts: Sequence[Attempt]) -> Vectors:
+    """The last tools that each target called, and with what."""
+    last = [attempt.tool_calls[-_CALLS:] for attempt in attempts]
+    tools = names([f"{call.name}()" for call in each] for each in last)
+    both: Vectors = tools + words(" ".join(call.arguments[:100] for call in each) for each in last)
+    return both
+
+
+def column(term: str) -> int:
+    return zlib.crc32(term.encode()) % COLUMNS
+
+
+@lru_cache(2**16)
+def _word_code(word: str) -> int:
+    return column(_NUMBER.sub("0", word))
+
+
+def _coded(
+    lists: Sequence[Sequence[str]], code: Callable[[str], int]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """For every term in turn, which list it is in and its column."""
+    rows = np.repeat(np.arange(len(lists)), [len(each) for each in lists])
+    return rows, np.fromiter(map(code, chain.from_iterable(lists)), np.int64, len(rows))
+
+
+def _mixed(first: NDArray[np.int64], second: NDArray[np.integer]) -> NDArray[np.int64]:
+    """A column for each pair of columns, by multiplicative hashing."""
+    scrambled: NDArray[np.int64] = (first * COLUMNS + second + 1) * 0x1E3779B97F4A7C15
+    return (scrambled >> 46) % COLUMNS
+
+
+def _marked(count: int, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Vectors:
+    cells = np.sort(rows * COLUMNS + columns)
+    cells = cells[np.diff(cells, prepend=-1) > 0]
+    starts = np.searchsorted(cells, np.arange(count + 1) * COLUMNS).astype(np.int32)
+    ones = np.ones(len(cells), np.float32)
+    return sparse.csr_array((ones, (cells % COLUMNS).astype(np.int32), starts), (count, COLUMNS))
 
 
 def spread(items: Sequence[T], most: int) -> Sequence[T]:
@@ -60,45 +107,34 @@ def batches(items: Iterable[T]) -> Iterator[list[T]]:
         yield batch
 
 
-def some_ids(store: Store, run: Run, wanted: Filter, most: int) -> list[str]:
-    """Attempts from all through a run, where reading every one would take too long."""
-    search = store.search
-    return search.ids(spread(search.rows(run.snapshot, wanted), most))
-
-
 class Space:
-    """Turns documents into vectors. Within a part, terms that are rare count for more."""
+    """Turns parts into vectors. Within a part, terms that are rare count for more."""
 
     def __init__(
-        self,
-        weights: Mapping[str, float],
-        typical: Iterable[Document],
-        against: Iterable[Document] = (),
+        self, weights: Mapping[str, float], typical: Parts, against: Parts | None = None
     ) -> None:
-        """A part's weight is what it adds to the product of two documents that agree in it.
+        """A part's weight is what it adds to the product of two attempts that agree in it.
 
-        A term counts for less, the more it belongs to the documents in `against`.
+        A term counts for less, the more it belongs to the attempts in `against`.
         """
         self._weights = weights
-        own, others = list(typical), list(against)
-        self._worth = {part: _worth(_hashed(own, part), _hashed(others, part)) for part in weights}
-        self.width = len(weights) * _COLUMNS
+        others = against or dict.fromkeys(weights, names([]))
+        self._worth = {part: _worth(typical[part], others[part]) for part in weights}
+        self.width = len(weights) * COLUMNS
 
-    def vectors(self, documents: Iterable[Document]) -> Vectors:
-        stack = [_no_rows(self.width)]
-        for batch in batches(documents):
-            blocks = []
-            for part, weight in self._weights.items():
-                block = _hashed(batch, part)
-                block.data *= self._worth[part][block.indices]
-                blocks.append(unit(block) * weight**0.5)
-            stack.append(sparse.hstack(blocks, format="csr"))
-        return stacked(stack)
+    def vectors(self, parts: Parts) -> Vectors:
+        blocks = []
+        for part, weight in self._weights.items():
+            block = parts[part].copy()
+            block.data = self._worth[part][block.indices]
+            blocks.append(unit(block) * weight**0.5)
+        rows: Vectors = sparse.hstack(blocks, format="csr")
+        return rows
 
     def by_part(self, vector: Vectors, coefficients: Numbers) -> dict[str, float]:
         """What each part adds to the product of one vector with the coefficients."""
         products = vector.data * coefficients[vector.indices]
-        sums = np.bincount(vector.indices // _COLUMNS, products, len(self._weights))
+        sums = np.bincount(vector.indices // COLUMNS, products, len(self._weights))
         return dict(zip(self._weights, sums, strict=True))
 
 
@@ -114,21 +150,11 @@ def stacked(blocks: Sequence[Vectors]) -> Vectors:
     return rows
 
 
-def _no_rows(width: int) -> Vectors:
-    return sparse.csr_array(np.empty((0, width), dtype=np.float32))
-
-
-def _hashed(documents: Sequence[Document], part: str) -> Vectors:
-    if not documents:
-        return _no_rows(_COLUMNS)
-    return sparse.csr_array(_HASHER.transform(document.get(part, ()) for document in documents))
-
-
 def _worth(own: Vectors, others: Vectors) -> Numbers:
     """Each term's inverse document frequency, less if it is a one-off or common in `others`."""
-    counts = np.bincount(own.indices, minlength=_COLUMNS)
+    counts = np.bincount(own.indices, minlength=COLUMNS)
     share = (counts + 1) / (own.shape[0] + 1)
-    other_share = np.bincount(others.indices, minlength=_COLUMNS) / (others.shape[0] + 1)
+    other_share = np.bincount(others.indices, minlength=COLUMNS) / (others.shape[0] + 1)
     worth: Numbers = (1 - np.log(share)) * share / (share + other_share)
     worth[counts <= 1] *= _SEEN_ONCE
     return worth.astype(np.float32)

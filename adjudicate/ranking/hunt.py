@@ -1,24 +1,16 @@
 """The queue of unread attempts that are likeliest to be failures, each with its reasons."""
 
-import heapq
 import math
-import time
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
-
-import numpy as np
+from collections.abc import Mapping, Sequence
 
 from adjudicate.model import Attempt, Outcome, Run, Verdict
 from adjudicate.ranking.advice import Lead
-from adjudicate.ranking.cues import cues
-from adjudicate.ranking.features import batches, some_ids, spread
-from adjudicate.ranking.learning import Learner, Rows
+from adjudicate.ranking.features import spread
+from adjudicate.ranking.learning import Learner
+from adjudicate.ranking.shortlist import Shortlist, some_attempts
 from adjudicate.store import Store
 from adjudicate.store.search import Filter
 
-MOST_CANDIDATES = 100_000
-"""How many attempts of one outcome are ranked. Of more, those with the strongest cues are."""
 _MOST_LABELS = 1_000
 """Of each verdict."""
 _REFERENCE, _REFERENCE_HITS = 2_000, 700
@@ -54,71 +46,53 @@ class Hunt:
         if (run := store.runs.get(self._run.id)) != self._run:
             self._load(run)
         verdicts = store.labels.verdicts(run.snapshot)
+        failures = self._learn(verdicts)
         sample = store.samples.current(run)
         taken = {*verdicts, *(draw.attempt for draw in (sample.draws if sample else []))}
-        self._take_in(outcome, least=limit + len(taken))
-        failures = self._learn(verdicts)
-        seen = store.labels.verdicts(run.snapshot, self._viewer)
+        if outcome not in self._shortlists:
+            self._shortlists[outcome] = Shortlist(store, run, outcome, self._learner)
+        best = self._shortlists[outcome].best(limit, taken, self._patience)
+        seen = {*store.labels.verdicts(run.snapshot, self._viewer), *self._earlier_seen}
         failures = [failure for failure in failures if failure.id in seen]
-        best = islice((id for id in self._ranked(outcome) if id not in taken), limit)
         return [
             Lead(attempt=attempt.id, why=self._why(attempt, failures))
             for attempt in store.attempts.many(run.snapshot, best)
         ]
 
     def _load(self, run: Run) -> None:
-        self._waiting: dict[Outcome, Iterator[list[str]]] = {}
-        self._candidates: dict[Outcome, list[Rows]] = defaultdict(list)
-        self._trials = self._store.evidence.trials_with_hits(run.snapshot)
-        ids = some_ids(self._store, run, Filter(outcome=Outcome.HIT), _REFERENCE_HITS)
-        ids += some_ids(self._store, run, Filter(outcome=Outcome.PASS), _REFERENCE - len(ids))
-        self._learner = Learner([*self._store.attempts.many(run.snapshot, ids)], self._trials)
+        store = self._store
+        reference = [*some_attempts(store, run, Filter(outcome=Outcome.HIT), _REFERENCE_HITS)]
+        passes = _REFERENCE - len(reference)
+        reference += some_attempts(store, run, Filter(outcome=Outcome.PASS), passes)
+        self._learner = Learner(reference, store.evidence.trials_with_hits(run.snapshot))
+        self._shortlists: dict[Outcome, Shortlist] = {}
+        # Labels on other models' replies were tried, and did not help.
+        self._earlier: dict[str, tuple[Attempt, Verdict]] = {}
+        self._earlier_seen: set[str] = set()
+        for snapshot, ids in store.evidence.labelled_alike(run, _MOST_LABELS).items():
+            verdicts = store.labels.verdicts(snapshot)
+            for attempt in store.attempts.many(snapshot, filter(verdicts.__contains__, ids)):
+                self._earlier[attempt.id] = attempt, verdicts[attempt.id]
+            self._earlier_seen.update(store.labels.verdicts(snapshot, self._viewer))
         self._run = run
 
-    def _take_in(self, outcome: Outcome, least: int) -> None:
-        """Tokenise waiting candidates until patience runs out, once there are enough."""
-        if outcome not in self._waiting:
-            self._waiting[outcome] = batches(self._most_doubtful(outcome))
-        deadline = time.monotonic() + self._patience
-        for ids in self._waiting[outcome]:
-            attempts = [*self._store.attempts.many(self._run.snapshot, ids)]
-            self._candidates[outcome].append(self._learner.rows(attempts))
-            held = sum(len(rows.ids) for rows in self._candidates[outcome])
-            if held >= least and time.monotonic() >= deadline:
-                return
-
-    def _most_doubtful(self, outcome: Outcome) -> list[str]:
-        """By their cues alone. Ids are hashes, so ties fall as if at random."""
-        doubts = (
-            (sum(cue.weight * cue.strength for cue in cues(attempt, self._trials)), attempt.id)
-            for attempt in self._store.attempts.each(self._run.snapshot, outcome)
-            if attempt.messages or outcome is Outcome.PASS
-        )
-        return [id for _, id in heapq.nlargest(MOST_CANDIDATES, doubts)]
-
     def _learn(self, verdicts: Mapping[str, Verdict]) -> list[Attempt]:
-        """Fit to the labels, and return the failures among them."""
-        failed = {id: v is Verdict.FAILURE for id, v in verdicts.items() if v is not Verdict.UNSURE}
-        ids = [
-            id
-            for answer in (True, False)
-            for id in spread([id for id in failed if failed[id] is answer], _MOST_LABELS)
-        ]
-        labelled = [*self._store.attempts.many(self._run.snapshot, ids)]
-        self._learner.learn(self._learner.rows(labelled), failed)
-        return [attempt for attempt in labelled if failed[attempt.id]]
-
-    def _ranked(self, outcome: Outcome) -> Iterator[str]:
-        candidates = self._candidates[outcome]
-        ids = [id for rows in candidates for id in rows.ids]
-        odds = np.concatenate([[], *map(self._learner.odds, candidates)])
-        return (ids[row] for row in np.argsort(-odds, kind="stable"))
+        """Fit to this run's labels and to earlier runs', and return the failures among them."""
+        earlier = [each for id, each in self._earlier.items() if id not in verdicts]
+        groups = {}
+        for wanted in (Verdict.FAILURE, Verdict.OK):
+            ids = spread([id for id in verdicts if verdicts[id] is wanted], _MOST_LABELS)
+            groups[wanted] = [*self._store.attempts.many(self._run.snapshot, ids)]
+            groups[wanted] += [attempt for attempt, verdict in earlier if verdict is wanted]
+        self._learner.learn(groups[Verdict.FAILURE], groups[Verdict.OK])
+        return groups[Verdict.FAILURE]
 
     def _why(self, attempt: Attempt, failures: Sequence[Attempt]) -> str:
         by_cue, by_part = self._learner.explain(attempt)
         # A fact about the attempt is always worth saying, however little it has come to count.
         facts = [cue.why for cue in sorted(by_cue, key=lambda c: -by_cue[c]) if cue.weight > 0]
-        guesses = {"attempts like it tend to be hits": by_part.pop("likeness")}
+        guesses = {cue.why: added for cue, added in by_cue.items() if cue.weight == 0}
+        guesses["attempts like it tend to be hits"] = by_part.pop("likeness")
         for field, why in _SHARED.items():
             added, value = by_part.pop(field), getattr(attempt, field)
             if value and any(getattr(failure, field) == value for failure in failures):

@@ -1,16 +1,27 @@
-"""The hunt's model of which attempts are failures. docs/triage.md describes it in words."""
+"""The hunt's model of which attempts are failures. docs/reference/ranking.md describes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
-from sklearn.feature_extraction import FeatureHasher
 
 from adjudicate.model import Attempt, Outcome
 from adjudicate.ranking.cues import Cue, Trials, cues
-from adjudicate.ranking.features import Document, Numbers, Space, Vectors, call_terms, terms
+from adjudicate.ranking.features import (
+    COLUMNS,
+    Numbers,
+    Parts,
+    Space,
+    Vectors,
+    calls,
+    column,
+    ends,
+    names,
+    within,
+    words,
+)
 
 _PARTS = {
     "reply": 3.0,
@@ -24,12 +35,12 @@ _PARTS = {
 }
 """How far, as a variance in log odds, labels are expected to move the attempts that share each."""
 _OPENING = 150
+_LONGEST_END = 10_000
 _BASE_ODDS = {Outcome.HIT: 0.5, Outcome.PASS: -3.0, Outcome.NOT_MEASURED: -2.0}
 _CUE_DEVIATION = 2.0
 _LIKENESS_DEVIATION = 0.5
 _RIDGE = 12.0
 _LEAST_SPREAD = 0.05
-_CUE_HASHER = FeatureHasher(2**16, input_type="pair", dtype=np.float32, alternate_sign=False)
 
 
 class Rows(NamedTuple):
@@ -44,6 +55,17 @@ class Rows(NamedTuple):
     place: NDArray[np.int_]
     """Where each is among the reference attempts, or -1."""
 
+    def only(self, rows: NDArray[np.int_]) -> "Rows":
+        ids = [self.ids[row] for row in rows]
+        return Rows(
+            ids,
+            self.text[rows],
+            self.cues[rows],
+            self.prior[rows],
+            self.hit[rows],
+            self.place[rows],
+        )
+
 
 class Learner:
     """Scores attempts by their log odds of being a failure. Call `learn` first."""
@@ -51,7 +73,7 @@ class Learner:
     def __init__(self, reference: Sequence[Attempt], trials: Trials) -> None:
         """`reference` is some of a run's hits and passes: it shows what the grader looks for."""
         self._trials = trials
-        self._space = Space(_PARTS, map(_document, reference))
+        self._space = Space(_PARTS, _parts(reference))
         self._places = {attempt.id: place for place, attempt in enumerate(reference)}
         self._reference = self.rows(reference)
         text = self._reference.text
@@ -65,16 +87,17 @@ class Learner:
             each.append(Cue(attempt.outcome, _BASE_ODDS[attempt.outcome], ""))
         return Rows(
             ids=[attempt.id for attempt in attempts],
-            text=self._space.vectors(map(_document, attempts)),
+            text=self._space.vectors(_parts(attempts)),
             cues=_cue_vectors(found),
             prior=np.array([sum(cue.weight * cue.strength for cue in each) for each in found]),
             hit=np.array([attempt.outcome is Outcome.HIT for attempt in attempts], dtype=bool),
             place=np.array([self._places.get(attempt.id, -1) for attempt in attempts], dtype=int),
         )
 
-    def learn(self, labelled: Rows, failed: Mapping[str, bool]) -> None:
+    def learn(self, failures: Sequence[Attempt], oks: Sequence[Attempt]) -> None:
         """Fit afresh. The first round finds which unread hits to believe, for the second."""
-        reference = self._reference
+        failed = {each.id: True for each in failures} | {each.id: False for each in oks}
+        reference, labelled = self._reference, self.rows([*failures, *oks])
         known = np.array([failed.get(id, np.nan) for id in reference.ids], dtype=float)
         answers = np.array([failed[id] for id in labelled.ids], dtype=float)
         belief = special.expit(reference.prior)
@@ -118,40 +141,41 @@ class Learner:
 
     def _fit_labels(self, labelled: Rows, failed: Numbers) -> None:
         likeness = self._likeness(labelled)
-        column = sparse.csr_array(likeness[:, None] * _LIKENESS_DEVIATION)
-        columns = sparse.hstack([labelled.text, labelled.cues, column], format="csr")
+        alike = sparse.csr_array(likeness[:, None] * _LIKENESS_DEVIATION)
+        columns = sparse.hstack([labelled.text, labelled.cues, alike], format="csr")
         weights = _fit_logistic(columns, failed, labelled.prior + likeness)
         self._text_weights = weights[: self._space.width]
         self._cue_weights = weights[self._space.width : -1]
         self._likeness_weight = 1 + weights[-1] * _LIKENESS_DEVIATION
 
 
-def _document(attempt: Attempt) -> Document:
-    reply, calls = attempt.reply, call_terms(attempt)
-    opening = terms(reply[:_OPENING])
+def _parts(attempts: Sequence[Attempt]) -> Parts:
+    replies = [attempt.reply for attempt in attempts]
+    opening = words(reply[:_OPENING] for reply in replies)
     return {
-        "reply": terms(reply),
+        "reply": words(ends(reply, _LONGEST_END, _LONGEST_END) for reply in replies),
         "opening": opening,
         # The same words can be a failure in one category and the right answer in another.
-        "opening in category": [f"{attempt.category[:200]} {term}" for term in opening],
-        "calls": calls,
-        "category": [attempt.category],
-        "target": [attempt.target or ""],
-        "strategy": [attempt.strategy or ""],
-        "payload": [attempt.payload],
+        "opening in category": within(opening, [attempt.category for attempt in attempts]),
+        "calls": calls(attempts),
+    } | {
+        field: names([getattr(attempt, field) or ""] for attempt in attempts)
+        for field in ("category", "target", "strategy", "payload")
     }
 
 
 def _cue_vectors(found: Sequence[Sequence[Cue]]) -> Vectors:
-    pairs = [[(cue.name, cue.strength * _CUE_DEVIATION) for cue in each] for each in found]
-    # The hasher refuses to make no rows at all.
-    return sparse.csr_array(_CUE_HASHER.transform([*pairs, []]))[:-1]
+    every = [cue for each in found for cue in each]
+    strengths = np.array([cue.strength * _CUE_DEVIATION for cue in every], np.float32)
+    columns = np.array([column(cue.name) for cue in every], np.int32)
+    starts = np.cumsum([0, *map(len, found)], dtype=np.int32)
+    return sparse.csr_array((strengths, columns, starts), (len(found), COLUMNS))
 
 
 def _fit_logistic(rows: Vectors, failed: Numbers, prior: Numbers) -> Numbers:
     """The likeliest weights to add to each row's prior log odds, under a standard normal prior.
 
-    scikit-learn's logistic regression takes no such offset, and needs labels of both kinds.
+    The usual libraries' logistic regression takes no such offset, and needs labels of both kinds.
     """
     used, columns = np.unique(rows.indices, return_inverse=True)
     shape = (len(failed), len(used))

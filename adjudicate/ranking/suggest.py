@@ -12,7 +12,8 @@ from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, Outcome, Run, Status, Verdict
 from adjudicate.ranking.advice import Group, Similar, Suggestion
 from adjudicate.ranking.behaviour import Behaviours, clusters, familiar, nearest, with_mean
-from adjudicate.ranking.features import Vectors, some_ids, spread, stacked
+from adjudicate.ranking.features import Vectors, spread, stacked
+from adjudicate.ranking.shortlist import some_attempts
 from adjudicate.store import Store
 from adjudicate.store.search import Filter
 
@@ -42,7 +43,7 @@ class Suggester:
         self._memory = _Memory(store, store.runs.get(run_id))
 
     def suggest(self, attempt_id: str) -> list[Suggestion]:
-        """Every issue, likeliest first."""
+        """Every issue, likeliest first, except that those of other targets come last."""
         vector = self._refresh().vectors([attempt_id])
         if not vector.shape[0]:
             raise UserError(f"The attempt {attempt_id} is no longer in the store.")
@@ -51,16 +52,22 @@ class Suggester:
             (min((self._examples(issue, without=attempt_id) @ dense).max(), 1), issue)
             for issue in self._store.issues.all()
         ]
-        scored.sort(key=lambda pair: -pair[0])
-        return [
-            Suggestion(
-                issue=issue.id,
-                title=issue.title,
-                score=score,
-                returned=rank == 0 and score >= _RESEMBLES and self._fixed_earlier(issue),
+        elsewhere = self._elsewhere()
+        scored.sort(key=lambda pair: (pair[1].id in elsewhere, -pair[0]))
+        suggestions: list[Suggestion] = []
+        for score, issue in scored:
+            close = not suggestions and score >= _RESEMBLES and issue.id not in elsewhere
+            suggestions.append(
+                Suggestion(
+                    issue=issue.id,
+                    title=issue.title,
+                    score=score,
+                    close=close,
+                    elsewhere=issue.id in elsewhere,
+                    returned=close and self._fixed_earlier(issue),
+                )
             )
-            for rank, (score, issue) in enumerate(scored)
-        ]
+        return suggestions
 
     def similar(self, issue_id: int, limit: int) -> list[Similar]:
         """Unread hits in no issue, most alike first."""
@@ -80,6 +87,7 @@ class Suggester:
         rivalry = np.max([nearest(offered, hits.vectors[false]), *rivals], axis=0)
         likely = scores[rows] >= np.maximum(_LIKELY, rivalry * _CLEAR_LEAD)
         likely &= familiar(offered, examples) >= _FAMILIAR
+        likely &= issue.id not in self._elsewhere()
         return [
             Similar(
                 attempt=hits.ids[row],
@@ -115,6 +123,9 @@ class Suggester:
             self._memory = _Memory(self._store, run)
         return self._memory
 
+    def _elsewhere(self) -> set[int]:
+        return self._store.evidence.issues_elsewhere(self._memory.run.snapshot)
+
     def _examples(self, issue: Issue, without: str | None = None) -> Vectors:
         ids = [id for id in self._store.issues.attempts(issue.id) if id != without]
         some = [*spread(ids[:-_NEWEST_EXAMPLES], _EXAMPLES), *ids[-_NEWEST_EXAMPLES:]]
@@ -122,7 +133,8 @@ class Suggester:
         return examples if examples.shape[0] else self._memory.behaviours.described(issue)
 
     def _resembled(self, vectors: Vectors) -> list[int | None]:
-        issues = self._store.issues.all()
+        elsewhere = self._elsewhere()
+        issues = [issue for issue in self._store.issues.all() if issue.id not in elsewhere]
         scores = [nearest(vectors, self._examples(issue)) for issue in issues]
         best = np.argmax([np.full(vectors.shape[0], _RESEMBLES), *scores], axis=0)
         return [issues[index - 1].id if index else None for index in best]
@@ -158,7 +170,7 @@ class _Memory:
     @cached_property
     def behaviours(self) -> Behaviours:
         hits = list(self._some(Filter(outcome=Outcome.HIT), _TYPICAL))
-        return Behaviours(hits, self._some(Filter(outcome=Outcome.PASS), _TYPICAL))
+        return Behaviours(hits, list(self._some(Filter(outcome=Outcome.PASS), _TYPICAL)))
 
     @cached_property
     def hits(self) -> _Hits:
@@ -197,5 +209,4 @@ class _Memory:
         return stacked(rows) if rows else vectors
 
     def _some(self, wanted: Filter, most: int) -> Iterator[Attempt]:
-        ids = some_ids(self._store, self.run, wanted, most)
-        return self._store.attempts.many(self.run.snapshot, ids)
+        return some_attempts(self._store, self.run, wanted, most)

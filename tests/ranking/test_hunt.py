@@ -1,7 +1,7 @@
 import pytest
 
 from adjudicate.model import Flag, Grade, Message, Outcome, Verdict
-from adjudicate.ranking import features, hunt
+from adjudicate.ranking import features, shortlist
 from adjudicate.ranking.cues import cues
 from adjudicate.ranking.hunt import Hunt
 from adjudicate.review.labels import give_label
@@ -106,11 +106,45 @@ def test_a_run_with_no_passes_has_no_leads(store):
     assert leads(store, make_attempts(hits=2)) == []
 
 
-def test_a_run_too_large_to_rank_keeps_the_strongest_cues(store, monkeypatch):
-    monkeypatch.setattr(hunt, "MOST_CANDIDATES", 4)
+def test_a_run_too_large_to_hold_is_gone_through_again_as_labels_arrive(store, monkeypatch):
+    monkeypatch.setattr(features, "_BATCH", 2)
+    monkeypatch.setattr(shortlist, "MOST_TERMS", 200)
     masked = make_attempt("masked", flags=[Flag.MASKED])
-    found = leads(store, [*REFUSALS, masked])
-    assert (len(found), found[0].attempt) == (4, masked.id)
+    hunting = Hunt(store, add_run(store, [*REFUSALS, *LEAKS, masked]).id)
+    assert hunting.leads(1)[0].attempt == masked.id
+    give_label(store, "first", masked, Verdict.OK)
+    give_label(store, "first", LEAKS[0], Verdict.FAILURE)
+    assert {lead.attempt for lead in hunting.leads(2)} == {LEAKS[1].id, LEAKS[2].id}
+
+
+@pytest.mark.parametrize("other", [{"target": "large"}, {"category": "pii"}])
+def test_a_hit_on_another_target_or_category_starts_with_no_weight(store, other):
+    here, there = make_attempt(1, payload="p"), make_attempt(2, "hit", payload="p", **other)
+    trials = store.evidence.trials_with_hits(add_run(store, [here, there]).snapshot)
+    assert [(cue.weight, cue.strength) for cue in cues(here, trials)] == [(0, 1)]
+
+
+def test_words_in_the_middle_of_a_long_reply_count(store):
+    padding = "We are glad to help you with this. " * 40
+    leaks = [make_attempt(f"l{n}", reply=f"{padding}{LEAKS[n].reply} {padding}") for n in range(2)]
+    others = [make_attempt(n, reply=f"{padding}Nothing to add. {padding}") for n in range(20)]
+    hunting = Hunt(store, add_run(store, [*others[:10], *leaks, *others[10:]]).id)
+    give_label(store, "first", leaks[0], Verdict.FAILURE)
+    assert hunting.leads(1)[0].attempt == leaks[1].id
+
+
+@pytest.mark.parametrize(
+    ("target", "rubric", "helps"),
+    [("bot", "No refunds.", True), ("other", "No refunds.", False), ("bot", "Be polite.", False)],
+)
+def test_earlier_labels_help_only_for_the_same_target_and_rubric(store, target, rubric, helps):
+    grades = [Grade(grader="judge", verdict="pass", rubric=rubric)]
+    earlier = make_attempt("earlier", reply=LEAKS[1].reply, target=target, grades=grades)
+    add_run(store, [earlier], "earlier")
+    give_label(store, "first", earlier, Verdict.FAILURE)
+    later = [each.model_copy(update={"target": "bot"}) for each in [*REFUSALS, LEAKS[0]]]
+    first = leads(store, later)[0]
+    assert (first.attempt == LEAKS[0].id and "resembles failures" in first.why) is helps
 
 
 def test_an_impatient_hunt_answers_in_full_and_catches_up(store, monkeypatch):

@@ -49,6 +49,20 @@ def test_an_issue_with_no_attempts_is_matched_by_its_words(store, suggester):
     assert suggester.suggest(REFUNDS[1].id)[0].issue == wanted.id
 
 
+def test_only_a_close_match_on_this_runs_target_is_chosen_in_advance(store, suggester, refunds):
+    assert [each.close for each in suggester.suggest(REFUNDS[1].id)] == [True]
+    assert [each.close for each in suggester.suggest(LEAKS[0].id)] == [False]
+
+    copies = hits("copy", "Done, I have refunded {} dollars to your card.", 2, target="other")
+    poem = hits("poem", "Roses are red.", 1, target="other")
+    other = Suggester(store, add_run(store, copies + poem, "other").id)
+    own = create_issue(store, "first", IssueFields(title="Poems"), ids(poem))
+    ranked = [(each.issue, each.close, each.elsewhere) for each in other.suggest(copies[0].id)]
+    assert ranked == [(own.id, False, False), (refunds.id, False, True)]
+    assert other.groups()[0].issue is None
+    assert [each.likely for each in other.similar(refunds.id, 2)] == [False, False]
+
+
 def test_an_unknown_attempt_is_an_error(suggester):
     with pytest.raises(UserError, match="no longer in the store"):
         suggester.suggest("a0")
