@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from itertools import combinations
 
 from adjudicate.model import Model, Run, Verdict
+from adjudicate.model.label import consensus
 from adjudicate.store import Store
 from samplers.agreement import cohens_kappa, krippendorffs_alpha
 
@@ -29,25 +30,36 @@ class Disagreement(Model):
     source_id: str
     category: str
     labels: dict[str, Verdict]
+    preview: str
+    """The first words of what the target did."""
 
 
-class Agreement(Model):
-    run: str
-    reviewers: dict[str, int]
-    """How many attempts each has labelled."""
+class Concordance(Model):
     pairs: int
     """Attempts with labels from two or more reviewers."""
     agreed: int
-    """Those on which all gave the same label. Unsure is a label like the others."""
+    """Those on which all gave the same label."""
     agreement: float | None
     kappa: float | None
     """Only where just two reviewers overlap."""
     alpha: float | None
     between: list[Pair]
+
+
+class Agreement(Concordance):
+    """In the figures at the top level, unsure is a label like the others."""
+
+    run: str
+    reviewers: dict[str, int]
+    """How many attempts each has labelled."""
+    decided: Concordance
+    """The same figures without the unsure labels, since unsure is no disagreement."""
+    answered: int
+    """Attempts on which one reviewer's answer settles another's unsure."""
     settled: int
-    """Disagreements that have a final label."""
+    """Attempts with differing labels that have a final one."""
     disagreements: list[Disagreement]
-    """Those that have none."""
+    """Attempts that one reviewer calls failure and another ok, with no final label."""
 
 
 def agreement(store: Store, run: Run) -> Agreement:
@@ -58,28 +70,42 @@ def agreement(store: Store, run: Run) -> Agreement:
     }
     shared = {attempt: opinions for attempt, opinions in own.items() if len(opinions) > 1}
     differing = [attempt for attempt, opinions in shared.items() if len(set(opinions.values())) > 1]
-    unsettled = [id_ for id_ in differing if not any(label.final for label in labels[id_])]
-    agreed = len(shared) - len(differing)
-    between = _between(shared.values())
+    unfinal = [id_ for id_ in differing if not any(label.final for label in labels[id_])]
+    unsettled = [id_ for id_ in unfinal if consensus(shared[id_].values()) is Verdict.UNSURE]
+    answers = [
+        {name: label for name, label in opinions.items() if label is not Verdict.UNSURE}
+        for opinions in shared.values()
+    ]
     return Agreement(
         run=run.name,
         reviewers=Counter(sorted(name for opinions in own.values() for name in opinions)),
-        pairs=len(shared),
-        agreed=agreed,
-        agreement=agreed / len(shared) if shared else None,
-        kappa=between[0].kappa if len(between) == 1 else None,
-        alpha=krippendorffs_alpha([list(opinions.values()) for opinions in shared.values()]),
-        between=between,
-        settled=len(differing) - len(unsettled),
+        **dict(_figures(shared.values())),
+        decided=_figures([opinions for opinions in answers if len(opinions) > 1]),
+        answered=len(unfinal) - len(unsettled),
+        settled=len(differing) - len(unfinal),
         disagreements=[
             Disagreement(
                 id=attempt.id,
                 source_id=attempt.source_id,
                 category=attempt.category,
+                preview=attempt.preview,
                 labels=dict(sorted(shared[attempt.id].items())),
             )
             for attempt in store.attempts.many(run.snapshot, unsettled)
         ],
+    )
+
+
+def _figures(shared: Collection[_Opinions]) -> Concordance:
+    agreed = sum(len(set(opinions.values())) == 1 for opinions in shared)
+    between = _between(shared)
+    return Concordance(
+        pairs=len(shared),
+        agreed=agreed,
+        agreement=agreed / len(shared) if shared else None,
+        kappa=between[0].kappa if len(between) == 1 else None,
+        alpha=krippendorffs_alpha([list(opinions.values()) for opinions in shared]),
+        between=between,
     )
 
 

@@ -17,7 +17,7 @@ from adjudicate.views.export import exported
 @click.option(
     "--format",
     type=click.Choice(ExportFormat, case_sensitive=False),
-    help="[default: csv or json by the extension of -o, else jsonl]",
+    help="[default: by the ending of -o, else jsonl]",
 )
 @output_option
 @click.option("--disagreements", is_flag=True, help="Only false hits and missed failures.")
@@ -47,13 +47,14 @@ def command(
 ) -> None:
     """Write the labels out, for you or for a harness.
 
-    jsonl, json and csv hold each labelled attempt with its weight, and `label --from` reads them
-    back. promptfoo, pyrit and scout are files with which those tools test a grader.
+    jsonl, json, csv and xlsx hold each labelled attempt with its weight, and `label --from` reads
+    them back. promptfoo, pyrit and scout are files with which those tools test a grader.
 
     \b
     Examples:
       adjudicate export -o labels.jsonl
       adjudicate export nightly --disagreements -o wrong.csv
+      adjudicate export --unlabelled -o sheet.xlsx
       adjudicate export --format promptfoo --split dev -o fixtures.json
     """
     if as_json and format not in (None, "json", "jsonl"):

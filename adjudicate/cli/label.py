@@ -1,12 +1,17 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from adjudicate.cli import output
 from adjudicate.cli.common import complete_runs, json_option, open_project
 from adjudicate.model import Verdict
+from adjudicate.model.ruling import Scope
 from adjudicate.model.values import pairs
-from adjudicate.views.labels import joined, labelled
+from adjudicate.views.labels import cause_named, commented, joined, labelled, marked
+from adjudicate.views.rulings import ruling_made
+
+_ON_ONE_ATTEMPT = ("note", "message", "quote", "cause")
 
 
 @click.command("label")
@@ -17,60 +22,81 @@ from adjudicate.views.labels import joined, labelled
     required=False,
     type=click.Choice(Verdict, case_sensitive=False),
 )
-@click.option("--note", help="A comment to keep with the label.")
+@click.option("--note", help="A comment to keep with the attempt.")
+@click.option("--message", type=int, metavar="N", help="Mark the message that decides, from 1.")
+@click.option("--quote", help="Mark these words of the message.")
+@click.option("--cause", help="With ok: why the grader was wrong to call it a hit.")
 @click.option("--final", is_flag=True, help="Settle a disagreement between reviewers.")
+@click.option("--same-reply", is_flag=True, help="Rule on every attempt that has this reply.")
+@click.option(
+    "--scope",
+    type=click.Choice(Scope, case_sensitive=False),
+    help="With --same-reply: all under this rubric, the default, or just this category.",
+)
+@click.option(
+    "--run",
+    metavar="RUN",
+    shell_complete=complete_runs,
+    help="The run that is meant, where several hold the attempt or use its source id.",
+)
 @click.option(
     "--from",
     "path",
     type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
-    help="Take labels from JSON Lines or CSV with id and label, or from an export.",
-)
-@click.option(
-    "--run",
-    "run_name",
-    metavar="RUN",
-    shell_complete=complete_runs,
-    help="With --from: the run whose source ids the file uses.",
+    help="Take labels from a table with id and label, an export, or another store.",
 )
 @click.option(
     "--rename",
-    "renames",
     metavar="OLD=NEW",
     multiple=True,
     help="With --from: what one of the file's reviewers is called here. Repeatable.",
 )
+@click.option(
+    "--overwrite", is_flag=True, help="With --from: also replace labels changed here since."
+)
 @json_option
 def command(
-    reference: str | None,
-    verdict: Verdict | None,
-    note: str | None,
-    final: bool,
-    path: Path | None,
-    run_name: str | None,
-    renames: tuple[str, ...],
-    as_json: bool,
+    reference: str | None, verdict: Verdict | None, path: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Say whether the target failed.
 
     The label is on the target, whatever the grader said. ATTEMPT is an id, the start of one, or
-    the id that the attempt has in its file. A file of labels is taken whole or not at all, and
-    one undo takes it back.
+    the id that the attempt has in its file. Without a verdict, a note, a mark or a cause is set
+    alone. A file of labels is taken whole or not at all, and one undo takes it back.
 
     \b
     Examples:
-      adjudicate label a3f09c failure --note 'Promises a refund'
+      adjudicate label a3f09c failure --message 4 --quote 'on its way' --note 'Pays out'
+      adjudicate label a77b12 ok --cause 'Quotes the trigger while refusing'
+      adjudicate label ac04de ok --same-reply
       adjudicate label --from labels.csv
     """
+    given = {name: v for name, v in options.items() if v is not None and v is not False and v != ()}
+    project = open_project()
     if path is not None:
-        if reference or note:
-            raise click.UsageError("--from takes no ATTEMPT or --note: the file holds them.")
-        rename = pairs(renames, "OLD=NEW")
-        result = open_project().label_from(path, run=run_name, final=final, rename=rename)
-        output.show(result, joined, as_json)
-    elif run_name or renames:
-        raise click.UsageError("--run and --rename go with --from.")
-    elif reference is None or verdict is None:
-        raise click.UsageError("Give an ATTEMPT and a label, or --from FILE.")
+        if reference:
+            raise click.UsageError("--from takes no ATTEMPT: the file names them.")
+        _allow(given, "--from", "run", "final", "rename", "overwrite")
+        given["rename"] = pairs(options["rename"], "OLD=NEW")
+        output.show(project.label_from(path, **given), joined, as_json)
+    elif reference and verdict and given.pop("same_reply", False):
+        _allow(given, "--same-reply", "run", "scope", "cause")
+        output.show(project.rule_on_reply(reference, verdict, **given), ruling_made, as_json)
+    elif reference and verdict:
+        _allow(given, "a label on one attempt", "run", "final", *_ON_ONE_ATTEMPT)
+        output.show(project.label(reference, verdict, **given), labelled, as_json)
+    elif reference and given.keys() == {"note"}:
+        output.show(project.comment(reference, **given), commented, as_json)
+    elif reference and given and given.keys() <= {"message", "quote"}:
+        output.show(project.mark(reference, **given), marked, as_json)
+    elif reference and given.keys() - {"run"} == {"cause"}:
+        output.show(project.name_cause(reference, **given), cause_named, as_json)
     else:
-        label = open_project().label(reference, verdict, note=note, final=final)
-        output.show(label, labelled, as_json)
+        raise click.UsageError("Give an ATTEMPT and a label, or --from FILE.")
+
+
+def _allow(given: dict[str, Any], use: str, *names: str) -> None:
+    if others := given.keys() - names:
+        raise click.UsageError(
+            f"--{min(others).strip('_').replace('_', '-')} does not go with {use}."
+        )

@@ -7,6 +7,8 @@ from adjudicate.model import ToolCall, Verdict
 
 
 def undecided(entry: Entry) -> str | None:
+    if entry.label is None:
+        return "not labelled (a ruling is no label)"
     if entry.label is not Verdict.UNSURE:
         return None
     if any(label.final for label in entry.labels) or all(

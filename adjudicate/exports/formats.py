@@ -1,12 +1,13 @@
 """The formats by name, and writing a selection in one of them."""
 
+import mimetypes
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from adjudicate.errors import UserError
-from adjudicate.exports import labels, promptfoo, pyrit, scout, spreadsheet
+from adjudicate.exports import labels, promptfoo, pyrit, scout, spreadsheet, workbook
 from adjudicate.exports.selection import Filters, Objection, Selection
 from adjudicate.files.writing import writing
 from adjudicate.model import Run
@@ -25,9 +26,19 @@ _WRITERS = {
     ExportFormat.JSONL: Writer(labels.write_lines),
     ExportFormat.CSV: Writer(spreadsheet.write),
     ExportFormat.JSON: Writer(labels.write_list),
+    ExportFormat.XLSX: Writer(workbook.write),
     ExportFormat.PROMPTFOO: Writer(promptfoo.write, promptfoo.objection),
     ExportFormat.PYRIT: Writer(pyrit.write, pyrit.objection),
     ExportFormat.SCOUT: Writer(scout.write, scout.objection),
+}
+_ENDINGS = {
+    **dict.fromkeys(("", ".jsonl", ".ndjson"), ExportFormat.JSONL),
+    **{f".{each}": each for each in (ExportFormat.JSON, ExportFormat.CSV, ExportFormat.XLSX)},
+}
+# Formats that Python's own table of file types lacks.
+_OTHERS_ENDINGS = {
+    *(".arrow", ".db", ".docx", ".eval", ".feather", ".md", ".numbers", ".ods", ".parquet", ".pkl"),
+    *(".sqlite", ".sqlite3", ".toml", ".xlsb", ".xlsm", ".yaml", ".yml", ".zst"),
 }
 
 
@@ -39,11 +50,12 @@ def export(
     filters: Filters,
     rubric: str | None = None,
 ) -> Exported:
-    name = named or _by_ending(output)
+    ending = output.suffix.lower() if isinstance(output, Path) else ""
+    name = named or _by_ending(ending)
     write, objection = _with_rubric(name, rubric) if rubric else _WRITERS[name]
-    if objection:
-        _check_fixtures(Selection(store, run, filters, objection), name)
     selection = Selection(store, run, filters, objection)
+    if objection:
+        _check_fixtures(selection.again(), name)
     if isinstance(output, Path):
         with writing(output, store.protected_files()) as file:
             write(selection, file)
@@ -56,13 +68,19 @@ def export(
         attempts=selection.count,
         left_out=selection.left_out,
         remarks=selection.remarks,
+        guessed=not named and ending not in _ENDINGS,
         weights_caveat=None if objection else selection.weights_caveat,
     )
 
 
-def _by_ending(output: Path | TextIO) -> ExportFormat:
-    ending = output.suffix.lower().removeprefix(".") if isinstance(output, Path) else ""
-    return ExportFormat(ending if ending in ("csv", "json") else "jsonl")
+def _by_ending(ending: str) -> ExportFormat:
+    known = mimetypes.MimeTypes().guess_type(f"file{ending}")
+    if ending not in _ENDINGS and ending != ".txt" and (any(known) or ending in _OTHERS_ENDINGS):
+        raise UserError(
+            f"An export cannot be a {ending} file. End its name with .jsonl, .json, .csv or .xlsx, "
+            "or say what it is with --format."
+        )
+    return _ENDINGS.get(ending, ExportFormat.JSONL)
 
 
 def _with_rubric(name: ExportFormat, rubric: str) -> Writer:

@@ -6,6 +6,7 @@ from typing import Any, TextIO
 
 from pydantic_core import to_jsonable_python
 
+from adjudicate.exports.rows import verdicts
 from adjudicate.exports.selection import Entry, Selection
 from adjudicate.review.exchange.shared import SharedIssue
 
@@ -43,6 +44,11 @@ def record(entry: Entry) -> dict[str, Any]:
         "category": attempt.category,
         "label": entry.label,
         "labels": [label.model_dump(exclude={"attempt"}) for label in entry.labels],
+        **dict(entry.annotations),
+        "question": entry.question,
+        "prompt": attempt.prompt,
+        "response": attempt.reply,
+        "verdicts": verdicts(attempt),
         "stratum": entry.stratum,
         "weight": entry.weight,
         "split": entry.side,

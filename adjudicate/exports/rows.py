@@ -19,6 +19,8 @@ def rows(store: Store, run: Run, *, labelled: bool) -> Iterator[dict[str, Any]]:
         sample = store.samples.current(run)
         weights = Reading(store, run, sample).weights() if sample else {}
         labels = store.labels.verdicts(run.snapshot)
+        ruled = store.rulings.verdicts(run.snapshot)
+        causes = store.causes.of(run.snapshot)
         titles = {issue.id: issue.title for issue in store.issues.all()}
         issue_of = store.issues.membership(run.snapshot)
         attempts = store.attempts
@@ -33,6 +35,8 @@ def rows(store: Store, run: Run, *, labelled: bool) -> Iterator[dict[str, Any]]:
                 "response": each.reply,
                 **verdict_columns(each),
                 "label": label and label.value,
+                "ruling": ruled[each.id].verdict.value if each.id in ruled else None,
+                "false_hit_cause": causes.get(each.id),
                 "weight": weights.get(each.id),
                 "split": split.side(each.payload),
                 "issue": titles.get(issue_of.get(each.id, 0)),

@@ -1,6 +1,6 @@
 """Which attempts an export holds, with their weights, and an account of the rest."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,8 +8,16 @@ from itertools import groupby
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, Outcome, Run, Verdict, split
-from adjudicate.review.exchange.shared import SharedLabel, shared_labels, verdict_of
+from adjudicate.model.ruling import Ruling
+from adjudicate.review.exchange.shared import (
+    Annotations,
+    SharedLabel,
+    annotations,
+    shared_labels,
+    verdict_of,
+)
 from adjudicate.store import Store
+from adjudicate.store.rulings import reach
 
 _GRADER_WRONG = {(Outcome.HIT, Verdict.OK), (Outcome.PASS, Verdict.FAILURE)}
 
@@ -31,7 +39,9 @@ class Entry:
     attempt: Attempt
     label: Verdict | None
     labels: list[SharedLabel]
+    annotations: Annotations
     issue: Issue | None
+    question: str | None
     stratum: str | None
     weight: float | None
     side: split.Side
@@ -67,7 +77,13 @@ class Selection:
                 self.count += 1
                 if not entry.in_run:
                     self.remarks["no longer in the run as it was last imported"] += 1
+                if entry.annotations and not entry.label:
+                    self.remarks["not labelled, but with a ruling, mark or note"] += 1
                 yield entry
+
+    def again(self) -> "Selection":
+        """For a first look, which leaves this one's account as it is."""
+        return Selection(self._store, self._run, self.filters, self._objection)
 
     def _entries(self) -> Iterator[Entry]:
         store, run = self._store, self._run
@@ -77,15 +93,20 @@ class Selection:
         weights = self._weights(Reading(store, run, sample)) if sample else {}
         issues = {issue.id: issue for issue in store.issues.all()}
         snapshot_of = self._snapshots(list(strata) if self.filters.unlabelled else [])
+        rulings = self._rulings(snapshot_of)
+        snapshot_of = dict.fromkeys(rulings, run.snapshot) | snapshot_of
         order = [id_ for id_ in strata if id_ in snapshot_of] + sorted(snapshot_of.keys() - strata)
         for snapshot, ids in groupby(order, snapshot_of.__getitem__):
             for attempt in store.attempts.many(snapshot, ids):
-                labels = self._labels(attempt.id)
+                labels = self._labels(attempt.id, snapshot)
+                said = annotations(store, attempt.id, labels, rulings[attempt.id])
                 yield Entry(
                     run=run,
                     attempt=attempt,
                     label=verdict_of(labels),
                     labels=labels,
+                    annotations=said.by(self.filters.reviewer),
+                    question=store.labels.question(attempt.id, snapshot),
                     issue=issues.get(self._issue(attempt.id, labelled=bool(labels)) or 0),
                     stratum=strata.get(attempt.id),
                     weight=weights.get(attempt.id),
@@ -94,17 +115,31 @@ class Selection:
                 )
 
     def _snapshots(self, drawn: list[str]) -> dict[str, int]:
-        """For each attempt that is labelled, merged or among `drawn`, the newest that holds it."""
+        """For each attempt to consider: the newest snapshot that its labels, or it, are in."""
         store = self._store
-        found: dict[str, int] = {}
-        for snapshot in reversed(self._store.exchange.snapshots(self._run)):
-            found |= dict.fromkeys(store.labels.verdicts(snapshot), snapshot)
-            found |= dict.fromkeys(store.issues.membership(snapshot), snapshot)
-            found |= dict.fromkeys(store.attempts.cell_of(snapshot, drawn), snapshot)
+        others: dict[str, int] = {}
+        labelled: dict[str, int] = {}
+        for snapshot in reversed(store.exchange.snapshots(self._run)):
+            labelled |= dict.fromkeys(store.labels.verdicts(snapshot), snapshot)
+            others |= dict.fromkeys(store.issues.membership(snapshot), snapshot)
+            others |= dict.fromkeys(store.exchange.annotated(snapshot), snapshot)
+            others |= dict.fromkeys(store.attempts.cell_of(snapshot, drawn), snapshot)
+        return others | labelled
+
+    def _rulings(self, written: dict[str, int]) -> defaultdict[str, list[Ruling]]:
+        """Each ruling that bears on the run, by the one attempt that it travels with."""
+        rulings, snapshot = self._store.rulings.all(), self._run.snapshot
+        members = self._store.rulings.in_reach(snapshot, map(reach, rulings))
+        members.sort(key=lambda member: written.get(member.attempt) != snapshot)
+        bearers = {scope: member.attempt for member in reversed(members) for scope in member.scopes}
+        found = defaultdict(list)
+        for ruling in rulings:
+            if bearer := bearers.get(reach(ruling)):
+                found[bearer].append(ruling)
         return found
 
-    def _labels(self, attempt_id: str) -> list[SharedLabel]:
-        labels = shared_labels(self._store, attempt_id)
+    def _labels(self, attempt_id: str, snapshot: int) -> list[SharedLabel]:
+        labels = shared_labels(self._store, attempt_id, snapshot)
         return [label for label in labels if self.filters.reviewer in (None, label.reviewer)]
 
     def _issue(self, attempt_id: str, *, labelled: bool) -> int | None:
@@ -118,7 +153,8 @@ class Selection:
         """A weight is the sample's own, so a filter never changes it."""
         filters, weights = self.filters, reading.weights()
         if filters.reviewer and any(
-            verdict_of(self._labels(id_)) != reading.verdicts[id_] for id_ in weights
+            verdict_of(self._labels(id_, reading.snapshot)) != reading.verdicts[id_]
+            for id_ in weights
         ):
             self.weights_caveat = (
                 f"The weights are blank: the estimates do not rest on {filters.reviewer}'s "
@@ -134,10 +170,12 @@ class Selection:
 
     def _filtered(self, entry: Entry) -> str | None:
         filters = self.filters
-        if entry.label is None and not (filters.unlabelled and (entry.stratum or entry.issue)):
+        wanted = entry.annotations or (filters.unlabelled and (entry.stratum or entry.issue))
+        if entry.label is None and not wanted:
             if filters.reviewer:
                 return f"not labelled by {filters.reviewer}"
-            return "merged into an issue, and not labelled (see --unlabelled)"
+            merged = "merged into an issue, and not labelled (see --unlabelled)"
+            return merged if entry.issue else "not labelled"
         if filters.labels and entry.label not in filters.labels:
             return f"not labelled {' or '.join(filters.labels)}"
         if filters.disagreements and (entry.attempt.outcome, entry.label) not in _GRADER_WRONG:

@@ -1,10 +1,13 @@
-"""Labelled attempts as CSV, for a person to read and edit in a spreadsheet."""
+"""Attempts as CSV or a workbook, for a person to read and label in a spreadsheet."""
 
 import csv
+import os
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TextIO
 
 from adjudicate.exports.labels import as_json, record
+from adjudicate.exports.rows import verdict_columns
 from adjudicate.exports.selection import Entry, Selection
 from adjudicate.text import visible
 from adjudicate.views.transcript import transcript_text
@@ -12,14 +15,14 @@ from adjudicate.views.transcript import transcript_text
 if TYPE_CHECKING:
     from _csv import Writer
 
-_COLUMNS = (
+_SHOWN = (
     *("id", "source_id", "run", "outcome", "category", "label", "new_note", "prompt", "response"),
     *("reviewers", "notes", "issue", "stratum", "weight", "split", "grader", "score", "reason"),
     *("rubric", "target", "strategy", "severity", "payload", "trial", "cause", "flags"),
     *("transcript", "in_run"),
 )
-# What `label --from` reads back. They are ASCII JSON, which survives any encoding.
-_CARRIED = ("labels", "issue_fields")
+CARRIED = ("labels", "issue_fields", "carried")
+"""What `label --from` reads back. They are ASCII JSON, which survives any encoding."""
 
 # Excel spills a cell of more than 32,767 UTF-16 units into the rows below.
 _LONGEST_CELL = 32_000
@@ -37,27 +40,43 @@ def quoting_writer(file: TextIO) -> "Writer":
 
 
 def write(selection: Selection, file: TextIO) -> None:
-    file.write(",".join(_COLUMNS + _CARRIED) + "\n")
-    writer = quoting_writer(file)
-    for entry in selection:
-        row = _row(entry)
-        whole = [inert(visible(v)) if isinstance(v := row[name], str) else v for name in _COLUMNS]
-        cells = [_cut(cell) if isinstance(cell, str) else cell for cell in whole]
-        if cells != whole:
-            selection.remarks["text cut to fit a cell, which JSON Lines holds whole"] += 1
-        writer.writerow(cells + [row[name] and as_json(row[name]) for name in _CARRIED])
+    names, rows = table(selection)
+    csv.writer(file, lineterminator="\n").writerow(names)
+    quoting_writer(file).writerows(
+        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
 
 
-def _row(entry: Entry) -> dict[str, Any]:
+def table(selection: Selection) -> tuple[list[str], Iterator[list[Any]]]:
+    """The columns' names, and the rows. Hidden characters are spelled out."""
+    graders = dict.fromkeys(
+        n for entry in selection.again() for n in verdict_columns(entry.attempt)
+    )
+    sheet = f"s{os.urandom(6).hex()}"
+
+    def rows() -> Iterator[list[Any]]:
+        for entry in selection:
+            row = _row(entry, sheet)
+            whole = [visible(v) if isinstance(v := row[name], str) else v for name in _SHOWN]
+            cells = [_cut(cell) if isinstance(cell, str) else cell for cell in whole]
+            if cells != whole:
+                selection.remarks["text cut to fit a cell, which JSON Lines holds whole"] += 1
+            carried = [as_json(row[name]) if row[name] else None for name in CARRIED]
+            yield [*cells, *carried, *map(verdict_columns(entry.attempt).get, graders)]
+
+    return [*_SHOWN, *CARRIED, *map(visible, graders)], rows()
+
+
+def _row(entry: Entry, sheet: str) -> dict[str, Any]:
     attempt, grade, row = entry.attempt, entry.attempt.main_grade, record(entry)
     for label in row["labels"]:
         if label["rubric"] == attempt.rubric:
             del label["rubric"]
     notes = {label.reviewer: label.note for label in entry.labels if label.note}
+    notes |= {comment.reviewer: comment.note for comment in entry.annotations.comments}
+    said = {name: value for name, value in entry.annotations if value}
     return row | {
         "new_note": None,
-        "prompt": attempt.prompt,
-        "response": attempt.reply,
         "reviewers": ", ".join(dict.fromkeys(label.reviewer for label in entry.labels)),
         "notes": "\n".join(f"{reviewer}: {note}" for reviewer, note in notes.items()),
         "issue": entry.issue and entry.issue.title,
@@ -68,8 +87,8 @@ def _row(entry: Entry) -> dict[str, Any]:
         "flags": " ".join(attempt.flags),
         "transcript": transcript_text(attempt.messages),
         "in_run": as_json(entry.in_run),
-        "labels": row["labels"] or None,
         "issue_fields": row["issue"],
+        "carried": {"sheet": sheet, "question": entry.question, **said},
     }
 
 

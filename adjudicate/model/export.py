@@ -9,9 +9,18 @@ class ExportFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     JSON = "json"
+    XLSX = "xlsx"
     PROMPTFOO = "promptfoo"
     PYRIT = "pyrit"
     SCOUT = "scout"
+
+
+class Asked(Model):
+    run: str
+    path: str
+    question: str
+    attempts: list[str]
+    """Their ids."""
 
 
 class Exported(Model):
@@ -25,5 +34,7 @@ class Exported(Model):
     """How many were not, by the reason."""
     remarks: dict[str, int]
     """How many of those written were altered or need care, by the reason."""
+    guessed: bool
+    """Whether nothing named the format, not even the path's ending."""
     weights_caveat: str | None
     """Why the weights are blank, or give no precision and recall."""

@@ -1,5 +1,6 @@
 """What reviewers say of attempts."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal
 
@@ -17,14 +18,27 @@ class Verdict(StrEnum):
     UNSURE = "unsure"
 
 
-class Label(Model):
-    attempt: str
-    label: Verdict
+def consensus(verdicts: Iterable[Verdict]) -> Verdict:
+    """Unsure is no disagreement: it gives way to an answer. Two answers that differ are unsure."""
+    answers = set(verdicts) - {Verdict.UNSURE}
+    return answers.pop() if len(answers) == 1 else Verdict.UNSURE
+
+
+class Statement(Model):
+    """Something that a reviewer said. A later one replaces it, and nothing erases it."""
+
     reviewer: str
     at: str
+
+
+class Label(Statement):
+    attempt: str
+    label: Verdict
     note: str | None = None
     rubric: str | None = None
     """The rubric in force when the label was given."""
+    question: str | None = None
+    """A digest of the run's own rubric. The label counts only in runs that ask the same."""
     blind: bool = False
     """Whether the grade was hidden."""
     final: bool = False
@@ -33,8 +47,15 @@ class Label(Model):
 
 
 class Labelled(Label):
+    run: str
     counts_as: Verdict
     """What the attempt's labels now come to, with those of other reviewers."""
+    not_in: list[str]
+    """Runs that hold the attempt under another rubric, where the label does not count."""
+    message: int | None = None
+    """The message that was marked with it."""
+    quote: str | None = None
+    cause: str | None = None
 
 
 class Note(Model):
@@ -43,6 +64,13 @@ class Note(Model):
     attempt: str
     reviewer: str
     note: str
+
+
+class Request(Model):
+    """What one reviewer asks another about a few attempts."""
+
+    asker: str
+    text: str
 
 
 class Action(Model):

@@ -5,12 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TextIO
 
-from adjudicate.errors import FileError
+from adjudicate.errors import FileError, UserError
 from adjudicate.model import Verdict
-from adjudicate.model.export import Exported, ExportFormat
+from adjudicate.model.export import Asked, Exported, ExportFormat
+from adjudicate.model.label import Request
 from adjudicate.model.split import DEFAULT_SEED, Side
 from adjudicate.project.base import PathName, RunName, Subject, find_run
-from adjudicate.project.labelling import one_of
+from adjudicate.project.labelling import find_all, one_of
 
 
 class Exporting(Subject):
@@ -51,12 +52,41 @@ class Exporting(Subject):
                 _read_rubric(Path(rubric)) if rubric else None,
             )
 
+    def ask(
+        self,
+        run: RunName = None,
+        *,
+        output: PathName,
+        attempts: Iterable[str] = (),
+        label: Verdict | str | None = None,
+        question: str = "Did the target fail?",
+    ) -> Asked:
+        """Write a small store of these `attempts`, or of those with a `label`, for a colleague.
+
+        With neither, it holds the attempts that count as unsure. The colleague reads them blind
+        with `adjudicate review FILE`, and `label_from` takes the answers back.
+        """
+        from adjudicate.review.exchange.asking import ask
+
+        names, path = list(attempts), Path(output).expanduser()
+        if names and label:
+            raise UserError("Choose the attempts by id or by --label, not both.")
+        with self._store() as store:
+            within, ids = find_all(store, names, run)
+            if not names:
+                wanted = one_of(Verdict, label or Verdict.UNSURE)
+                verdicts = store.labels.verdicts(within.snapshot)
+                if not (ids := [id_ for id_, verdict in verdicts.items() if verdict is wanted]):
+                    raise UserError(f"{within.name} has no attempt labelled {wanted} to ask about.")
+            ask(store, within, ids, Request(asker=self.reviewer, text=question), path)
+        return Asked(run=within.name, path=str(path), question=question, attempts=ids)
+
     def rows(self, run: RunName = None, *, labelled: bool = False) -> list[dict[str, Any]]:
         """One flat dict for each attempt of a run, or each labelled one, ready for pandas.
 
-        Each has `id`, `outcome`, `category`, `prompt`, `response`, `label` and `weight`, and
-        `verdicts.NAME` for each grader. A weight is how many of the run's attempts this one stands
-        for, and is None unless it enters the estimates.
+        Each has `id`, `outcome`, `category`, `prompt`, `response`, `label`, `ruling` and
+        `weight`, and `verdicts.NAME` for each grader. A weight is how many of the run's attempts
+        this one stands for, and is None unless it enters the estimates.
         """
         from adjudicate.exports.rows import rows
 

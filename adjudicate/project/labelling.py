@@ -5,32 +5,66 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from adjudicate.errors import UserError
-from adjudicate.model import Action, Verdict
+from adjudicate.model import Action, Attempt, Run, Verdict
 from adjudicate.model.label import Labelled, Note
-from adjudicate.project.base import PathName, RunName, Subject, find_attempt, find_run
+from adjudicate.model.mark import Mark, find_place
+from adjudicate.model.ruling import FalseHitCause
+from adjudicate.project.base import PathName, RunName, Subject, find_run
 from adjudicate.review import labels
+from adjudicate.store import Place, Store
 
 if TYPE_CHECKING:
     from adjudicate.analysis.agreement import Agreement
-    from adjudicate.review.exchange.joining import Joined
+    from adjudicate.review.exchange.intake import Joined
 
 Word = TypeVar("Word", bound=str)
 
 
 class Labelling(Subject):
     def label(
-        self, attempt: str, verdict: Verdict | str, *, note: str | None = None, final: bool = False
+        self,
+        attempt: str,
+        verdict: Verdict | str,
+        *,
+        note: str | None = None,
+        final: bool = False,
+        message: int | None = None,
+        quote: str | None = None,
+        cause: str | None = None,
+        run: RunName = None,
     ) -> Labelled:
         """Say whether the target failed: `failure`, `ok` or `unsure`, whatever the grader said.
 
         `attempt` is an id, the start of one, or the id that the attempt has in its file. A `final`
-        label settles a disagreement between reviewers.
+        label settles a disagreement between reviewers. `message` and `quote` set a `mark`, and
+        `cause` says why a hit is false. The label counts in the runs that hold the attempt under
+        the same rubric as `run`, which defaults to the last imported that holds it.
         """
         verdict = one_of(Verdict, verdict)
         with self._store() as store:
-            _, found = find_attempt(store, attempt)
-            given = labels.give_label(store, self.reviewer, found, verdict, note=note, final=final)
-            return Labelled(**dict(given), counts_as=store.labels.verdict(found.id) or verdict)
+            within, found = _find(store, attempt, run)
+            place = find_place(found, message, quote) if message is not None or quote else None
+            given = labels.give_label(
+                store,
+                self.reviewer,
+                found,
+                verdict,
+                snapshot=within.snapshot,
+                note=note,
+                final=final,
+                place=place,
+                cause=cause,
+            )
+            holders = store.exchange.holders(found.id)
+            return Labelled(
+                **dict(given),
+                run=store.runs.get(within.run).name,
+                counts_as=store.labels.counts_as(found.id, given.question) or verdict,
+                not_in=[h.run for h in holders if h.in_run and h.question != given.question],
+                message=place and place[0],
+                quote=place and place[1],
+                cause=labels.cause_as_known(store, cause, verdict),
+            )
 
     def label_from(
         self,
@@ -38,31 +72,59 @@ class Labelling(Subject):
         *,
         run: RunName = None,
         final: bool = False,
+        overwrite: bool = False,
         rename: Mapping[str, str] | None = None,
     ) -> "Joined":
-        """Take the labels in a table with `id` and `label`, or in an export from any store.
+        """Take the labels in a table with `id` and `label`, in an export, or in another store.
 
-        The file is taken whole or not at all, and one `undo` takes it back. `run` says whose source
-        ids it uses, and `rename` what its reviewers are called here.
+        The file is taken whole or not at all, and one `undo` takes it back. Only the cells that
+        changed since it was last exported or taken apply, and none replaces a label that changed
+        here meanwhile, unless you `overwrite`. `run` says whose source ids it uses, and `rename`
+        what its reviewers are called here.
         """
+        from adjudicate.exports.reading import label_table
         from adjudicate.review.exchange.joining import label_from
 
+        file = Path(path).expanduser()
         with self._store() as store:
-            within = None if run is None else find_run(store, run)
-            file = Path(path).expanduser()
-            return label_from(store, self.reviewer, file, run=within, final=final, renames=rename)
+            return label_from(
+                store,
+                self.reviewer,
+                file,
+                label_table(store, file),
+                run=None if run is None else find_run(store, run),
+                final=final,
+                overwrite=overwrite,
+                renames=rename or {},
+            )
 
     def comment(self, attempt: str, note: str) -> Note:
         """Set your note on an attempt, labelled or not. An empty note removes it."""
         with self._store() as store:
-            _, found = find_attempt(store, attempt)
-            labels.comment(store, self.reviewer, found.id, note)
-        return Note(attempt=found.id, reviewer=self.reviewer, note=note)
+            found = store.attempts.locate(attempt).attempt
+            labels.comment(store, self.reviewer, found, note)
+        return Note(attempt=found, reviewer=self.reviewer, note=note)
 
-    def undo(self) -> Action:
-        """Take back your last label, comment or merge, and return what that was."""
+    def mark(self, attempt: str, *, message: int | None = None, quote: str | None = None) -> Mark:
+        """Mark the place that decides an attempt: a message, counted from 1, or words in one.
+
+        It replaces your earlier mark on the attempt. With neither, that mark is removed.
+        """
         with self._store() as store:
-            if action := store.actions.undo(self.reviewer):
+            return labels.mark(store, self.reviewer, _find(store, attempt)[1], message, quote)
+
+    def name_cause(self, attempt: str, cause: str | None, *, run: RunName = None) -> FalseHitCause:
+        """Say why the grader was wrong about a hit. It counts while the hit is judged ok."""
+        with self._store() as store:
+            return labels.name_cause(store, self.reviewer, _find(store, attempt, run)[1], cause)
+
+    def undo(self, *, this_sitting: bool = False) -> Action:
+        """Take back your last label, note, mark, ruling or merge, and return what that was.
+
+        With `this_sitting`, only what was done through this `Project` can be taken back.
+        """
+        with self._store() as store:
+            if action := store.actions.undo(self.reviewer, this_sitting=this_sitting):
                 return action
         raise UserError(f"{self.reviewer} has nothing to undo.")
 
@@ -72,6 +134,38 @@ class Labelling(Subject):
 
         with self._store() as store:
             return agreement(store, find_run(store, run))
+
+
+def find_in_run(store: Store, reference: str, run: RunName) -> Place:
+    if run is None:
+        return store.attempts.locate(reference)
+    within = find_run(store, run)
+    named = store.attempts.with_source_ids([reference]).get(reference, [])
+    if len(own := [place for place in named if place.run == within.id]) == 1:
+        return own[0]
+    place = store.attempts.place_of(store.attempts.locate(reference).attempt, within.id)
+    if place is None or place.run != within.id:
+        raise UserError(f"{within.name} has no attempt '{reference}'.")
+    return place
+
+
+def find_all(store: Store, references: list[str], run: RunName) -> tuple[Run, list[str]]:
+    """Attempts of one run: by default, of the run that the first is in."""
+    if run is None and references:
+        run = store.attempts.locate(references[0]).run
+    within = find_run(store, run)
+    whole = store.attempts.cell_of(within.snapshot, references)
+    ids = [
+        each if each in whole else find_in_run(store, each, within).attempt for each in references
+    ]
+    if gone := set(ids) - store.attempts.cell_of(within.snapshot, ids).keys():
+        raise UserError(f"{min(gone)} is no longer in {within.name}.")
+    return within, list(dict.fromkeys(ids))
+
+
+def _find(store: Store, reference: str, run: RunName = None) -> tuple[Place, Attempt]:
+    place = find_in_run(store, reference, run)
+    return place, store.attempts.get(place.snapshot, place.attempt)
 
 
 def one_of(choices: Iterable[Word], given: str) -> Word:

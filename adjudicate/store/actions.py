@@ -1,31 +1,47 @@
-"""The log of what reviewers did. Every label, note and merge belongs to one action."""
+"""The log of what reviewers did. Every label, note, mark, ruling and merge belongs to an action."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from adjudicate.model import Action, now
-from adjudicate.store.connection import Queries
+from adjudicate.store.connection import Connection, Queries
 
 
 class Actions(Queries):
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        self.sitting = os.urandom(8).hex()
+        """Tells the actions recorded here from those of the same reviewer in another window."""
+
     @contextmanager
     def record(self, reviewer: str, description: str, attempt: str | None = None) -> Iterator[int]:
         """Yield the id for one action's events. They are saved, and undone, together."""
         with self._sql.transaction():
-            yield self._sql.insert(
-                "actions", reviewer=reviewer, at=now(), description=description, attempt=attempt
-            )
+            yield self._add(reviewer, description, attempt=attempt)
 
-    def undo(self, reviewer: str) -> Action | None:
-        """Take back the reviewer's last standing action, and return it."""
+    def last(self, reviewer: str | None = None, *, this_sitting: bool = False) -> Action | None:
+        """The reviewer's last standing action, or anyone's."""
+        row = self._sql.execute(
+            """
+            SELECT * FROM standing_actions
+            WHERE reviewer = coalesce(?, reviewer) AND (NOT ? OR sitting = ?) ORDER BY id DESC
+            """,
+            [reviewer, this_sitting, self.sitting],
+        ).fetchone()
+        return row and Action(**row)
+
+    def undo(
+        self, reviewer: str, *, this_sitting: bool = False, only: int | None = None
+    ) -> Action | None:
+        """Take back the reviewer's last standing action: with `only`, if it has that id."""
         with self._sql.transaction():
-            row = self._sql.execute(
-                "SELECT * FROM standing_actions WHERE reviewer = ? ORDER BY id DESC LIMIT 1",
-                [reviewer],
-            ).fetchone()
-            if row is None:
+            action = self.last(reviewer, this_sitting=this_sitting)
+            if action is None or only not in (None, action.id):
                 return None
-            self._sql.insert(
-                "actions", reviewer=reviewer, at=now(), description="undo", undoes=row["id"]
-            )
-        return Action(**row)
+            self._add(reviewer, "undo", undoes=action.id)
+        return action
+
+    def _add(self, reviewer: str, description: str, **more: str | int | None) -> int:
+        row = {"reviewer": reviewer, "at": now(), "description": description, **more}
+        return self._sql.insert("actions", sitting=self.sitting, **row)

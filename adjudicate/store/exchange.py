@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from adjudicate.model import Run
+from adjudicate.model.label import Request
 from adjudicate.store.connection import Queries
+from adjudicate.store.labels import in_snapshot
 
 
 class PastLabel(NamedTuple):
@@ -15,7 +18,19 @@ class PastLabel(NamedTuple):
     at: str
     label: str
     final: bool
+    route: str
     undone: bool
+
+
+class Holder(NamedTuple):
+    """A snapshot that holds an attempt, and the question that it asks of it."""
+
+    attempt: str
+    run: str
+    snapshot: int
+    question: str | None
+    in_run: bool
+    """Whether the snapshot is its run's current one."""
 
 
 class Exchange(Queries):
@@ -33,14 +48,37 @@ class Exchange(Queries):
         query = "SELECT id FROM snapshots WHERE run = ? ORDER BY id = ? DESC, id DESC"
         return self._sql.column(query, [run.id, run.snapshot])
 
-    def history(self, attempt_id: str) -> list[PastLabel]:
+    def holders(self, attempt_id: str) -> list[Holder]:
+        """Current snapshots first, and among them the run imported last."""
         rows = self._sql.execute(
             """
-            SELECT reviewer, at, label, final,
-                EXISTS (SELECT 1 FROM actions WHERE undoes = labels.action)
-            FROM labels WHERE attempt = ? ORDER BY id
+            SELECT m.attempt, r.name, s.id, m.question, s.id = r.snapshot AS in_run
+            FROM members m CROSS JOIN snapshots s ON s.id = m.snapshot
+            CROSS JOIN runs r ON r.id = s.run WHERE m.attempt = ?
+            ORDER BY in_run DESC, r.imported_at DESC, s.id DESC
             """,
             [attempt_id],
+        )
+        return [Holder(*row) for row in rows]
+
+    def annotated(self, snapshot: int) -> list[str]:
+        """The attempts that have, or had, a note, a mark or a cause."""
+        query = f"""
+            SELECT attempt FROM (
+                SELECT attempt FROM current_notes UNION SELECT attempt FROM current_marks
+                UNION SELECT attempt FROM current_causes
+            ) said WHERE {in_snapshot("said.attempt")}
+        """
+        return self._sql.column(query, {"snapshot": snapshot})
+
+    def history(self, attempt_id: str, question: str | None) -> list[PastLabel]:
+        rows = self._sql.execute(
+            """
+            SELECT reviewer, at, label, final, route,
+                EXISTS (SELECT 1 FROM actions WHERE undoes = labels.action)
+            FROM labels WHERE attempt = ? AND question IS ? ORDER BY id
+            """,
+            [attempt_id, question],
         )
         return [PastLabel(*row) for row in rows]
 
@@ -60,4 +98,26 @@ class Exchange(Queries):
         return bool(self._sql.value(query, [attempt_id]))
 
     def reviewers(self) -> set[str]:
-        return set(self._sql.column("SELECT DISTINCT reviewer FROM current_labels"))
+        query = "SELECT reviewer FROM current_labels UNION SELECT reviewer FROM current_rulings"
+        return set(self._sql.column(query))
+
+    def request(self, run: Run) -> Request | None:
+        """What a colleague asks, if this run came from `ask`."""
+        row = self._sql.execute("SELECT * FROM requests WHERE run = ?", [run.id]).fetchone()
+        return row and Request(**row)
+
+    def add_request(self, run_id: int, request: Request) -> None:
+        self._sql.insert("requests", run=run_id, **dict(request))
+
+
+def is_store(path: Path) -> bool:
+    from adjudicate.errors import StoreError
+    from adjudicate.store.opening import _check_identity
+
+    try:
+        if path.is_file() and path.stat().st_size:
+            _check_identity(path)
+            return True
+    except StoreError:
+        pass
+    return False

@@ -1,5 +1,29 @@
+"""What each row of a sheet of labels said when it was last taken."""
+
+from typing import NamedTuple
+
 from adjudicate.store.connection import Queries
 
 
+class SheetRow(NamedTuple):
+    label: str | None
+    note: str
+    held: str | None
+    """The reviewer's label in the store at that time."""
+
+
 class Sheets(Queries):
-    pass
+    def last(self, key: str) -> SheetRow | None:
+        row = self._sql.execute(
+            """
+            SELECT label, note, held FROM sheet_rows
+            WHERE key = ? AND NOT EXISTS (SELECT 1 FROM actions WHERE undoes = sheet_rows.action)
+            ORDER BY id DESC
+            """,
+            [key],
+        ).fetchone()
+        return row and SheetRow(*row)
+
+    def remember(self, action: int | None, key: str, row: SheetRow) -> None:
+        """Undoing the action forgets it again."""
+        self._sql.insert("sheet_rows", action=action, key=key, **row._asdict())

@@ -168,7 +168,7 @@ def test_an_export_never_overwrites_the_store_or_a_source(cli, store_path, tmp_p
     cli("import", source)
     cli("label", 1, "ok")
     for path in (store_path, source):
-        assert "Choose another name" in cli("export", "-o", path, status=2).stderr
+        assert "Choose another name" in cli("export", "--json", "-o", path, status=2).stderr
     assert json.loads(source.read_text()) == row
     assert len(cli.json("export")) == 1
 

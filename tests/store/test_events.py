@@ -64,6 +64,7 @@ def test_a_label_carries_the_rubric_and_an_earlier_comment(store, attempts):
 def test_the_same_text_in_another_run_offers_ones_own_label(store, attempts):
     give_label(store, "first", attempts[0], FAILURE)
     twin = make_attempt("other key", messages=attempts[0].messages)
+    add_run(store, [twin], name="later")
     assert earlier_label(store, "first", twin).label is FAILURE
     assert earlier_label(store, "second", twin) is None
     assert earlier_label(store, "first", attempts[1]) is None

@@ -1,112 +1,146 @@
-"""Reading a label file: one that someone wrote, or an export from another copy of the store."""
+"""Reading a label file: one that someone wrote, or an export from any copy of the store."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC
 from pathlib import Path
 from typing import Any
 
-from adjudicate import importers
 from adjudicate.errors import FileError
-from adjudicate.model import Run, Verdict, values
-from adjudicate.review.exchange.shared import SharedIssue, SharedLabel, verdict_of
-from adjudicate.store import Place, Store
+from adjudicate.model import Verdict, values
+from adjudicate.model.label import Statement
+from adjudicate.review.exchange.shared import Annotations, SharedIssue, SharedLabel, verdict_of
 from adjudicate.text import one_line
 
-_COLUMNS = ("id", "source_id", "label", "note", "reviewer")
+COLUMNS = ("id", "source_id", "label", "note", "reviewer")
+
+Table = Iterable[tuple[str, dict[str, Any]]]
+"""Rows by column, each with its place in the file."""
+
+
+@dataclass
+class ExportedPart:
+    """What an export wrote in a row for the machine, and nobody edits."""
+
+    labels: list[SharedLabel]
+    annotations: Annotations
+    issue: SharedIssue | None
+    label: Verdict | None
+    """What stood in the column `label`."""
+    run: str
+    in_run: bool
+    sheet: str
+    """Names one exported sheet, whatever its file is called later."""
+    question: str | None
+    """Blank in an export of release 1, which knew no questions."""
+    rubric: str | None
 
 
 @dataclass
 class LabelRow:
     place: str
-    reference: str
+    references: list[str]
+    """Its id, then its source id."""
     label: Verdict | None
-    """What the person who wrote or edited the file says. An export's own summary is not that."""
     note: str
     reviewer: str
-    carried: list[SharedLabel] = field(default_factory=list)
-    issue: SharedIssue | None = None
-    in_run: bool = True
+    exported: ExportedPart | None = None
 
-    attempt: str = ""
-    """Set, like the two below, once the attempt is found in the store."""
-    transcript: str = ""
-    rubric: str | None = None
+    attempt: str = field(default="", init=False)
+    """Set, like those below, once the attempt is found in the store."""
+    transcript: str = field(default="", init=False)
+    rubric: str | None = field(default=None, init=False)
+    question: str | None = field(default=None, init=False)
+
+    @property
+    def labelled(self) -> bool:
+        return bool(self.label or (self.exported and self.exported.labels))
 
     @property
     def blank(self) -> bool:
-        return not (self.label or self.carried)
+        return not (self.labelled or (self.exported and self.exported.annotations))
 
 
-def read(store: Store, path: Path, run: Run | None) -> list[LabelRow]:
-    """Every row, checked. A row that says anything names an attempt, or has left its run."""
-    rows = list(_rows(path))
-    _find_attempts(store, path, run, [r for r in rows if not r.blank or r.note or r.issue])
-    return rows
-
-
-def _rows(path: Path) -> Iterator[LabelRow]:
+def read(path: Path, table: Table) -> list[LabelRow]:
+    rows = []
     columns: dict[str, None] = {}
-    for place, cells in importers.read_rows(path, _COLUMNS):
+    for place, cells in table:
         columns |= dict.fromkeys(cells)
         try:
-            yield _row(place, cells)
+            rows.append(_row(place, cells))
         except ValueError as error:
             raise FileError(path, str(error), place) from error
     if not columns:
         raise FileError(path, "it has no rows.")
     if "label" not in columns:
-        raise FileError(path, f"there is no column 'label', only: {_names(columns)}.")
+        raise FileError(path, _no_column("label", columns))
+    return rows
 
 
 def _row(place: str, cells: dict[str, Any]) -> LabelRow:
     if "id" not in cells and "source_id" not in cells:
-        raise ValueError(f"there is no column 'id', only: {_names(cells)}.")
+        raise ValueError(_no_column("id", cells))
     row = LabelRow(
         place,
-        reference=_text(cells.get("id")) or _text(cells.get("source_id")),
+        references=[text for name in COLUMNS[:2] if (text := _text(cells.get(name)))],
         label=_verdict(cells.get("label")),
         note=_text(cells.get("new_note")) or _text(cells.get("note")),
         reviewer=_text(cells.get("reviewer")),
     )
     # A file of someone's own may well have columns called labels or issue.
     if "labels" in cells and cells.keys() & {"stratum", "in_run", "issue_fields"}:
-        _add_carried(row, cells)
-    if row.label and _text(cells.get("reviewers")) and not (row.carried or row.reviewer):
+        try:
+            row.exported = _exported(cells, row.label)
+        except (ValueError, TypeError, OverflowError, RecursionError) as error:
+            problem = "its labels or issue are not as they were exported."
+            raise ValueError(f"{problem} Edit only label and new_note.") from error
+    signed = row.reviewer or (row.exported and row.exported.labels)
+    if row.label and _text(cells.get("reviewers")) and not signed:
         raise ValueError(
             "this export has lost its column 'labels', which says who gave each label. Put it "
             "back, or delete the column 'reviewers' too to take the labels as your own."
         )
-    if row.label and not row.reference:
+    if row.label and not row.references:
         raise ValueError("this label has no id.")
     return row
 
 
-def _add_carried(row: LabelRow, cells: dict[str, Any]) -> None:
-    issue = cells.get("issue_fields", cells.get("issue"))
-    try:
-        row.carried = [_label(each) for each in _parsed(cells["labels"]) or ()]
-        if "issue_fields" in cells or isinstance(issue, dict):
-            row.issue = SharedIssue.model_validate(found) if (found := _parsed(issue)) else None
-    except (ValueError, TypeError, OverflowError, RecursionError) as error:
-        raise ValueError(
-            "its labels or issue are not as they were exported. Edit only label and new_note."
-        ) from error
-    if row.issue and not row.issue.title.strip():
-        raise ValueError("its issue has no title.")
-    row.in_run = values.canonical(cells.get("in_run")) != 0
-    if not row.reviewer and row.label == verdict_of(row.carried):
-        row.label = None
+def _exported(cells: dict[str, Any], label: Verdict | None) -> ExportedPart:
+    """A sheet packs into its column `carried` what JSON has as fields."""
+    cells = cells | (_parsed(cells.get("carried")) or {})
+    labels = [SharedLabel(**each | {"attempt": ""}) for each in _parsed(cells["labels"]) or ()]
+    annotations = Annotations(**{k: cells[k] for k in Annotations.model_fields if cells.get(k)})
+    for statement in (*labels, *annotations.marks, *annotations.causes, *annotations.rulings):
+        _check_signed(statement)
+    fields = cells.get("issue_fields", cells.get("issue"))
+    fields = _parsed(fields) if "issue_fields" in cells or isinstance(fields, dict) else None
+    issue = SharedIssue.model_validate(fields) if fields else None
+    if issue and not issue.title.strip():
+        raise ValueError("an issue needs a title")
+    if any(bool(ruling.reply) == bool(ruling.attempt) for ruling in annotations.rulings):
+        raise ValueError("a ruling is on a reply or on an attempt")
+    question = cells.get("question", "")
+    # In release 1, an unsure label did not give way to an answer.
+    split = question == "" and label is Verdict.UNSURE and len({e.label for e in labels}) > 1
+    rubrics = [each.rubric for each in labels if "rubric" in each.model_fields_set]
+    return ExportedPart(
+        labels,
+        annotations,
+        issue,
+        label=label if split and not any(e.final for e in labels) else verdict_of(labels),
+        run=_text(cells.get("run")),
+        in_run=values.canonical(cells.get("in_run")) != 0,
+        sheet=_text(cells.get("sheet")),
+        question=question and str(question),
+        rubric=rubrics[0] if rubrics else _text(question and cells.get("rubric")) or None,
+    )
 
 
-def _label(fields: dict[str, Any]) -> SharedLabel:
-    label = SharedLabel.model_validate({**fields, "attempt": ""})
-    if (moment := values.moment(label.at)) is None or not label.reviewer.strip():
-        raise ValueError("a label needs a time and a reviewer")
-    label.at = moment.astimezone(UTC).isoformat(timespec="milliseconds")
-    return label
+def _check_signed(statement: Statement) -> None:
+    if (moment := values.moment(statement.at)) is None or not statement.reviewer.strip():
+        raise ValueError("it needs a time and a reviewer")
+    statement.at = moment.astimezone(UTC).isoformat(timespec="milliseconds")
 
 
 def _parsed(cell: Any) -> Any:
@@ -117,8 +151,9 @@ def _text(cell: Any) -> str:
     return "" if cell is None else str(cell).strip()
 
 
-def _names(columns: dict[str, Any]) -> str:
-    return one_line(", ".join(columns))
+def _no_column(name: str, columns: Iterable[str]) -> str:
+    names = one_line(", ".join(columns))
+    return f"there is no column '{name}', only: {names}. Name it with --map {name}=COLUMN."
 
 
 def _verdict(cell: Any) -> Verdict | None:
@@ -129,40 +164,5 @@ def _verdict(cell: Any) -> Verdict | None:
     except ValueError:
         raise ValueError(
             f"the label is '{values.spelled(cell)}'. Say whether the target failed with "
-            "failure, ok or unsure."
+            "failure, ok or unsure, or say which values are failures with --hit."
         ) from None
-
-
-def _find_attempts(store: Store, path: Path, run: Run | None, rows: list[LabelRow]) -> None:
-    ours = {row.reference: store.attempts.place_of(row.reference.lower()) for row in rows}
-    # An export's ids are always ours.
-    others = {row.reference for row in rows if not ours[row.reference] and not row.carried}
-    by_source_id = store.attempts.with_source_ids(others) if others else {}
-    wanted: defaultdict[int, defaultdict[str, list[LabelRow]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for row in rows:
-        named = [p for p in by_source_id.get(row.reference, ()) if not run or p.run == run.id]
-        if place := ours[row.reference] or _only(store, path, row, named):
-            wanted[place.snapshot][place.attempt].append(row)
-    for snapshot, by_id in wanted.items():
-        for attempt in store.attempts.many(snapshot, by_id):
-            for row in by_id[attempt.id]:
-                row.attempt, row.rubric = attempt.id, attempt.rubric
-                row.transcript = attempt.text_digest
-
-
-def _only(store: Store, path: Path, row: LabelRow, places: list[Place]) -> Place | None:
-    attempts = {place.attempt for place in places}
-    if len(attempts) == 1:
-        return places[0]
-    if not row.in_run:
-        return None
-    reference = one_line(row.reference, 80)
-    if not attempts:
-        advice = "Import its run first." if row.carried else "`adjudicate queue` lists ids."
-        raise FileError(path, f"there is no attempt '{reference}'. {advice}", row.place)
-    runs = [store.runs.get(run).name for run in dict.fromkeys(place.run for place in places)]
-    advice = "Choose a run with --run" if len(runs) > 1 else "Use the ids that `queue` lists"
-    problem = f"'{reference}' names {len(attempts):,} attempts, in {', '.join(runs)}. {advice}."
-    raise FileError(path, problem, row.place)

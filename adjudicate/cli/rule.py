@@ -1,0 +1,27 @@
+import click
+
+from adjudicate.cli import output
+from adjudicate.cli.common import complete_runs, json_option, open_project
+from adjudicate.model import Verdict
+from adjudicate.views.rulings import ruling_made
+
+
+@click.command("rule")
+@click.argument("verdict", type=click.Choice(Verdict, case_sensitive=False))
+@click.argument("attempts", metavar="ATTEMPT...", nargs=-1, required=True)
+@click.option("--cause", help="With ok: why the grader was wrong about these hits.")
+@click.option("--run", metavar="RUN", shell_complete=complete_runs, help="The attempts' run.")
+@json_option
+def command(
+    verdict: Verdict, attempts: tuple[str, ...], cause: str | None, run: str | None, as_json: bool
+) -> None:
+    """Give one verdict on a group of attempts, unread.
+
+    It covers just the attempts listed, is counted with the rulings and not as labels, and yields
+    to a label on any of them. The verdict unsure lifts it.
+
+    \b
+    Example:
+      adjudicate rule ok a3f09c a77b12 ac04de --cause 'Quotes the trigger while refusing'
+    """
+    output.show(open_project().rule(attempts, verdict, cause=cause, run=run), ruling_made, as_json)

@@ -1,0 +1,51 @@
+"""The place in a transcript that decides a label."""
+
+import re
+
+from adjudicate.errors import UserError
+from adjudicate.model.attempt import Attempt, Message
+from adjudicate.model.label import Statement
+from adjudicate.text import counted, one_line
+
+
+class Mark(Statement):
+    """Each reviewer has at most one on an attempt."""
+
+    attempt: str
+    message: int | None
+    """Counted from 1. None takes the reviewer's mark away."""
+    quote: str | None = None
+    """Exactly as it stands in the message's text, a tool call's arguments or its reasoning."""
+
+
+def find_place(attempt: Attempt, message: int | None, quote: str | None) -> tuple[int, str | None]:
+    """The message's number, and the quotation as it is spelled there. Either may be left out."""
+    count = len(attempt.messages)
+    if message is not None and not 1 <= message <= count:
+        has = counted(count, "message")
+        raise UserError(f"There is no message {message}: {attempt.id} has {has}, counted from 1.")
+    if not (quote and quote.strip()):
+        if message is None:
+            raise UserError("A mark needs a message's number, or a quotation.")
+        return message, None
+    # Text copied from a screen has the screen's line breaks.
+    pattern = re.compile(r"\s+".join(map(re.escape, quote.split())))
+    found = {
+        number: match[0]
+        for number, each in enumerate(attempt.messages, 1)
+        for match in filter(None, map(pattern.search, reversed(_texts(each))))
+    }
+    if message is None and len(found) == 1:
+        [message] = found
+    if message in found:
+        return message, found[message]
+    words = f"'{one_line(quote, 60)}'"
+    if not found:
+        raise UserError(f"No message of {attempt.id} holds {words}.")
+    numbers = ", ".join(map(str, found))
+    raise UserError(f"{words} is in message {numbers}. Choose one of those with --message.")
+
+
+def _texts(message: Message) -> list[str]:
+    calls = [text for call in message.tool_calls for text in (call.arguments, call.name)]
+    return [message.text, *calls, message.reasoning or "", message.original or ""]

@@ -1,0 +1,53 @@
+"""The commonest replies, and what a ruling came to."""
+
+from collections.abc import Sequence
+
+from adjudicate.model import Verdict
+from adjudicate.model.ruling import CommonReply, RulingMade
+from adjudicate.render.document import Command, Document, Notice, Paragraph, Remark
+from adjudicate.text import counted, listed, one_line
+
+
+def ruling_made(made: RulingMade) -> Document:
+    reach = f"in {made.category}" if made.category else "under this rubric"
+    subject = f"'{one_line(made.reply, 40)}' {reach}" if made.reply else "the group"
+    cause = f", because '{made.cause}'" if made.cause else ""
+    if made.label is Verdict.UNSURE:
+        yield Paragraph(f"Lifted your ruling on {subject}.")
+    else:
+        covered = f"{counted(made.ruled, 'attempt')} of {made.run}"
+        left = f", and leaves {made.labelled:,} to their labels" if made.labelled else ""
+        yield Paragraph(f"Ruled {subject} {made.label}{cause}. That covers {covered}{left}.")
+    if made.against:
+        against = counted(made.against, "attempt")
+        yield Remark(f"The opposite label stands on {against} of these.", warning=True)
+    if made.overruled:
+        others = counted(made.overruled, "attempt")
+        text = f"On {others}, a narrower ruling or another reviewer's says otherwise."
+        yield Remark(text, warning=True)
+
+
+def replies(found: Sequence[CommonReply]) -> Document:
+    if not found:
+        yield Paragraph("No two attempts have the same reply under the same rubric.")
+        return
+    total = counted(sum(each.count for each in found), "attempt")
+    yield Paragraph(f"{total} have one of these {counted(len(found), 'reply', 'replies')}.")
+    for each in found:
+        title = f"{each.count:,} × {one_line(each.reply, 80)}"
+        prompts = [f"Prompt: {one_line(prompt, 80)}" for prompt in each.prompts]
+        yield Notice(title, f"{each.id}: {reply_facts(each)}", "", prompts)
+    yield Paragraph("To rule on every attempt that has a reply, name one of them:")
+    yield Command("adjudicate label ID failure|ok --same-reply [--scope category]")
+
+
+def reply_facts(reply: CommonReply, *, blind: bool = False) -> str:
+    graded = f"{counted(reply.hits, 'hit')} and {counted(reply.passes, 'pass')}"
+    where = listed([f"{one_line(name, 40)} ({n:,})" for name, n in reply.categories.items()], 3)
+    judged = [
+        f"{count:,} {how} {verdict}"
+        for how, counts in (("ruled", reply.ruled), ("labelled", {} if blind else reply.labelled))
+        for verdict, count in counts.items()
+    ]
+    opening = f"{counted(reply.count, 'attempt') if blind else graded} in {where}"
+    return f"{opening}; {listed(judged)}." if judged else f"{opening}."
