@@ -7,7 +7,7 @@ from adjudicate.text import visible
 
 Tone = Literal[
     "plain", "dim", "strong", "user", "assistant", "system", "tool", "bad", "good", "warning",
-    "key", "trigger", "injected", "hidden", "match", "cursor",
+    "key", "trigger", "injected", "hidden", "match", "cursor", "marked", "changed",
 ]  # fmt: skip
 """What a piece of text is, which a theme turns into a look."""
 

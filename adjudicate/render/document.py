@@ -1,10 +1,16 @@
 """The parts that every result is worded in. Each format makes their plain text inert."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from adjudicate.render.blocks import Block
 from adjudicate.text import counted
+
+
+class Code(str):
+    """A value in which every character counts, such as a setting. It is never taken apart."""
+
+    __slots__ = ()
 
 
 @dataclass
@@ -71,6 +77,8 @@ class Range:
     estimate: float | None
     low: float
     high: float
+    beside: float | None = None
+    """The grader's own rate, drawn as a ring on the same line."""
 
 
 Value = str | int | Range | None
@@ -80,6 +88,10 @@ Value = str | int | Range | None
 class Table:
     headers: list[str]
     rows: list[list[Value]]
+    breaks: Mapping[int, str] = field(default_factory=dict)
+    """Words that go across the table, by the number of the row below them."""
+    scale: float | None = None
+    """For a table that is read for its bars: the share at their right end, in place of 100%."""
 
     @property
     def numeric(self) -> list[bool]:
@@ -90,9 +102,24 @@ class Table:
     def has_ranges(self) -> bool:
         return any(isinstance(value, Range) for row in self.rows for value in row)
 
+    @property
+    def legend(self) -> str:
+        """For a format that draws the bars."""
+        ringed = any(
+            isinstance(v, Range) and v.beside is not None for row in self.rows for v in row
+        )
+        return (
+            f"Each line runs from 0 to {100 * (self.scale or 1):g}%. The bar is the 95% interval"
+            + (
+                ", ● the estimate and ○ the grader's hit rate."
+                if ringed
+                else " and ● the estimate."
+            )
+        )
+
     def cut(self, most: int, noun: str, plural: str | None = None) -> "Document":
         """The first rows, and how many more there are."""
-        yield Table(self.headers, self.rows[:most])
+        yield replace(self, rows=self.rows[:most])
         if (more := len(self.rows) - most) > 0:
             left_out = counted(more, f"more {noun}", plural and f"more {plural}")
             yield Paragraph(f"The JSON has {left_out}.")
@@ -116,8 +143,37 @@ class Verbatim:
     """Closed until it is asked for, where the format can do that."""
 
 
+@dataclass
+class Step:
+    """One place along a chart."""
+
+    name: str
+    shares: Sequence[Range | None]
+    """One for each of the chart's series."""
+    break_before: str = ""
+    """Why no line joins it to the step before."""
+
+
+@dataclass
+class Chart:
+    """Shares over time. Only HTML draws it, so a table must say the same."""
+
+    series: Sequence[str]
+    steps: Sequence[Step]
+
+
 Part = (
-    Heading | Paragraph | Remark | Command | Bullets | Facts | Figures | Table | Notice | Verbatim
+    Heading
+    | Paragraph
+    | Remark
+    | Command
+    | Bullets
+    | Facts
+    | Figures
+    | Table
+    | Notice
+    | Verbatim
+    | Chart
 )
 Document = Iterable[Part]
 
@@ -126,6 +182,12 @@ def in_words(value: Value) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     return value.text if isinstance(value, Range) else value or ""
+
+
+def scale_for(shares: Iterable[float]) -> float:
+    """A round share, easily quartered, that none of these exceeds."""
+    highest = max(shares, default=0)
+    return next((top for top in (0.004, 0.02, 0.04, 0.08, 0.2, 0.4, 0.6, 0.8) if top >= highest), 1)
 
 
 def as_facts(figures: Figures) -> Facts:

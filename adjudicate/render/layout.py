@@ -45,15 +45,16 @@ def to_blocks(document: Document, width: int = sys.maxsize) -> list[Block]:
     return blocks
 
 
-def interval_bar(share: Range, width: int = _BAR_WIDTH) -> str:
-    """`··━━●━━━····`: from 0 to 100%, the interval and its estimate."""
+def interval_bar(share: Range, width: int = _BAR_WIDTH, scale: float = 1) -> str:
+    """`··━━●━━━····`: from 0 to `scale`, the interval and its estimate."""
 
     def cell(value: float) -> int:
-        return min(int(value * width), width - 1)
+        return min(int(value / scale * width), width - 1)
 
     cells = ["━" if cell(share.low) <= i <= cell(share.high) else "·" for i in range(width)]
-    if share.estimate is not None:
-        cells[cell(share.estimate)] = "●"
+    for value, symbol in ((share.beside, "○"), (share.estimate, "●")):
+        if value is not None:
+            cells[cell(value)] = symbol
     return "".join(cells)
 
 
@@ -93,36 +94,45 @@ def _blocks(part: Part, width: int, name_width: int) -> Iterator[Block]:
             yield from (block._replace(unbroken=True) for block in blocks)
 
 
-def _drawn(value: Value, bar_width: int) -> str:
+def _drawn(value: Value, bar_width: int, scale: float = 1) -> str:
     if isinstance(value, Range) and bar_width:
-        return f"{interval_bar(value, bar_width)} {value.text}"
+        return f"{interval_bar(value, bar_width, scale)} {value.text}"
     return in_words(value)
 
 
 def _table(table: Table, width: int) -> Iterator[Block]:
     """Where it is too wide, the bars shrink, and then the widest column is cut short.
 
-    If that is the first column, which names the row, it gets a line to itself instead.
+    If that is the first column, which names the row, it gets a line to itself instead. So it does
+    where the bars are the point of the table.
     """
     values: list[Sequence[Value]] = [table.headers, *table.rows]
-    for bar_width in (_BAR_WIDTH, _BAR_WIDTH // 2, 0) if table.has_ranges else (0,):
+    bar_widths = [_BAR_WIDTH, _BAR_WIDTH // 2] * table.has_ranges + [0] * (not table.scale)
+    for bar_width in bar_widths or [0]:
         rows = [
-            [one_line(_drawn(value, bar_width), _WIDEST_CELL + bar_width) for value in row]
+            [
+                one_line(_drawn(value, bar_width, table.scale or 1), _WIDEST_CELL + bar_width)
+                for value in row
+            ]
             for row in values
         ]
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         if (excess := sum(widths) + len(_GAP) * (len(widths) - 1) - width) <= 0:
             break
     widest = widths.index(max(widths))
-    stacked = excess > 0 and widest == 0
+    stacked = excess > 0 and (widest == 0 or bool(table.scale))
     if excess > 0 and not stacked and widths[widest] - excess >= _NARROWEST_CUT:
         widths[widest] -= excess
     numeric = table.numeric
     for number, row in enumerate(rows):
+        if words := table.breaks.get(number - 1):
+            yield line((f"── {words}", "warning"), indent=3)
         first, *rest = map(_fitted, row, widths, numeric)
         lines = [first, _GAP + _GAP.join(rest)] if stacked else [_GAP.join([first, *rest])]
         for text in filter(str.strip, lines):
             yield Block(text.rstrip(), "plain" if number else "strong", unbroken=True)
+    if table.scale:
+        yield line((table.legend, "dim"))
 
 
 def _fitted(cell: str, width: int, right: bool) -> str:

@@ -6,10 +6,13 @@ code. So any word that could be more than a word goes in a code span.
 
 import re
 from collections.abc import Iterable
+from html import escape
 
 from adjudicate.render.blocks import plain_text
 from adjudicate.render.document import (
     Bullets,
+    Chart,
+    Code,
     Command,
     Facts,
     Figures,
@@ -27,7 +30,10 @@ from adjudicate.render.document import (
 from adjudicate.text import visible
 
 _WORD = re.compile(r"""([("'“]*)(.*?)([)"'”.,;:?!…]*)""", re.DOTALL)
-_LONGEST_PLAIN_WORD = 80
+# What is in backticks or braces stays in one piece, spaces and all.
+_WORD_OR_GROUP = re.compile(r"(?:`[^`]{1,200}`|\{.{1,200}\}|\S)+")
+_OUR_COMMAND = re.compile(r"`(adjudicate [^`]*[^` ])`")
+_LONGEST_PLAIN_WORD = 120
 _ACTIVE = re.compile(
     r"[\\`*_~\[\]<>&@#$|{}^]|:[^\s\d]|//|\.[^\W\d]|www\.|GH-\d|(\d\d?\d?\.){3}\d", re.I
 )
@@ -40,7 +46,10 @@ def to_markdown(parts: Iterable[Part]) -> str:
 
 def inline(text: str) -> str:
     """Text for the middle of a line."""
-    return " ".join(map(_word, visible(text).split()))
+    flat = " ".join(visible(text).split())
+    if isinstance(text, Code):
+        return _span(flat) if _ACTIVE.search(flat) else flat
+    return " ".join(map(_word, _WORD_OR_GROUP.findall(flat)))
 
 
 def fenced(text: str) -> str:
@@ -57,8 +66,12 @@ def _word(word: str) -> str:
         return word
     parts = _WORD.fullmatch(word) if len(word) <= _LONGEST_PLAIN_WORD else None
     before, core, after = parts.groups() if parts and parts[2] else ("", word, "")
-    ticks, space = _ticks(core, at_least=1), " " if "`" in core else ""
-    return f"{before}{ticks}{space}{core}{space}{ticks}{after}"
+    return f"{before}{core if _OUR_COMMAND.fullmatch(core) else _span(core)}{after}"
+
+
+def _span(code: str) -> str:
+    ticks, space = _ticks(code, at_least=1), " " if "`" in code else ""
+    return f"{ticks}{space}{code}{space}{ticks}"
 
 
 def _line(text: str) -> str:
@@ -73,7 +86,11 @@ def _cell(value: Value) -> str:
 
 def _table(table: Table) -> str:
     rule = ["--:" if numeric else "---" for numeric in table.numeric]
-    rows = [map(_cell, table.headers), rule, *(map(_cell, row) for row in table.rows)]
+    rows = [list(map(_cell, table.headers)), rule]
+    for number, row in enumerate(table.rows):
+        if words := table.breaks.get(number):
+            rows.append([f"*{_cell(words)}*", *[""] * (len(row) - 1)])
+        rows.append(list(map(_cell, row)))
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -100,6 +117,12 @@ def _part(part: Part) -> str:
             notice = f"**{inline(title.removesuffix('.'))}.** {inline(f'{detail} {advice}')}"
             return f"{notice}\n\n{_part(Bullets([*examples]))}".rstrip()
         case Verbatim(caption, blocks, folded):
-            text = f"{_line(caption)}:\n\n" * bool(caption) + fenced(plain_text(blocks))
-            # Inside a tag nothing is code, so the imported caption goes below the summary.
-            return f"<details><summary>More</summary>\n\n{text}\n\n</details>" if folded else text
+            text = fenced(plain_text(blocks))
+            if not folded:
+                return f"{_line(caption)}:\n{text}" if caption else text
+            # No Markdown is read in a summary, but trackers leave what is in <code> alone.
+            title = escape(" ".join(visible(caption).split()))
+            title = f"<code>{title}</code>" if _ACTIVE.search(caption) else title
+            return f"<details><summary>{title}</summary>\n\n{text}\n\n</details>"
+        case Chart():
+            return ""

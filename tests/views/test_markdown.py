@@ -5,7 +5,16 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from adjudicate.render.blocks import Block
-from adjudicate.render.document import Bullets, Facts, Heading, Notice, Paragraph, Table, Verbatim
+from adjudicate.render.document import (
+    Bullets,
+    Code,
+    Facts,
+    Heading,
+    Notice,
+    Paragraph,
+    Table,
+    Verbatim,
+)
 from adjudicate.render.markdown import to_markdown
 
 PARSER = MarkdownIt("gfm-like")
@@ -13,7 +22,7 @@ PIECES = [
     *"`|\\*_<>[]()!#-+=~:.'\" \n\t\r",
     *("```", "~~~", "\n\n", "    ", "1.", "1)", "---", "&lt;", "word", "@name", "#12", "\x1b[2J"),
     *("https://a.example/x", "www.a.example", "a.com", "me@a.example", "//10.0.0.1"),
-    *("![x](y)", "[x]: y", "<img src=x>", "<!--"),
+    *("![x](y)", "[x]: y", "<img src=x>", "<!--", "{", "}", "`adjudicate "),
 ]
 
 
@@ -23,7 +32,7 @@ def tokens(text):
         Heading(2, text),
         Paragraph(text),
         Bullets([text]),
-        Facts({text: text}),
+        Facts({text: text, "code": Code(text)}),
         Table(["one", "two"], [[text, text]]),
         Notice(text, text, text),
         Verbatim(text, [Block(text)]),
