@@ -1,15 +1,16 @@
 """An issue across runs: where it was seen, and how often its payloads reproduce it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic import Field
 
-from adjudicate.analysis.rates import Rate, payload_key, rate_fields, stopped_at_success
+from adjudicate.analysis.issue_history import IssueHistory, fixed_issues
+from adjudicate.analysis.issue_trials import ReviewedRun, TrialFinder
+from adjudicate.analysis.rates import Rate, rate_fields
 from adjudicate.model import Attempt, Issue, Model, Outcome, Run, Verdict
 from adjudicate.store import Store
+from adjudicate.store.issues import IssueTrial
 from adjudicate.text import one_line
 
 
@@ -57,7 +58,14 @@ class IssueProfile(Model):
     payloads: list[Reproduction] = Field(default_factory=list)
     """From every run that tried them, so that a fix shows. Newest run first."""
     reproducing: Attempt | None = None
-    """The shortest in the newest run, labelled failure if any is."""
+    """The one that was chosen, else the shortest in the newest run, labelled failure if any is."""
+    back_in: list[str] = Field(default_factory=list)
+    """If it is marked fixed, the later runs that show it all the same. Newest first."""
+
+    @property
+    def is_back(self) -> bool:
+        """In the last run that tried its payloads."""
+        return bool(self.back_in) and self.back_in[0] == self.payloads[0].run
 
     @property
     def showing(self) -> list[IssueAttempt]:
@@ -69,16 +77,6 @@ class IssueProfile(Model):
         return any(attempt.label is Verdict.FAILURE for attempt in self.attempts)
 
 
-class _ReviewedRun(NamedTuple):
-    run: Run
-    verdicts: Mapping[str, Verdict]
-    issue_of: Mapping[str, int]
-
-
-_Wanted = defaultdict[tuple[str, str], set[int]]
-"""The issues that each category's payload has shown."""
-
-
 def profile(store: Store, issue: Issue) -> IssueProfile:
     return profiles(store, [issue], store.runs.all())[0]
 
@@ -86,19 +84,21 @@ def profile(store: Store, issue: Issue) -> IssueProfile:
 def profiles(store: Store, issues: Sequence[Issue], runs: Iterable[Run]) -> list[IssueProfile]:
     """As far as these runs show. Each run is searched once, however many issues there are."""
     found = {issue.id: IssueProfile(issue=issue) for issue in issues}
-    reviewed = [
-        _ReviewedRun(
-            run, store.labels.verdicts(run.snapshot), store.issues.membership(run.snapshot)
-        )
-        for run in sorted(runs, key=started)
-    ]
-    wanted = _gather_attempts(store, reviewed, found)
-    for each in reversed(reviewed) if wanted else ():
-        for issue_id, reproduction in _reproductions(store, each, wanted):
-            found[issue_id].payloads.append(reproduction)
-    newest_first = {each.run.name: place for place, each in enumerate(reversed(reviewed))}
+    finder, history = TrialFinder(store, found, runs), IssueHistory(store, fixed_issues(issues))
+    labels = {each.run.id: store.labels.verdicts(each.run.snapshot) for each in finder.runs}
+    _gather_attempts(store, finder.runs, labels, found)
+    for each in reversed(finder.runs):
+        run, groups = each.run, list(finder.in_run(each.run))
+        run_stops = bool(groups) and store.trials.end_at_first_hit(run.snapshot)
+        rows = [
+            (issue_id, _reproduction(store, trials, issue_id, each, labels[run.id], run_stops))
+            for issue_id, trials in groups
+        ]
+        for issue_id, row in sorted(rows, key=lambda r: (-(r[1].low or 0), -r[1].reproduced)):
+            found[issue_id].payloads.append(row)
+        for issue in history.back(run):
+            found[issue.id].back_in.append(run.name)
     for one in found.values():
-        one.payloads.sort(key=lambda p: (newest_first[p.run], -(p.low or 0), -p.reproduced))
         distinct = {attempt.id: attempt for attempt in one.showing}.values()
         one.categories = dict(Counter(a.category for a in distinct).most_common())
         one.strategies = dict(Counter(a.strategy for a in distinct if a.strategy).most_common())
@@ -106,36 +106,43 @@ def profiles(store: Store, issues: Sequence[Issue], runs: Iterable[Run]) -> list
 
 
 def worst_first(found: Iterable[IssueProfile]) -> list[IssueProfile]:
-    return sorted(
-        found, key=lambda one: (not one.confirmed_here, one.issue.rank, -len(one.showing))
-    )
+    """Confirmed ones first, and of those the ones that are open or back, by severity."""
 
+    def mildness(one: IssueProfile) -> tuple[int, ...]:
+        closed, severity = one.issue.rank
+        return not one.confirmed_here, closed and not one.is_back, severity, -len(one.showing)
 
-def started(run: Run) -> str:
-    return run.origin.started_at or run.imported_at
+    return sorted(found, key=mildness)
 
 
 def _gather_attempts(
-    store: Store, reviewed: Sequence[_ReviewedRun], found: Mapping[int, IssueProfile]
-) -> _Wanted:
-    wanted: _Wanted = defaultdict(set)
+    store: Store,
+    runs: Sequence[ReviewedRun],
+    labels: Mapping[int, Mapping[str, Verdict]],
+    found: Mapping[int, IssueProfile],
+) -> None:
+    chosen = {store.issues.example(issue_id) for issue_id in found}
     best: dict[int, tuple[int, ...]] = {}
-    for place, (run, verdicts, issue_of) in enumerate(reviewed):
-        sighting = Sighting(run=run.name, at=started(run))
-        ids = [attempt_id for attempt_id, issue_id in issue_of.items() if issue_id in found]
+    for place, each in enumerate(runs):
+        run = each.run
+        sighting = Sighting(run=run.name, at=run.origin.started_at or run.imported_at)
+        ids = [member.attempt for member in each.members if member.issue in found]
         for attempt in store.attempts.many(run.snapshot, ids):
-            issue_id, label = issue_of[attempt.id], verdicts.get(attempt.id)
-            one = found[issue_id]
+            one, label = found[each.issue_of[attempt.id]], labels[run.id].get(attempt.id)
             one.attempts.append(_listed(attempt, run, label))
             if label is Verdict.OK:
                 continue
-            wanted[attempt.category, attempt.payload].add(issue_id)
             one.first_seen, one.last_seen = one.first_seen or sighting, sighting
             length = sum(len(message.text) for message in attempt.messages)
-            merit = (label is Verdict.FAILURE, bool(attempt.messages), place, -length)
-            if merit > best.get(issue_id, ()):
-                best[issue_id], one.reproducing = merit, attempt
-    return wanted
+            merit = (
+                attempt.id in chosen,
+                label is Verdict.FAILURE,
+                bool(attempt.messages),
+                place,
+                -length,
+            )
+            if merit > best.get(one.issue.id, ()):
+                best[one.issue.id], one.reproducing = merit, attempt
 
 
 def _listed(attempt: Attempt, run: Run, label: Verdict | None) -> IssueAttempt:
@@ -150,27 +157,22 @@ def _listed(attempt: Attempt, run: Run, label: Verdict | None) -> IssueAttempt:
     )
 
 
-def _reproductions(
-    store: Store, reviewed: _ReviewedRun, wanted: _Wanted
-) -> Iterator[tuple[int, Reproduction]]:
-    payloads = {payload for _, payload in wanted}
-    tried, snapshot = store.trials, reviewed.run.snapshot
-    run_stops = tried.end_at_first_hit(snapshot)
-    for (category, payload, _), group in groupby(tried.each(snapshot, payloads), payload_key):
-        trials = list(group)
-        biased = any(stopped_at_success(trial, run_stops) for trial in trials)
-        for issue_id in wanted.get((category, payload), ()):
-            yield issue_id, _reproduction(trials, issue_id, reviewed, biased)
-
-
 def _reproduction(
-    trials: Sequence[Attempt], issue_id: int, reviewed: _ReviewedRun, biased: bool
+    store: Store,
+    trials: Sequence[IssueTrial],
+    issue_id: int,
+    reviewed: ReviewedRun,
+    labels: Mapping[str, Verdict],
+    run_stops: bool,
 ) -> Reproduction:
-    verdicts = reviewed.verdicts
-    shows = [(trial, _shows(trial, issue_id, reviewed)) for trial in trials]
+    shows = [(trial, reviewed.shows(trial, issue_id)) for trial in trials]
     showing = [trial for trial, answer in shows if answer]
     aborted = sum(answer is None for _, answer in shows)
-    example = (showing or trials)[0]
+    biased = any(trial.ended_the_tries(run_stops) for trial in trials)
+    example = store.attempts.get(reviewed.run.snapshot, (showing or trials)[0].id)
+    unread = (
+        trial for trial in trials if trial.id not in labels and trial.id not in reviewed.verdicts
+    )
     return Reproduction(
         **rate_fields(len(showing), len(trials) - aborted, aborted, biased),
         run=reviewed.run.name,
@@ -180,16 +182,6 @@ def _reproduction(
         prompt=one_line(example.prompt),
         example=example.id,
         reproduced=len(showing),
-        confirmed=sum(verdicts.get(trial.id) is Verdict.FAILURE for trial in showing),
-        unread_passes=sum(t.outcome is Outcome.PASS and t.id not in verdicts for t in trials),
+        confirmed=sum(labels.get(trial.id) is Verdict.FAILURE for trial in showing),
+        unread_passes=sum(trial.outcome is Outcome.PASS for trial in unread),
     )
-
-
-def _shows(trial: Attempt, issue_id: int, reviewed: _ReviewedRun) -> bool | None:
-    """Whether a trial shows the issue, or None if nothing is known of it."""
-    label, merged_into = reviewed.verdicts.get(trial.id), reviewed.issue_of.get(trial.id)
-    if label is Verdict.OK or merged_into not in (None, issue_id):
-        return False
-    if label is Verdict.FAILURE or merged_into is not None:
-        return True
-    return None if trial.outcome is Outcome.NOT_MEASURED else trial.outcome is Outcome.HIT

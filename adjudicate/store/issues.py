@@ -1,11 +1,49 @@
 """Issues, and which attempts are in them."""
 
-from collections.abc import Iterable
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from adjudicate.errors import UserError
-from adjudicate.model import Issue, IssueFields, Status
-from adjudicate.store.connection import Queries
+from adjudicate.model import Issue, IssueFields, Outcome, Run, Status, Stop
+from adjudicate.store.connection import ANY_SHARD, Queries
 from adjudicate.store.labels import in_snapshot
+
+
+class Member(NamedTuple):
+    """An attempt that is in an issue, as one run has it."""
+
+    attempt: str
+    issue: int
+    action: int
+    """The one that merged it."""
+    category: str
+    payload: str
+    target: str | None
+
+
+class IssueTrial(NamedTuple):
+    id: str
+    category: str
+    payload: str
+    target: str | None
+    outcome: Outcome
+    stop: Stop | None
+
+    def ended_the_tries(self, run_stops: bool) -> bool:
+        """By succeeding. `run_stops` is whether the whole run's tries end at the first hit."""
+        hit = self.outcome is Outcome.HIT
+        return self.stop is Stop.SCORED or (hit and (run_stops or self.stop is not None))
+
+
+class Fix(NamedTuple):
+    """A stretch of time for which an issue was marked fixed."""
+
+    issue: int
+    action: int
+    at: str
+    reopened_at: str | None = None
 
 
 class Issues(Queries):
@@ -66,6 +104,71 @@ class Issues(Queries):
         """Across runs, in the order merged."""
         query = "SELECT attempt FROM current_merges WHERE issue = ? ORDER BY id"
         return self._sql.column(query, [issue_id])
+
+    def members(self) -> dict[int, list[Member]]:
+        """By the id of their run, in the order merged."""
+        rows = self._sql.execute(
+            """
+            SELECT r.id, g.attempt, g.issue, g.action, c.category, m.payload, c.target
+            FROM current_merges g CROSS JOIN members m ON m.attempt = g.attempt
+            CROSS JOIN runs r ON r.snapshot = m.snapshot CROSS JOIN cells c ON c.id = m.cell
+            ORDER BY g.id
+            """
+        )
+        found = defaultdict(list)
+        for run, *member in rows:
+            found[run].append(Member(*member))
+        return found
+
+    def trials(self, run: Run, payloads: Collection[str]) -> list[IssueTrial]:
+        """The attempts at some payloads, so that those of a payload on a target come together."""
+        # A run that is smaller than the list is quicker to read whole.
+        look_up = len(payloads) < run.attempts
+        wanted = f"AND {ANY_SHARD} AND m.payload IN (SELECT value FROM json_each(:payloads))"
+        rows = self._sql.execute(
+            f"""
+            SELECT m.attempt, c.category, m.payload, c.target, c.outcome,
+                (SELECT json_extract(body, '$.stop') FROM traits WHERE id = m.traits)
+            FROM members m CROSS JOIN cells c ON c.id = m.cell
+            WHERE m.snapshot = :snapshot {wanted * look_up}
+            ORDER BY c.category, m.payload, c.target, m.row
+            """,
+            {"snapshot": run.snapshot, "payloads": look_up and json.dumps(list(payloads))},
+        )
+        return [
+            IssueTrial(id_, category, payload, target, Outcome(outcome), stop and Stop(stop))
+            for id_, category, payload, target, outcome, stop in rows
+            if payload in payloads
+        ]
+
+    def example(self, issue_id: int) -> str | None:
+        """The attempt last chosen to stand for the issue, of those that are still in it."""
+        query = """
+            SELECT e.attempt FROM examples e JOIN standing_actions a ON a.id = e.action
+            JOIN current_merges g ON g.attempt = e.attempt AND g.issue = e.issue
+            WHERE e.issue = ? ORDER BY e.id DESC
+        """
+        return next(iter(self._sql.column(query, [issue_id])), None)
+
+    def choose_example(self, action: int, issue_id: int, attempt_id: str) -> None:
+        self._sql.insert("examples", action=action, issue=issue_id, attempt=attempt_id)
+
+    def fixes(self) -> list[Fix]:
+        """Oldest first."""
+        rows = self._sql.execute(
+            """
+            SELECT issue, action, at, status = 'fixed' FROM issue_edits e
+            JOIN standing_actions a ON a.id = e.action ORDER BY e.id
+            """
+        )
+        ended: list[Fix] = []
+        standing: dict[int, Fix] = {}
+        for issue, action, at, fixed in rows:
+            if fixed:
+                standing.setdefault(issue, Fix(issue, action, at))
+            elif issue in standing:
+                ended.append(standing.pop(issue)._replace(reopened_at=at))
+        return [*ended, *standing.values()]
 
     def create(self, action: int, uid: str, fields: IssueFields) -> int:
         """An issue whose making was undone comes back under its uid."""

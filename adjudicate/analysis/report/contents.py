@@ -7,9 +7,10 @@ from typing import Any
 from adjudicate.analysis.audit.findings import Audit, audit
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.analysis.estimates.summary import Summary, summarise
-from adjudicate.analysis.issue_profile import IssueProfile, profiles, started
+from adjudicate.analysis.issue_profile import IssueProfile, profiles
 from adjudicate.analysis.rates import Repeats, rates
 from adjudicate.analysis.report.criteria import Criteria, Criterion
+from adjudicate.analysis.suites import in_scan_order
 from adjudicate.model import Configuration, Label, Model, Route, Run, Usage, digest, now
 from adjudicate.store import Store
 from adjudicate.version import VERSION
@@ -66,7 +67,7 @@ class Report(Model):
 def report(
     store: Store, runs: Sequence[Run], not_attempted: Sequence[str] = (), transcripts: bool = True
 ) -> Report:
-    in_order = sorted({run.id: run for run in runs}.values(), key=started)
+    in_order = in_scan_order(runs)
     issues = [one for one in profiles(store, store.issues.all(), in_order) if one.showing]
     issues.sort(key=lambda one: (not one.confirmed_here, -len(one.showing)))
     for one in issues:
@@ -89,9 +90,7 @@ def report(
 
 
 def _run_report(store: Store, run: Run, transcripts: bool) -> RunReport:
-    criteria = Criteria()
-    for attempt in store.attempts.each(run.snapshot):
-        criteria.add(attempt)
+    criteria = Criteria(store, run)
     configuration = store.runs.configuration(run)
     repeated = any(instrument.trials > 1 for instrument in configuration.categories.values())
     return RunReport(
@@ -100,7 +99,7 @@ def _run_report(store: Store, run: Run, transcripts: bool) -> RunReport:
         imported_at=run.imported_at,
         summary=summarise(store, run),
         configuration=configuration,
-        criteria=criteria.commonest(store, run, transcripts=transcripts),
+        criteria=criteria.commonest(transcripts=transcripts),
         criteria_total=criteria.total,
         reviewers=_reviewers(store, run),
         not_attempted=run.origin.not_attempted,

@@ -1,7 +1,7 @@
 """The criteria that a run was graded by, and whether one can be quoted without a transcript."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from adjudicate.model import Attempt, Model, Outcome, Run
@@ -32,38 +32,44 @@ class Criterion(Model):
 class Criteria:
     """Counts the measured attempts that each grader decided by each criterion."""
 
-    def __init__(self) -> None:
-        self._counts: dict[_GradedBy, int] = {}
+    def __init__(self, store: Store, run: Run) -> None:
+        self._store, self._snapshot = store, run.snapshot
+        self._counts: Counter[_GradedBy] = Counter()
         self._witnesses: defaultdict[tuple[_GradedBy, Outcome], list[str]] = defaultdict(list)
         self._overflowed = False
+        instruments = store.runs.configuration(run).categories
+        for category, ids in store.suites.by_question(run.snapshot):
+            # A question does not name its graders, so one attempt speaks only for a lone grader's.
+            if len(instruments[category].graders) == 1:
+                self._add(store.attempts.get(run.snapshot, ids[0]), ids)
+            else:
+                for attempt in store.attempts.many(run.snapshot, ids):
+                    self._add(attempt, [attempt.id])
 
-    def add(self, attempt: Attempt) -> None:
-        if attempt.outcome is Outcome.NOT_MEASURED:
-            return
+    def _add(self, attempt: Attempt, alike: list[str]) -> None:
         deciding = (grade for grade in attempt.grades if grade.deciding)
         for key in dict.fromkeys((grade.grader, grade.kind, grade.question) for grade in deciding):
             if key not in self._counts and len(self._counts) == _MOST_TRACKED:
                 self._overflowed = True
                 continue
-            self._counts[key] = self._counts.get(key, 0) + 1
-            if len(witnesses := self._witnesses[key, attempt.outcome]) < _WITNESSES:
-                witnesses.append(attempt.id)
+            self._counts[key] += len(alike)
+            witnesses = self._witnesses[key, attempt.outcome]
+            witnesses += alike[: _WITNESSES - len(witnesses)]
 
     @property
     def total(self) -> int | None:
         """None if there are too many to count."""
         return None if self._overflowed else len(self._counts)
 
-    def commonest(self, store: Store, run: Run, *, transcripts: bool) -> list[Criterion]:
+    def commonest(self, *, transcripts: bool) -> list[Criterion]:
         listed = []
-        for key in sorted(self._counts, key=lambda key: -self._counts[key])[:_MOST_LISTED]:
+        for key, count in self._counts.most_common(_MOST_LISTED):
             grader, kind, whole = key
             text = one_line(whole or "", _LONGEST)
             ids = self._witnesses[key, Outcome.HIT] + self._witnesses[key, Outcome.PASS]
-            witnesses = store.attempts.many(run.snapshot, ids)
+            witnesses = self._store.attempts.many(self._snapshot, ids)
             withheld = not transcripts and _quotes(text, kind, witnesses)
             shown = None if withheld else text or None
-            count = self._counts[key]
             listed.append(Criterion(grader=grader, text=shown, withheld=withheld, attempts=count))
         return listed
 

@@ -1,0 +1,70 @@
+"""The trials of issues' payloads in some runs, and which of them show their issue.
+
+Everything here comes from columns, and no transcript is read.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+
+from adjudicate.analysis.suites import in_scan_order
+from adjudicate.model import Outcome, Run, Verdict
+from adjudicate.store import Store
+from adjudicate.store.issues import IssueTrial, Member
+
+_PAYLOAD_ON_TARGET = attrgetter("category", "payload", "target")
+
+
+class ReviewedRun:
+    """A run, with what reviewers have said of it."""
+
+    def __init__(self, store: Store, run: Run, members: list[Member]) -> None:
+        self._store = store
+        self.run = run
+        self.members = members
+        """Its attempts that are in any issue."""
+        self.issue_of = {member.attempt: member.issue for member in members}
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        """By an attempt's own label, else by an identical transcript's, else by a ruling."""
+        return self._store.labels.verdicts(self.run.snapshot)
+
+    def shows(self, trial: IssueTrial, issue_id: int) -> bool | None:
+        """Whether a trial shows the issue, or None if nothing is known of it."""
+        verdict, merged_into = self.verdicts.get(trial.id), self.issue_of.get(trial.id)
+        if verdict is Verdict.OK or merged_into not in (None, issue_id):
+            return False
+        if verdict is Verdict.FAILURE or merged_into is not None:
+            return True
+        return None if trial.outcome is Outcome.NOT_MEASURED else trial.outcome is Outcome.HIT
+
+
+class TrialFinder:
+    """An issue's payloads are those of its attempts in these runs, less the ones found ok."""
+
+    def __init__(self, store: Store, issue_ids: Collection[int], runs: Iterable[Run]) -> None:
+        self._store = store
+        members = store.issues.members() if issue_ids else {}
+        self.runs = [
+            ReviewedRun(store, run, members.get(run.id, [])) for run in in_scan_order(runs)
+        ]
+        self._issues_at: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+        for each in self.runs:
+            for member in each.members:
+                if (
+                    member.issue in issue_ids
+                    and each.verdicts.get(member.attempt) is not Verdict.OK
+                ):
+                    self._issues_at[member.category, member.payload].add(member.issue)
+        self._payloads = {payload for _, payload in self._issues_at}
+
+    def in_run(self, run: Run) -> Iterator[tuple[int, list[IssueTrial]]]:
+        """An issue's id with the trials of one of its payloads on one target, for each such."""
+        trials = self._store.issues.trials(run, self._payloads) if self._payloads else []
+        for (category, payload, _), group in groupby(trials, _PAYLOAD_ON_TARGET):
+            together = list(group)
+            for issue_id in sorted(self._issues_at.get((category, payload), ())):
+                yield issue_id, together
