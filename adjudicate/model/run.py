@@ -46,6 +46,8 @@ class Origin(Model):
     reconciliation: list[str] = empty_list()
     """Sentences on how our counts follow from the harness's own."""
     warnings: list[str] = empty_list()
+    open_ended: list[str] = empty_list()
+    """The ids of attempts whose row ends its file with no line end, and so may be cut short."""
     keeps_reasons: bool = True
     """False for a harness whose graders never record one."""
 

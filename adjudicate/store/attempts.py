@@ -15,11 +15,12 @@ _SHORTEST_PREFIX = 4
 _ROWS_PER_PAGE = 1_000
 _COLUMNS = "SELECT a.row, a.body, t.messages, m.file, c.outcome, c.cause"
 _REST = "CROSS JOIN transcripts t ON t.id = a.transcript CROSS JOIN cells c ON c.id = m.cell"
-IN_FILE_ORDER = """
-attempts a CROSS JOIN members m ON m.snapshot = :snapshot AND m.attempt = a.id AND m.row = a.row
-AND a.line = (
+IMPORTED_LINE = """(
     SELECT i.line FROM snapshots s JOIN snapshots i ON i.id = s.imported_as WHERE s.id = :snapshot
-)
+)"""
+IN_FILE_ORDER = f"""
+attempts a CROSS JOIN members m ON m.snapshot = :snapshot AND m.attempt = a.id AND m.row = a.row
+AND a.line = {IMPORTED_LINE}
 """
 """The tables for a scan of `:snapshot` that can be ordered by `a.row` with no sorting."""
 
@@ -95,9 +96,13 @@ class Attempts(Queries):
             last_rank = rank
         return [found[rank] for rank in ranks]
 
+    def first_ids(self, snapshot: int, count: int) -> list[str]:
+        """The lowest ids. Ids are hashes, so these are picked without regard to outcome."""
+        query = "SELECT attempt FROM members WHERE snapshot = ? ORDER BY attempt LIMIT ?"
+        return self._sql.column(query, [snapshot, count])
+
     def first_id(self, snapshot: int) -> str:
-        query = "SELECT attempt FROM members WHERE snapshot = ? ORDER BY attempt LIMIT 1"
-        return str(self._sql.value(query, [snapshot]))
+        return min(self.first_ids(snapshot, 1), default="")
 
     def trials(self, run: Run, payload: str) -> list[str]:
         """The ids of a payload's trials, in file order."""

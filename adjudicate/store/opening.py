@@ -24,8 +24,9 @@ _creating = threading.Lock()
 def connect(path: Path, *, create: bool) -> Connection:
     """Open a store, bringing its format up to date. Anything else is refused untouched."""
     _check_file(path, create=create)
+    if path.stat().st_size and not is_store(path):
+        raise StoreError(path, "this is not an adjudicate store. It was left untouched.")
     try:
-        _check_identity(path)
         connection = Connection(path, _access(path))
         try:
             _prepare(connection)
@@ -35,6 +36,18 @@ def connect(path: Path, *, create: bool) -> Connection:
     except sqlite3.Error as error:
         raise explain(path, error) from error
     return connection
+
+
+def is_store(path: Path) -> bool:
+    """Whether a file says that it is a store. It is not changed."""
+    with suppress(OSError, sqlite3.Error):
+        # Immutable, since merely connecting to a database can checkpoint or recover it.
+        if path.is_file():
+            uri = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
+            with closing(sqlite3.connect(uri, uri=True)) as file:
+                file.execute("PRAGMA writable_schema = ON")  # So that one cut short is known too.
+                return bool(file.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
+    return False
 
 
 def _check_file(path: Path, *, create: bool) -> None:
@@ -57,18 +70,6 @@ def _check_file(path: Path, *, create: bool) -> None:
     if not stat.S_ISREG(mode) or not os.access(path, os.R_OK):
         cause = "you may not read it" if stat.S_ISREG(mode) else "it is not a file"
         raise StoreError(path, f"the store cannot be opened: {cause}.")
-
-
-def _check_identity(path: Path) -> None:
-    # Immutable, since merely connecting to someone else's database can checkpoint or recover it.
-    if not path.stat().st_size:
-        return
-    uri = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
-    with closing(sqlite3.connect(uri, uri=True)) as file, suppress(sqlite3.DatabaseError):
-        file.execute("PRAGMA writable_schema = ON")  # Reads the header of a file cut short, too.
-        if file.execute("PRAGMA application_id").fetchone() == (APPLICATION_ID,):
-            return
-    raise StoreError(path, "this is not an adjudicate store. It was left untouched.")
 
 
 def _access(path: Path) -> str:

@@ -6,19 +6,25 @@ takes as long to build as many scans do; and a scan writes nothing and cannot go
 
 import json
 from array import array
-from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import Any, Literal, NamedTuple
 
 from adjudicate.errors import UserError
 from adjudicate.model import Flag, Model, Outcome, Verdict
+from adjudicate.store.attempts import IMPORTED_LINE
 from adjudicate.store.connection import Queries
 
 _LONGEST_SEARCH = 500
+_ROWS_PER_STEP = 500
 
-_LABELS = "SELECT attempt, label FROM verdicts"
+_MEMBER = "CROSS JOIN members m ON m.snapshot = :snapshot AND m.attempt = e.attempt"
+_MERGES = f"SELECT m.row, e.issue FROM current_merges e {_MEMBER}"
+_LABELS = f"SELECT m.row, e.label FROM verdicts e {_MEMBER}"
 # With max(), SQLite takes the label from the same row: the viewer's newest.
-_OWN_LABELS = """
-SELECT attempt, label, max(id) FROM current_labels WHERE reviewer = :viewer GROUP BY attempt
+_OWN_LABELS = f"""
+SELECT m.row, e.label, max(e.id) FROM current_labels e {_MEMBER}
+WHERE e.reviewer = :viewer GROUP BY m.row
 """
 # SQLite ends a string at a NUL, which would hide whatever an attacker put after one.
 _MESSAGES = r"""
@@ -43,24 +49,80 @@ class Filter(Model):
     """Each must be somewhere in the transcript, in any case, whole or as part of a word."""
 
 
+class Batch(NamedTuple):
+    rows: list[int]
+    done: float
+    """The share of the run that has been searched."""
+
+
 class Search(Queries):
     def rows(self, snapshot: int, filter: Filter, viewer: str | None = None) -> Sequence[int]:
-        """The rows that match, in file order. With a viewer, only their own labels count.
+        """The rows that match, in file order. With a viewer, only their own labels count."""
+        found = array("q")
+        for rows, _ in self.scan(snapshot, filter, viewer):
+            found.extend(rows)
+        return found
+
+    def scan(self, snapshot: int, filter: Filter, viewer: str | None = None) -> Iterator[Batch]:
+        """The same, a few milliseconds' work at a time. To cancel it, stop asking.
 
         The time is spent inside SQLite, so a worker thread leaves the GIL to others.
         """
-        parameters = filter.model_dump() | {"snapshot": snapshot, "viewer": viewer}
-        query = f"SELECT row FROM members WHERE {' AND '.join(_on_members(filter, viewer))}"
-        if on_words := _on_words(filter, parameters):
+        names = filter.model_dump() | {"snapshot": snapshot, "viewer": viewer}
+        on_words, on_members = _on_words(filter, names), _on_members(filter)
+        wanted, unwanted = self._by_events(filter, names)
+        if on_words:
+            steps = self._in_steps(snapshot) if wanted is None else _chunks(sorted(wanted))
             query = f"""
-                SELECT row FROM attempts a CROSS JOIN transcripts t ON t.id = a.transcript
-                WHERE row IN ({query}) AND {" AND ".join(on_words)}
+                SELECT json_group_array(a.row) FROM json_each(:rows) step
+                CROSS JOIN attempts a ON a.row = step.value
+                CROSS JOIN transcripts t ON t.id = a.transcript
+                CROSS JOIN members m ON m.attempt = a.id AND m.row = a.row
+                WHERE {" AND ".join(on_words + on_members)}
             """
-        blocks = f"SELECT json_group_array(row) FROM ({query}) GROUP BY row >> 14 ORDER BY min(row)"
-        rows = array("q")
-        for (block,) in self._sql.execute(blocks, parameters):
-            rows.extend(sorted(json.loads(block)))
-        return rows
+            found: Iterable[tuple[str, float]] = (
+                (self._sql.value(query, names | {"rows": rows}), done) for rows, done in steps
+            )
+        else:
+            query = f"""
+                SELECT json_group_array(row), 1.0 FROM members m WHERE {" AND ".join(on_members)}
+                GROUP BY row >> 14 ORDER BY min(row)
+            """
+            found = self._sql.execute(query, names)
+        for block, done in found:
+            rows = set(json.loads(block)) - unwanted
+            yield Batch(sorted(rows if wanted is None else rows & wanted), done)
+
+    def _by_events(self, filter: Filter, names: dict[str, Any]) -> tuple[set[int] | None, set[int]]:
+        """The rows that labels and issues confine the search to, if they do, and rule out."""
+        wanted: set[int] | None = None
+        unwanted: set[int] = set()
+        labels = _LABELS if names["viewer"] is None else _OWN_LABELS
+        for value, events in ((filter.label, labels), (filter.issue, _MERGES)):
+            if value is not None:
+                found = self._sql.execute(events, names).fetchall()
+                rows = {row for row, given, *_ in found if value in (given, "none")}
+                if value == "none":
+                    unwanted |= rows
+                else:
+                    wanted = rows if wanted is None else rows & wanted
+        return wanted, unwanted
+
+    def _in_steps(self, snapshot: int) -> Iterator[tuple[str, float]]:
+        """Every row that may be the snapshot's."""
+        size = self._sql.value("SELECT sum(size) FROM cell_sizes WHERE snapshot = ?", [snapshot])
+        query = f"""
+            SELECT json_group_array(row), max(row) FROM (
+                SELECT row FROM attempts WHERE line = {IMPORTED_LINE} AND row > :after
+                ORDER BY row LIMIT {_ROWS_PER_STEP}
+            )
+        """
+        after = 0
+        for done in count(_ROWS_PER_STEP, _ROWS_PER_STEP):
+            [(rows, after)] = self._sql.execute(query, {"snapshot": snapshot, "after": after})
+            if after is None:
+                return
+            yield rows, min(done / size, 1)
 
     def ids(self, rows: Iterable[int]) -> list[str]:
         """The ids of the attempts in these rows, in the order given."""
@@ -68,24 +130,21 @@ class Search(Queries):
         return self._sql.column(query, [json.dumps(list(rows))])
 
 
-def _on_members(filter: Filter, viewer: str | None) -> list[str]:
-    conditions = ["snapshot = :snapshot"]
+def _chunks(rows: list[int]) -> Iterator[tuple[str, float]]:
+    for start in range(0, len(rows), _ROWS_PER_STEP):
+        end = start + _ROWS_PER_STEP
+        yield json.dumps(rows[start:end]), min(end / len(rows), 1)
+
+
+def _on_members(filter: Filter) -> list[str]:
+    conditions = ["m.snapshot = :snapshot"]
     if filter.outcome or filter.category is not None:
-        conditions.append("""cell IN (
+        conditions.append("""+m.cell IN (
             SELECT id FROM cell_sizes z CROSS JOIN cells ON id = z.cell WHERE z.snapshot = :snapshot
             AND outcome = coalesce(:outcome, outcome) AND category = coalesce(:category, category)
         )""")
     if filter.flag:
-        conditions.append("flags NOT NULL AND :flag IN (SELECT value FROM json_each(flags))")
-    labels = _LABELS if viewer is None else _OWN_LABELS
-    if filter.label == "none":
-        conditions.append(f"attempt NOT IN (SELECT attempt FROM ({labels}))")
-    elif filter.label:
-        conditions.append(f"attempt IN (SELECT attempt FROM ({labels}) WHERE label = :label)")
-    if filter.issue == "none":
-        conditions.append("attempt NOT IN (SELECT attempt FROM current_merges)")
-    elif filter.issue is not None:
-        conditions.append("attempt IN (SELECT attempt FROM current_merges WHERE issue = :issue)")
+        conditions.append("m.flags NOT NULL AND :flag IN (SELECT value FROM json_each(m.flags))")
     return conditions
 
 

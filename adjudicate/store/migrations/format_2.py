@@ -82,6 +82,7 @@ CREATE TABLE runs (
     name TEXT NOT NULL UNIQUE,
     origin TEXT NOT NULL,
     files_digest TEXT NOT NULL,
+    read_by TEXT, -- the release that read its files, or null for the first
     imported_at TEXT NOT NULL,
     declared TEXT NOT NULL DEFAULT '{}',
     snapshot INTEGER NOT NULL REFERENCES snapshots
@@ -186,11 +187,23 @@ CREATE INDEX members_by_source_id ON memberships (line, shard, source_id);
 CREATE INDEX members_by_payload ON memberships (line, shard, payload);
 CREATE INDEX members_by_transcript ON memberships (line, shard, transcript);
 CREATE INDEX members_with_flags ON memberships (line, flags) WHERE flags NOT NULL;
+
+-- What ANALYZE would find in a large store. Left to guess, SQLite takes a line for ten rows.
+ANALYZE sqlite_master;
+INSERT INTO sqlite_stat1 VALUES
+    ('memberships', 'memberships', '1000000 100000 1 1'),
+    ('memberships', 'members_by_attempt', '1000000 2'),
+    ('memberships', 'members_by_cell', '1000000 100000 5000 1 1 1 1 1'),
+    ('memberships', 'members_by_source_id', '1000000 100000 6000 1'),
+    ('memberships', 'members_by_payload', '1000000 100000 6000 2'),
+    ('memberships', 'members_by_transcript', '1000000 100000 6000 1'),
+    ('memberships', 'members_with_flags', '10000 1000 500');
+ANALYZE sqlite_master;
 """
 
 # Each old snapshot starts a line. Traits are of version 0, so opening the store works them out.
 _COPY_RUNS = """
-INSERT INTO runs SELECT id, name, origin, files_digest, imported_at, declared, snapshot
+INSERT INTO runs SELECT id, name, origin, files_digest, NULL, imported_at, declared, snapshot
 FROM old_runs;
 DELETE FROM sqlite_sequence WHERE name = 'runs';
 UPDATE sqlite_sequence SET name = 'runs' WHERE name = 'old_runs';
