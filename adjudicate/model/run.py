@@ -39,6 +39,8 @@ class Origin(Model):
     settings: dict[str, Any] = empty_dict()
     """Settings of the instrument that bear on every category. No ids, times, paths or secrets."""
     headline: Headline | None = None
+    missing: int | None = None
+    """Attempts that the harness's own totals count and the file lacks. 0 proves the file whole."""
     usage: dict[str, Usage] = empty_dict()
     """By who spent it: `target`, `grader`, `attacker`."""
     not_attempted: list[str] = empty_list()

@@ -116,7 +116,8 @@ class Attempts(Queries):
             # Both, since a file's own id can look like the start of one of ours.
             places = self.with_source_ids([reference]).get(reference, [])
             if len(reference) >= _SHORTEST_PREFIX:
-                places += self._places("m.attempt BETWEEN ?1 AND ?1 || 'g'", [reference.lower()])
+                starts = "likelihood(m.attempt >= ?1, 0.001) AND m.attempt < ?1 || 'g'"
+                places += self._places(starts, [reference.lower()])
         if not places:
             raise UserError(f"There is no attempt '{reference}'. `adjudicate queue` lists ids.")
         if len(ids := sorted({place.attempt for place in places})) > 1:
