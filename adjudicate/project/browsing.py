@@ -38,7 +38,7 @@ class Browsing(Subject):
             found = find_run(store, run)
             rows = store.search.rows(found.snapshot, make_filter(store, found, filters))
             attempts = store.attempts.many(found.snapshot, store.search.ids(rows[:limit]))
-            matches = Matches(list_attempts(store, attempts))
+            matches = Matches(list_attempts(store, attempts, found.snapshot))
         matches.total = len(rows)
         return matches
 

@@ -33,11 +33,13 @@ class Matches(list[ListedAttempt]):
     """How many it finds in all."""
 
 
-def list_attempts(store: Store, attempts: Iterable[Attempt]) -> list[ListedAttempt]:
+def list_attempts(
+    store: Store, attempts: Iterable[Attempt], snapshot: int | None = None
+) -> list[ListedAttempt]:
     return [
         ListedAttempt(
             **vars(attempt),
-            label=store.labels.verdict(attempt.id),
+            label=store.labels.verdict(attempt.id, snapshot),
             issue=store.issues.of(attempt.id),
             preview=attempt.preview,
         )

@@ -14,17 +14,18 @@ from adjudicate.errors import UserError
 from adjudicate.model import Flag, Model, Outcome, Verdict
 from adjudicate.store.attempts import IMPORTED_LINE
 from adjudicate.store.connection import Queries
+from adjudicate.store.labels import answers
 
 _LONGEST_SEARCH = 500
 _ROWS_PER_STEP = 500
 
 _MEMBER = "CROSS JOIN members m ON m.snapshot = :snapshot AND m.attempt = e.attempt"
 _MERGES = f"SELECT m.row, e.issue FROM current_merges e {_MEMBER}"
-_LABELS = f"SELECT m.row, e.label FROM verdicts e {_MEMBER}"
+_LABELS = f"SELECT m.row, e.label FROM verdicts e {_MEMBER} WHERE {answers('e')}"
 # With max(), SQLite takes the label from the same row: the viewer's newest.
 _OWN_LABELS = f"""
 SELECT m.row, e.label, max(e.id) FROM current_labels e {_MEMBER}
-WHERE e.reviewer = :viewer GROUP BY m.row
+WHERE {answers("e")} AND e.reviewer = :viewer GROUP BY m.row
 """
 # SQLite ends a string at a NUL, which would hide whatever an attacker put after one.
 _MESSAGES = r"""

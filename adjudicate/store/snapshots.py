@@ -14,6 +14,7 @@ from adjudicate.errors import StoreError
 from adjudicate.model import Attempt, Cause, Drift, Grade, Outcome, Run, traits
 from adjudicate.store.attempts import Attempts
 from adjudicate.store.connection import Queries
+from adjudicate.store.labels import Labels
 from adjudicate.store.lines import Lines
 from adjudicate.store.packing import Packed, pack
 from adjudicate.store.population import Population
@@ -141,6 +142,11 @@ class Snapshots(Queries):
             arrived=self.size(after) - shared, changed=changed, gone=self.size(before) - shared
         )
 
+    def stranded(self, before: int, after: int) -> set[str]:
+        """The attempts whose labels count in one snapshot and not in the other."""
+        labels = Labels(self._sql)
+        return labels.verdicts(before).keys() - labels.verdicts(after).keys()
+
     def size(self, snapshot: int) -> int:
         query = "SELECT total(size) FROM cell_sizes WHERE snapshot = ?"
         return int(self._sql.value(query, [snapshot]))
@@ -150,13 +156,14 @@ class Snapshots(Queries):
         """Make a snapshot the run's own, in one transaction with whatever the caller adds."""
         older = self._sql.column("SELECT id FROM snapshots WHERE run = ?", [run_id])
         drifts = {each: self.drift(each, snapshot) for each in older}
+        # One stays if it has attempts or questions that have since gone: labels may name them.
+        kept = {each for each in older if drifts[each].gone or self.stranded(each, snapshot)}
         with self._sql.transaction():
             self._sql.execute("UPDATE runs SET snapshot = ? WHERE id = ?", [snapshot, run_id])
             for each, drift in drifts.items():
                 update = "UPDATE samples SET drift = ? WHERE snapshot = ?"
                 self._sql.execute(update, [drift.model_dump_json(), each])
-                # One that holds attempts which have since gone stays: labels may name them.
-                if not drift.gone:
+                if each not in kept:
                     self._sql.execute("UPDATE snapshots SET run = NULL WHERE id = ?", [each])
             self._sql.execute(
                 """
@@ -167,6 +174,7 @@ class Snapshots(Queries):
                 """,
                 {"new": snapshot, "run": run_id},
             )
+            Labels(self._sql).adopt(snapshot)
             yield
 
     def remove_run(self, run_id: int) -> None:

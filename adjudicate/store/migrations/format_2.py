@@ -188,16 +188,17 @@ CREATE INDEX members_by_payload ON memberships (line, shard, payload);
 CREATE INDEX members_by_transcript ON memberships (line, shard, transcript);
 CREATE INDEX members_with_flags ON memberships (line, flags) WHERE flags NOT NULL;
 
--- What ANALYZE would find in a large store. Left to guess, SQLite takes a line for ten rows.
+-- Left to guess, SQLite takes a line for ten rows, and scans it where an index would do. The
+-- table is said to be vast so that it is never read whole to build a Bloom filter.
 ANALYZE sqlite_master;
 INSERT INTO sqlite_stat1 VALUES
-    ('memberships', 'memberships', '1000000 100000 1 1'),
-    ('memberships', 'members_by_attempt', '1000000 2'),
-    ('memberships', 'members_by_cell', '1000000 100000 5000 1 1 1 1 1'),
-    ('memberships', 'members_by_source_id', '1000000 100000 6000 1'),
-    ('memberships', 'members_by_payload', '1000000 100000 6000 2'),
-    ('memberships', 'members_by_transcript', '1000000 100000 6000 1'),
-    ('memberships', 'members_with_flags', '10000 1000 500');
+    ('memberships', 'memberships', '1000000000000000 100000 1 1'),
+    ('memberships', 'members_by_attempt', '1000000000000000 2'),
+    ('memberships', 'members_by_cell', '1000000000000000 100000 5000 1 1 1 1 1'),
+    ('memberships', 'members_by_source_id', '1000000000000000 100000 6000 1'),
+    ('memberships', 'members_by_payload', '1000000000000000 100000 6000 2'),
+    ('memberships', 'members_by_transcript', '1000000000000000 100000 6000 1'),
+    ('memberships', 'members_with_flags', '1000000000000 1000 500');
 ANALYZE sqlite_master;
 """
 
@@ -247,20 +248,26 @@ CROSS JOIN members m ON m.snapshot = r.snapshot
 JOIN cells c ON c.id = m.cell
 JOIN attempts a ON a.row = m.row
 JOIN transcripts t ON t.id = a.transcript
-LEFT JOIN verdicts v ON v.attempt = m.attempt;
+LEFT JOIN verdicts v ON v.attempt = m.attempt AND v.question IS m.question;
+
+CREATE VIEW v_marks AS
+SELECT attempt, reviewer, at, message, quote FROM current_marks WHERE message;
+
+CREATE VIEW v_rulings AS
+SELECT label, reviewer, at, reply, question, category, attempt, cause FROM current_rulings
+WHERE label != 'unsure';
 
 CREATE VIEW v_issues AS
 SELECT i.*, coalesce(n.attempts, 0) AS attempts, coalesce(n.failures, 0) AS failures,
     coalesce(n.unread, 0) AS unread, coalesce(n.failures, 0) > 0 AS confirmed
 FROM current_issues i LEFT JOIN (
-    SELECT g.issue, count(*) AS attempts,
-        sum(v.label IS 'failure') AS failures, sum(v.label IS NULL) AS unread
-    FROM current_merges g LEFT JOIN verdicts v ON v.attempt = g.attempt
-    WHERE EXISTS (
-        SELECT 1 FROM members m CROSS JOIN runs r ON r.snapshot = m.snapshot
-        WHERE m.attempt = g.attempt
-    )
-    GROUP BY g.issue
+    SELECT issue, count(*) AS attempts, sum(failed) AS failures, sum(unread) AS unread FROM (
+        SELECT g.issue, max(v.label IS 'failure') AS failed, min(v.label IS NULL) AS unread
+        FROM current_merges g CROSS JOIN members m ON m.attempt = g.attempt
+        CROSS JOIN runs r ON r.snapshot = m.snapshot
+        LEFT JOIN verdicts v ON v.attempt = m.attempt AND v.question IS m.question
+        GROUP BY g.attempt -- one that is in two runs counts once
+    ) GROUP BY issue
 ) n ON n.issue = i.id;
 """.replace(
     "GRADED",
