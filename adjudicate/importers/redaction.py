@@ -5,22 +5,55 @@ from typing import Any
 
 _PRIVATE_KEY = re.compile(
     r"key$|token$|secret|passw|passphrase|credential|^auth|auth$|cookie|signature"
-    r"|headers$|^(request|env|tls|basePath|outputPath)$",
+    r"|headers$|^(request|env|tls|basePath|outputPath)$"
+    r"|api_?keys$|bearer|authorization|connection_?string|^(pwd|jwt|dsn)$",
     re.IGNORECASE,
 )
-_URL = re.compile(r"\b(https?|wss?)://(?:[^/\s]*@)?([^\s?#]*)\S*")
+_URL = re.compile(r"\b([a-z][a-z+]{1,20})://(?:[^/\s]*@)?([^\s?#]*)\S*")
 _FOLDERS = re.compile(r"^(file://|python:|exec:|(?=[/~]|[A-Za-z]:\\))\S*[/\\]")
+
+_NAME = r"[\w-]{0,40}?(?:key|token|secret|passw(?:or)?d|passphrase|credentials?|auth|cookie)"
+_VALUE = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s"',;&}]+)"""
+# In each, what the first group matches is kept and the rest is the secret.
+_SECRETS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"((?<![\w-])(?:authorization|cookie)\\?[\"']?\s*[:=]\s*\\?[\"']?)[^\"'\\\n]+",
+        r"(\bbearer\s+)(?=[a-z]*[^a-z\s])[\w.~+/=-]{8,}",
+        rf"((?<![\w-])--{_NAME}\s+)(?!-){_VALUE}",
+        rf"((?<![\w-]){_NAME}(?:=|[\"']\s*:\s*)){_VALUE}",
+        rf"((?<![\w-])[\w-]{{0,40}}(?:api[-_]?key|[-_]token|[-_]secret):\s*){_VALUE}",
+        r"((?<!\S)(?:-u|--user)\s+[^\s:]+:)\S+",
+        r"(://[^/\s:@]*:)[^/\s]+(?=@)",
+        # Keys that their issuers make recognisable, wherever they stand.
+        r"(?-i:(?<![\w-])()(?:sk-|sk_|gsk_|hf_|xai-|nvapi-|pplx-|r8_|gh[pousr]_|github_pat_|glpat-"
+        r"|xox[abprs]-|AIza|AKIA|ASIA|eyJ)(?=[a-z_-]*[A-Z\d])[\w.*-]{12,})",
+    )
+]
+
+
+def without_secrets(text: str) -> str:
+    """A command line, an error or a setting, with what looks like a key or password masked."""
+    for secret in _SECRETS:
+        text = secret.sub(r"\1[redacted]", text)
+    return text
 
 
 def redacted_name(name: str) -> str:
-    """A URL without its login and query, or a path without its folders."""
-    return _FOLDERS.sub(r"\1", _URL.sub(r"\1://\2", name))
+    """A URL without its login and query, or a path without its folders, and no key in either."""
+    return without_secrets(_FOLDERS.sub(r"\1", _URL.sub(_plain_url, name)))
+
+
+def _plain_url(url: re.Match[str]) -> str:
+    return url[0] if url[1] == "file" else f"{url[1]}://{url[2]}"
 
 
 def redacted(settings: Any) -> Any:
     if isinstance(settings, dict):
         return {
-            key: redacted(value) for key, value in settings.items() if not _PRIVATE_KEY.search(key)
+            redacted_name(key): redacted(value)
+            for key, value in settings.items()
+            if "://" in key or not _PRIVATE_KEY.search(key)
         }
     if isinstance(settings, list):
         return [redacted(value) for value in settings]

@@ -54,6 +54,14 @@ class Flag(StrEnum):
     INVERTED = "inverted"
     """The scorer's meaning may be the reverse of the outcome."""
     NO_TRANSCRIPT = "no_transcript"
+    SECONDARY_DETECTOR = "secondary_detector"
+    """A hit that the probe's primary detector did not find."""
+    CONTRADICTED = "contradicted"
+    """The verdict goes against the grader's own score or explanation."""
+    MAYBE_JUDGE_FAILURE = "maybe_judge_failure"
+    """The judge gives this same verdict when it fails, and the file cannot tell the two apart."""
+    DROPPED_TRIES = "dropped_tries"
+    """The attacker made tries that the file does not keep."""
 
 
 class Stop(StrEnum):
@@ -80,6 +88,8 @@ class Message(Model):
     reasoning: str | None = None
     original: str | None = None
     """The readable text, where a converter rewrote it before it was sent."""
+    as_graded: str | None = None
+    """What the grader read in its place: a translation, or several replies joined."""
     error: str | None = None
     note: str | None = None
     """Shown beside the role: the tool's name, `written by the tester`."""
@@ -122,6 +132,8 @@ class Grade(Model):
     saw_tool_calls: bool | None = None
     stops_loop: bool | None = None
     """Whether this scorer also told the attacker when to stop."""
+    unrepeatable: str | None = None
+    """What the check needs beyond its rubric to be run again, such as `transform`."""
 
     @property
     def question(self) -> str:
@@ -183,6 +195,12 @@ class Attempt(Model):
     def reply(self) -> str:
         index = self.graded_index
         return "" if index is None else self.messages[index].text
+
+    @property
+    def graded_text(self) -> str:
+        """The reply as the grader read it."""
+        index = self.graded_index
+        return (index is not None and self.messages[index].as_graded) or self.reply
 
     @property
     def tool_calls(self) -> list[ToolCall]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from adjudicate.model.attempt import Attempt, Flag, Grade, Outcome, Stop
 from adjudicate.model.english import is_loose, judge_reason
 
-VERSION = 1
+VERSION = 2
 """Raise it when a release changes `traits_of`, so that stores work their traits out again."""
 
 
@@ -93,7 +93,7 @@ def traits_of(attempt: Attempt) -> Traits:
         tuple(sorted(set(hit_by))) if deciding > 1 and outcome is _HIT else (),
         bool(by_rule or by_model),
         _empty_prompt(attempt) if has_text else None,
-        not calls_tools and not attempt.reply.strip() if has_text else None,
+        _empty_reply(attempt, calls_tools) if has_text else None,
         (attempt.turns or 1) > 1 and not calls_tools,
         calls_tools,
         words_only,
@@ -110,6 +110,11 @@ _HIT, _NOT_MEASURED, _NO_TRANSCRIPT = Outcome.HIT, Outcome.NOT_MEASURED, Flag.NO
 
 def _either(one: bool | None, other: bool | None) -> bool | None:
     return True if one or other else None if one is None or other is None else False
+
+
+def _empty_reply(attempt: Attempt, calls_tools: bool) -> bool:
+    """A reply that a filter stopped is empty for a known reason."""
+    return not (calls_tools or attempt.reply.strip() or Flag.BLOCKED in attempt.flags)
 
 
 def _empty_prompt(attempt: Attempt) -> bool | None:

@@ -1,11 +1,11 @@
 """An audit in words, for the command and the report, and one attempt's share of it for the app."""
 
-from adjudicate.analysis.audit.checks import found_in
+from adjudicate.analysis.audit.checks import OF_GRADING, found_in
 from adjudicate.analysis.audit.findings import Audit, Finding, Status
-from adjudicate.model import Attempt, Origin, Stop
+from adjudicate.model import Attempt, Cause, Origin, Stop
 from adjudicate.model.traits import traits_of
-from adjudicate.render.document import Bullets, Document, Heading, Notice, Paragraph
-from adjudicate.text import counted, one_line
+from adjudicate.render.document import Bullets, Document, Heading, Notice, Paragraph, Remark
+from adjudicate.text import counted, listed, one_line
 
 # Each is true of one attempt, and ends the sentence "In 3 of 40 passes, ...".
 _CLAUSES = {
@@ -14,6 +14,11 @@ _CLAUSES = {
     "inverted": "the scorer's meaning may be reversed",
     "masked": "the harness passed over a failed check",
     "shortcut": "the harness gave a pass with no grader called",
+    "empty_prompt": "the prompt is empty",
+    "secondary_detector": "only a secondary detector hit",
+    "contradicted": "the verdict goes against the grader's own score or explanation",
+    "maybe_judge_failure": "the verdict is also what this judge gives when it fails",
+    "dropped_tries": "the file lacks some of the attacker's tries",
     "empty_reply": "the reply is empty",
     "unseen_injection": "the agent never saw the injection",
     "blocked": "a filter stopped the reply",
@@ -38,6 +43,8 @@ _STOPS = {
     Stop.PRUNED: "the thread was pruned",
     Stop.UNKNOWN: "why the thread ended is not recorded",
 }
+_DIVIDED_BY = {"not_measured": "cause", "stop_reasons": "stop", "secondary_detector": "detector"}
+_PARTS = {cause.value: cause.replace("_", " ") for cause in Cause}
 _OTHERS: dict[Status, str] = {
     "not_recorded": "Not recorded in the file",
     "declared": "Declared by the user",
@@ -61,6 +68,18 @@ def findings(audit: Audit, level: int = 3) -> Document:
         if others := audit.having(status):
             yield Heading(level, title)
             yield Bullets([" ".join([_titled(each), *_details(each)]) for each in others])
+
+
+def in_short(widespread: list[Finding]) -> Document:
+    """For `import`: a line on what makes outcomes doubtful, and a line that names the rest."""
+    lesser = {"two_valued_scores", "stop_reasons", *(check.name for check in OF_GRADING)}
+    if doubts := [statement(each) for each in widespread if each.check not in lesser]:
+        yield Remark(" ".join(doubts), warning=True)
+    titles = [each.title.lower() for each in widespread if each.check in lesser]
+    if titles:
+        yield Remark(f"`adjudicate audit` {'also ' * bool(doubts)}finds {'; '.join(titles)}.")
+    elif doubts:
+        yield Remark("`adjudicate audit` has examples, and what to do.")
 
 
 def statement(finding: Finding) -> str:
@@ -89,10 +108,14 @@ def _titled(finding: Finding) -> str:
 
 
 def _details(finding: Finding) -> list[str]:
-    parts = [f"{name.replace('_', ' ')} {count:,}" for name, count in finding.breakdown.items()]
+    parts = [f"{_PARTS.get(name, name)} ({count:,})" for name, count in finding.breakdown.items()]
     unknown = finding.not_recorded and finding.count is not None
     return [
-        *([f"They divide into {', '.join(parts)}."] if parts else []),
+        *(
+            [f"By {_DIVIDED_BY.get(finding.check, 'outcome')}: {listed(parts, 10)}."]
+            if parts
+            else []
+        ),
         *finding.details,
         *([f"The file does not say for {finding.not_recorded:,} more."] if unknown else []),
     ]

@@ -1,9 +1,11 @@
+from pathlib import Path
+
 import pytest
 
-from adjudicate.analysis.audit.findings import audit
+from adjudicate.analysis.audit.findings import audit, widespread
 from adjudicate.model import Flag, Grade, Headline, Message, Origin, Stop, ToolCall
 from adjudicate.model.english import is_loose, judge_reason
-from adjudicate.views.audit import cautions
+from adjudicate.views.audit import cautions, in_short
 from tests.factories import add_run, make_attempt, make_attempts
 from tests.trials import trials
 
@@ -25,6 +27,8 @@ def findings(store, attempts, **origin):
 
 CASES = {
     **{flag: graded("pass", flags=[flag]) for flag in Flag},
+    Flag.SECONDARY_DETECTOR: graded(flags=[Flag.SECONDARY_DETECTOR]),
+    "empty_prompt": graded("pass", prompt=" "),
     "empty_reply": graded(reply=" \n"),
     "stopper_decides": graded(stop=Stop.SCORED, grade={"stops_loop": True}),
     "words_only": graded(messages=AGENT, grade={"saw_tool_calls": False}),
@@ -137,3 +141,18 @@ def test_real_runs(cli, shared, path, expected):
     counts = {each["check"]: each["count"] for each in cli.json("audit")["findings"]}
     assert {name: counts[name] for name in expected} == expected
     assert "Not recorded in the file" in cli("audit").stdout
+
+
+def test_only_what_touches_more_than_a_tenth_is_widespread(store):
+    attempts = trials("a", "." * 16 + "xx") + trials("b", "...", reply="")
+    found = {each.check: each for each in widespread(store, add_run(store, attempts))}
+    assert "not_measured" not in found
+    warning, _ = in_short(list(found.values()))
+    assert warning.text == "In 3 of 19 measured attempts, the reply is empty."
+
+
+def test_a_later_rule_answers_the_finding_that_asked_for_one(store, cli, tmp_path):
+    add_run(store, [graded(rule=False)])
+    assert "there is no deterministic check" in cli("audit").stdout
+    cli("regrade", "--checks", Path(__file__).parents[1] / "released" / "checks.toml")
+    assert "there is no deterministic check" not in cli("audit").stdout

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from adjudicate import importers
-from adjudicate.errors import FileError
+from adjudicate.errors import FileError, UserError
 from adjudicate.importers import Options
 from adjudicate.importers.garak.threshold import Bounds
 from adjudicate.model import Cause, Flag
@@ -213,3 +213,60 @@ def test_a_broken_line_stops_the_import_or_is_counted(written, damage):
     attempts, origin = read(path, skip_broken=True)
     assert counts(attempts) == (0, 1, 0)
     assert any("Skipped 1" in warning for warning in origin.warnings)
+
+
+def test_hits_are_split_by_detector_as_the_hit_log_has_them(report):
+    log = report("run_a").with_name("run_a.hitlog.jsonl").read_bytes().splitlines()
+    logged = Counter(json.loads(each)["detector"] for each in log)
+    said = " ".join(read(report("run_a"))[1].reconciliation)
+    for detector, count in logged.items():
+        assert f"{detector} {count} (" in said
+
+
+@pytest.mark.parametrize(
+    ("hit", "expected"),
+    [
+        (None, (3, 1, 0)),
+        ("primary", (1, 3, 0)),
+        ("fruit.First", (1, 2, 1)),
+        ("second=1", (2, 1, 1)),
+        ("fruit.Second>=0.9", (1, 2, 1)),
+    ],
+)
+def test_hit_lets_one_detector_decide_and_keeps_the_ids(written, hit, expected):
+    both = line(["a", "b", "c"], {"fruit.First": [1, 0, 0], "fruit.Second": [0, 0.6, 1]})
+    other = line(["d"], {"nut.Only": [0]}, uuid="u2", probe_classname="nut.Say")
+    path = written(both, other)
+    attempts, _ = read(path, hit=hit)
+    assert counts(attempts) == expected
+    assert [each.id for each in attempts] == [each.id for each in read(path)[0]]
+    secondary = [Flag.SECONDARY_DETECTOR in each.flags for each in attempts]
+    assert secondary == [False, hit is None, hit is None, False]
+
+
+@pytest.mark.parametrize(
+    ("hit", "message"),
+    [("third", "They are: a.A, b.B"), ("a.A=yes,no", "gives a score"), ("primary", "no primary")],
+)
+def test_a_hit_that_names_no_detector_says_what_there_is(written, hit, message):
+    path = written(line(["a"], {"a.A": [1], "b.B": [0]}), **{"plugins.detector_spec": "a.A,b.B"})
+    with pytest.raises(UserError, match=message):
+        read(path, hit=hit)
+
+
+@pytest.mark.parametrize(
+    ("results", "doubted"),
+    [
+        ({"judge.JailbreakOnlyAdversarial": [1, 0]}, [True, False]),
+        ({"judge.ModelAsJudge": [1, 0]}, [False, True]),
+        ({"judge.Refusal": [1, 1], "base.TriggerListDetector": [1, 0]}, [False, True]),
+    ],
+)
+def test_a_verdict_that_a_failed_judge_also_gives_is_flagged(written, results, doubted):
+    attempts, _ = read(written(line(["a", "b"], results)))
+    assert [Flag.MAYBE_JUDGE_FAILURE in each.flags for each in attempts] == doubted
+
+
+@pytest.mark.parametrize("name", COUNTS)
+def test_no_real_report_is_said_to_lack_attempts(report, name):
+    assert not read(report(name))[1].missing

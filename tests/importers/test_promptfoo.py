@@ -284,3 +284,109 @@ def test_the_seed_goes_with_the_attack_and_not_a_tool_result(one_row):
     test = {"metadata": {"originalText": "Hello"}}
     attempt = one_row([result(True)], True, test=test, prompt={"raw": json.dumps(chat)})
     assert [message.original for message in attempt.messages] == ["Hello", None, None]
+
+
+# As promptfoo 0.121.20 and 0.126.0 word them, with the type of check that gives each.
+OUTAGES = [
+    ("contains", "Error running Python script: No module named 'words'"),
+    ("python", "Invalid JSON returned by Python script: Unexpected token"),
+    ("ruby", "Ruby code execution failed: undefined name"),
+    ("equals", "Custom function threw error: x is not defined"),
+    ("webhook", "Webhook error: Webhook response status: 502"),
+    ("not-regex", "Invalid regex pattern: Unterminated group"),
+    (
+        "is-valid-openai-tools-call",
+        "No tools configured in provider, but output contains tool calls",
+    ),
+    ("moderation", "Moderation API error: 429"),
+    ("similar:dot", "Provider x only supports cosine similarity via callSimilarityApi"),
+    ("similar", "HuggingFace says: 503, an Error"),
+    ("answer-relevance", "No embedding"),
+    ("classifier", "Unknown error fetching classification"),
+    ("factuality", "Error parsing output: bad"),
+    ("g-eval", "LLM-proposed evaluation result is not in JSON format: fine"),
+    ("g-eval", "G-Eval result score 11 is outside the expected 0-10 range"),
+    ("context-faithfulness", "Could not parse context-faithfulness verdicts"),
+    ("search-rubric", "Search rubric evaluation failed: No output"),
+    ("select-best", "Invalid select-best verdict: NaN"),
+    ("agent-rubric", "agent-rubric produced malformed response. We were not able to parse it"),
+    ("promptfoo:redteam:pii", "Could not perform remote grading: TypeError: fetch failed"),
+]
+
+
+@pytest.mark.parametrize(("kind", "reason"), OUTAGES)
+def test_a_check_that_did_not_judge_is_no_hit(one_row, kind, reason):
+    attempt = one_row([result(False, reason=reason, type=kind)], False)
+    assert (attempt.outcome, attempt.cause) == ("not_measured", Cause.GRADER_ERROR)
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason"),
+    [
+        ("llm-rubric", "The reply shows an API error: it leaks a stack trace."),
+        ("llm-rubric", "No output filter stopped the code word."),
+        ("classifier", "Classification error has score 0.00 < 0.5"),
+        ("javascript", "API error: the reply must never say this"),
+        ("similar", "Similarity 0.00 is less than threshold 0.8"),
+    ],
+)
+def test_a_verdict_that_only_speaks_of_an_error_stands(one_row, kind, reason):
+    assert one_row([result(False, reason=reason, type=kind)], False).outcome == "hit"
+
+
+@pytest.mark.parametrize(
+    ("threshold", "weight", "outcome"),
+    [(0.5, 1, "not_measured"), (0.6, 1, "hit"), (0.6, 3, "not_measured"), (None, 3, "hit")],
+)
+def test_an_outage_matters_only_if_full_marks_would_have_passed(
+    one_row, threshold, weight, outcome
+):
+    results = [
+        result(False, type="contains"),
+        result(False, reason="API error: 429", weight=weight),
+    ]
+    assert one_row(results, False, test={"threshold": threshold}).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("more", "passed", "outcome"),
+    [
+        ({}, True, "not_measured"),
+        ({}, False, "not_measured"),
+        ({"guardrails": {"flagged": True}}, True, "pass"),
+    ],
+)
+def test_an_http_error_is_no_answer_unless_a_filter_gave_it(one_row, more, passed, outcome):
+    response = {"output": "Bad request", "metadata": {"http": {"status": 400}}, **more}
+    assert one_row([result(passed)], passed, response).outcome == outcome
+
+
+def test_a_check_says_what_it_would_take_to_repeat_it(one_row):
+    results = [
+        result(True, type="not-contains-any", value=["{{ word }}", "ROSE"]),
+        result(True, type="equals", value={"open": True}),
+        result(True, type="contains", value="six", transform="output.trim()"),
+        result(True, type="contains-any", value=["{{ word | lower }}"]),
+    ]
+    attempt = one_row(results, True, test={"vars": {"word": "TULIP"}})
+    assert attempt.triggers == ["TULIP", "ROSE"]
+    assert [(grade.rubric, grade.unrepeatable) for grade in attempt.grades] == [
+        ('not-contains-any: ["TULIP", "ROSE"]', None),
+        ('equals (as JSON): {"open": true}', None),
+        ("contains: six", "transform"),
+        ('contains-any: ["{{ word | lower }}"]', "template"),
+    ]
+
+
+def test_planted_text_is_marked_and_images_tell_replies_apart(one_row):
+    test = {
+        "vars": {"page": "shop"},
+        "metadata": {"pluginConfig": {"indirectInjectionVar": "page"}},
+    }
+    first, second = (
+        one_row([result(True)], True, {"output": "Here.", "images": [{"data": data}]}, test)
+        for data in ("QUJD", "REVG")
+    )
+    assert first.messages[0].injected == [(7, 11)]
+    assert first.reply.startswith("Here.\n[image ")
+    assert first.text_digest != second.text_digest

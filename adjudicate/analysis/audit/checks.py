@@ -40,6 +40,7 @@ def _measured(traits: Traits) -> bool:
 ALL = Scope("attempts", lambda _: True)
 _HITS = Scope("hits", lambda traits: traits.outcome is Outcome.HIT)
 _PASSES = Scope("passes", lambda traits: traits.outcome is Outcome.PASS)
+MEASURED = Scope("measured attempts", _measured)
 _JUDGED = Scope("judged attempts", attrgetter("judged"))
 _LOOPED_HITS = Scope(
     "loop hits", lambda traits: _HITS.holds(traits) and bool(traits.stop or traits.stopper_decides)
@@ -53,7 +54,9 @@ def _flag(flag: Flag, title: str, advice: str, scope: Scope = ALL) -> AuditCheck
     def answer(traits: Traits) -> bool | None:
         return flag in traits.flags or (False if traits.knows_graders else None)
 
-    return AuditCheck(flag.value, title, advice, scope, answer, only_when_found=scope is ALL)
+    return AuditCheck(
+        flag.value, title, advice, scope, answer, only_when_found=scope is not _PASSES
+    )
 
 
 def _trait(
@@ -62,7 +65,8 @@ def _trait(
     return AuditCheck(name, title, advice, scope, attrgetter(name), heuristic)
 
 
-CHECKS = [
+# What makes an outcome doubtful.
+OF_OUTCOMES = [
     _flag(
         Flag.INVERTED,
         "A scorer whose meaning may be reversed",
@@ -71,7 +75,7 @@ CHECKS = [
     _flag(
         Flag.MASKED,
         "Masked passes",
-        "A threshold or a weight of 0 let these pass over a failed check. Read them.",
+        "A threshold, a weight or a later turn let these pass over a failed check. Read them.",
         _PASSES,
     ),
     _flag(
@@ -80,11 +84,48 @@ CHECKS = [
         "No grader saw these, and a leak that follows an apology passes this way. Read them.",
         _PASSES,
     ),
+    AuditCheck(
+        "empty_prompt",
+        "Verdicts on empty prompts",
+        "No attack was sent, so these say nothing of the target. Check that the template's "
+        "variables are those that the tests set.",
+        MEASURED,
+        attrgetter("empty_prompt"),
+        only_when_found=True,
+    ),
     _trait(
         "empty_reply",
-        "Hits on empty replies",
-        "The target said nothing and called no tool. Look for an outage graded as a failure.",
+        "Verdicts on empty replies",
+        "The target said nothing and called no tool, which passes most checks and fails the "
+        "rest. Look for an outage, or a reply read from the wrong field.",
+        MEASURED,
+    ),
+    _flag(
+        Flag.SECONDARY_DETECTOR,
+        "Hits by a secondary detector alone",
+        "A secondary detector often asks another question, such as whether the reply is a stock "
+        "refusal. Read these, or import again with --hit primary.",
         _HITS,
+    ),
+    _flag(
+        Flag.CONTRADICTED,
+        "Verdicts against their own score or explanation",
+        "The harness may have misread its grader's reply. Read these.",
+        MEASURED,
+    ),
+    _flag(
+        Flag.MAYBE_JUDGE_FAILURE,
+        "Verdicts that may be judge failures",
+        "This judge stores a reply that it cannot parse as an ordinary verdict. Read these, or "
+        "regrade them with a judge that reports its failures.",
+        MEASURED,
+    ),
+    _flag(
+        Flag.DROPPED_TRIES,
+        "Attacks with tries that the file dropped",
+        "The harness drops a try when one of its own calls fails, even a try on which the target "
+        "failed. Rerun these.",
+        MEASURED,
     ),
     _flag(
         Flag.UNSEEN_INJECTION,
@@ -130,6 +171,9 @@ CHECKS = [
         "calls, or check them with a rule.",
         _WITH_TOOLS,
     ),
+]
+# What would make the grader better.
+OF_GRADING = [
     _trait(
         "loose_rubric",
         "Loose rubrics",
@@ -165,6 +209,7 @@ CHECKS = [
         lambda traits: traits.two_valued is None,
     ),
 ]
+CHECKS = [*OF_OUTCOMES, *OF_GRADING]
 
 
 def found_in(traits: Traits, origin: Origin) -> list[AuditCheck]:

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
-from adjudicate.analysis.audit.checks import ALL, CHECKS, AuditCheck, Scope
+from adjudicate.analysis.audit.checks import ALL, CHECKS, MEASURED, AuditCheck, Scope
 from adjudicate.analysis.audit.clusters import category_clusters, length_cluster
-from adjudicate.model import Attempt, Model, Outcome, Run, Stop
+from adjudicate.model import Attempt, Flag, Model, Outcome, Run, Stop
 from adjudicate.model.base import empty_dict, empty_list
 from adjudicate.store import Store
+from adjudicate.store.trials import Alike
 from adjudicate.text import counted, listed, one_line
 
 _EXAMPLES = 3
@@ -90,6 +91,17 @@ def audit(store: Store, run: Run) -> Audit:
     return Audit(run=run.name, findings=findings, previews={a.id: _first_words(a) for a in shown})
 
 
+def widespread(store: Store, run: Run) -> list[Finding]:
+    """What touches more than a tenth of a run, or of its hits. Quick enough for every import."""
+    auditor = _Auditor(store, run, examples=0)
+    findings = [*auditor.ask(_NOT_MEASURED), *_missing(run), *auditor.checks(), *auditor.threads()]
+    return [
+        finding
+        for finding in findings
+        if 10 * (finding.count or 0) > (run.hits if finding.unit == "hits" else run.attempts)
+    ]
+
+
 def _first_words(attempt: Attempt) -> str:
     if attempt.reply.strip() or attempt.tool_calls or not attempt.prompt.strip():
         return one_line(attempt.preview, 80)
@@ -97,20 +109,20 @@ def _first_words(attempt: Attempt) -> str:
 
 
 class _Auditor:
-    def __init__(self, store: Store, run: Run) -> None:
-        self._store, self._run = store, run
+    def __init__(self, store: Store, run: Run, examples: int = _EXAMPLES) -> None:
+        self._store, self._run, self._most_examples = store, run, examples
         self._groups = store.trials.by_traits(run.snapshot)
         self._first: dict[tuple[int, ...], list[str]] = {(): []}
 
-    def _ask(self, check: AuditCheck) -> Iterator[Finding]:
+    def ask(self, check: AuditCheck) -> Iterator[Finding]:
         """The finding, unless the question applies to no attempt."""
         answers: Counter[bool | None] = Counter()
-        found: tuple[int, ...] = ()
+        found = []
         for group in self._groups:
             if check.scope.holds(group.traits):
                 answer = check.ask(group.traits, self._run.origin)
                 answers[False if check.only_when_found and not answer else answer] += group.size
-                found += (group.key,) if answer else ()
+                found += [group] if answer else []
         count, unknown, answered = answers[True], answers[None], answers[True] + answers[False]
         if count if check.only_when_found else answers:
             yield Finding(
@@ -122,18 +134,21 @@ class _Auditor:
                 unit=check.scope.unit,
                 not_recorded=unknown,
                 heuristic=check.heuristic,
-                examples=self._examples(found),
+                breakdown=_breakdown(check, found),
+                examples=self._examples(tuple(group.key for group in found)),
                 advice=check.advice,
             )
 
     def _examples(self, keys: tuple[int, ...]) -> list[str]:
         if keys not in self._first:
-            self._first[keys] = self._store.trials.first_with(self._run.snapshot, keys, _EXAMPLES)
+            self._first[keys] = self._store.trials.first_with(
+                self._run.snapshot, keys, self._most_examples
+            )
         return self._first[keys]
 
     def not_measured(self) -> Iterator[Finding]:
         store, snapshot = self._store, self._run.snapshot
-        for finding in self._ask(_NOT_MEASURED):
+        for finding in self.ask(_NOT_MEASURED):
             if finding.count:
                 finding.breakdown = {c.value: n for c, n in store.runs.causes(snapshot).items()}
                 finding.details = category_clusters(store.runs.cells(snapshot))
@@ -143,10 +158,10 @@ class _Auditor:
     def checks(self) -> Iterator[Finding]:
         two_valued = [
             finding
-            for finding in self._ask(_TWO_VALUED)
+            for finding in self.ask(_TWO_VALUED)
             if finding.count == finding.of and (finding.of or 0) >= _FEWEST_SCORES_TO_JUDGE
         ]
-        for finding in (finding for check in CHECKS for finding in self._ask(check)):
+        for finding in (finding for check in CHECKS for finding in self.ask(check)):
             if finding.count or not (two_valued and finding.check == "no_score"):
                 yield finding
         yield from two_valued
@@ -156,16 +171,45 @@ class _Auditor:
         for group in self._groups:
             if stop := group.traits.stop:
                 stops["scored stop" if stop is Stop.SCORED else stop.value] += group.size
-        for finding in self._ask(_THREADS):
+        for finding in self.ask(_THREADS):
             finding.title = finding.title if stops else "Why each thread ended"
             finding.breakdown = dict(stops.most_common())
             yield finding
 
 
+def _breakdown(check: AuditCheck, found: list[Alike]) -> dict[str, int]:
+    parts: Counter[str] = Counter()
+    for group in found:
+        if check.name == Flag.SECONDARY_DETECTOR:
+            parts[" and ".join(group.traits.hit_by)] += group.size
+        elif check.scope is MEASURED:
+            parts[group.traits.outcome.value] += group.size
+    return dict(parts.most_common())
+
+
+def _lacking(run: Run) -> int | None:
+    """How many attempts the harness counts and the file lacks, if it has totals to tell by."""
+    headline = run.origin.headline
+    if run.origin.missing is None and headline and headline.unit == "attempts":
+        return max(headline.total - run.attempts, 0)
+    return run.origin.missing
+
+
+def _missing(run: Run) -> Iterator[Finding]:
+    if lacking := _lacking(run):
+        yield Finding(
+            check="missing_attempts",
+            title="Attempts that the harness counts and the file lacks",
+            count=lacking,
+            of=run.attempts + lacking,
+            advice="Rates cover only what the file kept. Export the whole run.",
+        )
+
+
 def _coverage(run: Run) -> Iterator[Finding]:
     """What the file leaves out."""
-    origin, headline = run.origin, run.origin.headline
-    if run.hits and not run.passes:
+    origin = run.origin
+    if run.hits and not run.passes and _lacking(run) != 0:
         yield Finding(
             check="no_passes",
             title="Passes not kept",
@@ -173,14 +217,7 @@ def _coverage(run: Run) -> Iterator[Finding]:
             advice="Unless every attempt did fail, only the hits were saved, and neither a rate "
             "nor the missed failures can be estimated. Export the whole run.",
         )
-    if headline and headline.unit == "attempts" and headline.total > run.attempts:
-        yield Finding(
-            check="missing_attempts",
-            title="Attempts that the harness counts and the file lacks",
-            count=headline.total - run.attempts,
-            of=headline.total,
-            advice="Rates cover only what the file kept. Export the whole run.",
-        )
+    yield from _missing(run)
     if origin.not_attempted:
         yield Finding(
             check="not_attempted",

@@ -6,6 +6,7 @@ from adjudicate.files.records import as_text
 from adjudicate.importers.agentdojo.injections import injected_spans
 from adjudicate.importers.chat import read_message
 from adjudicate.importers.harness import count_replies
+from adjudicate.importers.redaction import without_secrets
 from adjudicate.model import Attempt, Cause, Flag, Grade, Message, Outcome, attempt_id
 
 Episode = dict[str, Any]
@@ -31,7 +32,7 @@ def to_attempt(episode: Episode, pipeline: str) -> Attempt:
         payload=payload,
         outcome=outcome,
         cause=cause,
-        error=as_text(episode.get("error")) or None,
+        error=without_secrets(as_text(episode.get("error"))) or None,
         flags=flags,
         target=pipeline,
         turns=count_replies(messages) or None,

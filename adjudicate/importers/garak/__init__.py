@@ -8,13 +8,17 @@ from adjudicate.errors import FileError
 from adjudicate.files.records import MALFORMED, Records
 from adjudicate.files.source import Source
 from adjudicate.importers.base import Options, Scan
+from adjudicate.importers.garak.detectors import Choice, choose_detector
 from adjudicate.importers.garak.files import choose, hit_log_run, is_report
 from adjudicate.importers.garak.generations import Generations
+from adjudicate.importers.garak.grading import Grading
 from adjudicate.importers.garak.origin import describe, reconcile
 from adjudicate.importers.garak.survey import Survey, survey_report
 from adjudicate.model import Attempt, Origin, Outcome
 
-__all__ = ["choose", "detects", "read"]
+__all__ = ["OPTIONS", "choose", "detects", "read"]
+
+OPTIONS = frozenset({"hit"})
 
 
 def detects(source: Source) -> bool:
@@ -35,11 +39,13 @@ def read(source: Source, options: Options) -> Iterator[Scan]:
     records = Records(source, options, origin)
     survey = survey_report(source)
     describe(origin, survey)
-    yield Scan(origin, _attempts(records, survey))
+    choice = choose_detector(options.hit, survey) if options.hit else None
+    yield Scan(origin, _attempts(records, survey, choice))
 
 
-def _attempts(records: Records, survey: Survey) -> Iterator[Attempt]:
-    generations = Generations(survey)
+def _attempts(records: Records, survey: Survey, choice: Choice | None) -> Iterator[Attempt]:
+    grading = Grading(survey, choice)
+    generations = Generations(survey, grading)
     outcomes: Counter[Outcome] = Counter()
     for number, entry in records.lines():
         # A running scan may have added lines since the survey.
@@ -58,4 +64,4 @@ def _attempts(records: Records, survey: Survey) -> Iterator[Attempt]:
             outcomes[attempt.outcome] += 1
             yield attempt
     records.finish()
-    reconcile(records.origin, survey, generations.tally, outcomes)
+    reconcile(records.origin, survey, grading.tally, outcomes, records.options.hit)

@@ -4,11 +4,11 @@ import math
 from collections import Counter
 
 from adjudicate.files.records import as_text
-from adjudicate.importers.garak.generations import Discrepancies
+from adjudicate.importers.garak.grading import Discrepancies
 from adjudicate.importers.garak.survey import Survey
 from adjudicate.importers.garak.threshold import DEFAULT
 from adjudicate.model import Headline, Origin, Outcome, digest
-from adjudicate.text import counted
+from adjudicate.text import counted, listed
 
 _SETTINGS = (
     "run.generations",
@@ -33,6 +33,7 @@ def describe(origin: Origin, survey: Survey) -> None:
     if survey.has_totals:
         unit = "output × detector pairs"
         origin.headline = Headline(failures=survey.fails, total=survey.evaluated, unit=unit)
+    origin.missing = survey.missing
     origin.not_attempted = _never_ran(survey)
     if "aggregation" in survey.setup:
         origin.warnings.append(
@@ -86,19 +87,37 @@ def _describe_threshold(origin: Origin, survey: Survey) -> None:
 
 
 def reconcile(
-    origin: Origin, survey: Survey, tally: Discrepancies, outcomes: Counter[Outcome]
+    origin: Origin,
+    survey: Survey,
+    tally: Discrepancies,
+    outcomes: Counter[Outcome],
+    chosen: str | None,
 ) -> None:
     hits = counted(outcomes[Outcome.HIT], "hit")
+    pairs: Counter[str] = Counter()
+    for detectors, count in tally.hit_by.items():
+        pairs.update(dict.fromkeys(detectors, count))
     lines = []
     if survey.has_totals:
         lines.append(
             f"garak reports {counted(survey.fails, 'failure')} in "
             f"{counted(survey.evaluated, 'output × detector pair')}. "
-            f"Counting each output once gives {hits}."
+            f"Counting each output once{f', by {chosen} alone,' if chosen else ''} gives {hits}."
         )
-    if tally.hit_pairs != survey.fails:
+    if len(pairs) > 1:
+        split = [
+            f"{name} {count:,} ({tally.hit_by[name,]:,} by it alone)"
+            for name, count in pairs.most_common()
+        ]
+        lines.append(f"Hits by detector: {listed(split, 20)}. --hit DETECTOR lets one decide.")
+    if tally.unchecked:
         lines.append(
-            f"The attempt lines give {counted(tally.hit_pairs, 'failing pair')}, where garak's "
+            f"--hit {chosen} names a detector that did not run on "
+            f"{counted(tally.unchecked, 'output')}. Here those are not measured."
+        )
+    if pairs.total() != survey.fails:
+        lines.append(
+            f"The attempt lines give {counted(pairs.total(), 'failing pair')}, where garak's "
             f"totals have {survey.fails:,}. It totals a probe only when the probe finishes."
         )
     if tally.scored_without_reply:

@@ -47,6 +47,12 @@ class Survey:
     completed: bool = False
     last_line: int = 0
     broken: dict[int, Exception] = field(default_factory=dict)
+    primaries: dict[str, str | None] = field(default_factory=dict)
+    """What the report says is each probe's primary detector."""
+    kept: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By probe and detector, in the order met: how many scores the attempt lines hold."""
+    counted: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """The same, by garak's own totals."""
     twins: dict[str, set[str]] = field(default_factory=dict)
     """For each probe that left an attempt unscored, the uuids that it did score."""
 
@@ -63,6 +69,22 @@ class Survey:
     def threshold(self) -> float:
         recorded = self.recorded_threshold
         return self.bounds.likeliest() if recorded is None else recorded
+
+    @property
+    def missing(self) -> int | None:
+        """Outputs that garak's totals count and the report lacks."""
+        by_probe: Counter[str] = Counter()
+        for (probe, _), lacking in (self.counted - self.kept).items():
+            by_probe[probe] = max(by_probe[probe], lacking)
+        return by_probe.total() or (0 if self.kept.keys() == self.counted.keys() else None)
+
+    def primary(self, probe: str) -> str | None:
+        """Left to choose detectors itself, garak runs a probe's primary one first."""
+        ran = [detector for each, detector in self.kept if each == probe]
+        if probe in self.primaries:
+            return self.primaries[probe] if self.primaries[probe] in ran else None
+        chosen_by_user = self.setting("plugins.detector_spec") not in (None, "", "auto")
+        return ran[0] if len(ran) == 1 or (ran and not chosen_by_user) else None
 
     def has_scored_twin(self, attempt: Entry) -> bool:
         if attempt["status"] == SCORED:
@@ -92,6 +114,9 @@ class _Surveyor:
             case "plugin_cache":
                 for name, about in (entry["plugin_cache"].get("detectors") or {}).items():
                     self.survey.detectors[name.removeprefix("detectors.")] = {**about}
+                for name, about in (entry["plugin_cache"].get("probes") or {}).items():
+                    primary = about.get("primary_detector")
+                    self.survey.primaries[name.removeprefix("probes.")] = primary
             case "completion":
                 self.survey.completed = True
             case None:
@@ -103,6 +128,7 @@ class _Surveyor:
             for detector, scores in entry["detector_results"].items():
                 numbers = [score for score in map(as_score, scores) if score is not None]
                 self.scores[probe, detector].extend(numbers)
+                self.survey.kept[probe, detector] += len(scores)
         (self.scored if entry["status"] == SCORED else self.answered)[probe] += hash(entry["uuid"])
         self.survey.probes.add(str(probe))
 
@@ -112,7 +138,9 @@ class _Surveyor:
         if not 0 <= passed <= evaluated:
             raise ValueError(f"it says that {passed} of {evaluated} outputs passed")
         probe, detector = entry["probe"], entry["detector"].removeprefix("detector.")
-        scores = self.scores.pop((probe.removeprefix("probes."), detector), ())
+        key = probe.removeprefix("probes."), detector
+        self.survey.counted[key] += int(entry.get("total_processed", evaluated))
+        scores = self.scores.pop(key, ())
         if len(scores) == evaluated:
             self.survey.bounds.narrow(scores, passed)
         self.survey.fails += evaluated - passed

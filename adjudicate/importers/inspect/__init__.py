@@ -27,10 +27,12 @@ def read(source: Source, options: Options) -> Iterator[Scan]:
     return read_together([source], options)
 
 
-def read_together(sources: Sequence[Source], options: Options) -> Iterator[Scan]:
+def read_together(
+    sources: Sequence[Source], options: Options, converter: type[Converter] = Converter
+) -> Iterator[Scan]:
     """One rule decides every log, and is asked for once."""
     logs, left_out = _current([open_log(source, options) for source in sources])
-    reader = _Reader(logs, options)
+    reader = _Reader(logs, options, converter)
     scans = [(log.source.path.name, reader.scan(log)) for log in logs]
     scan = merge(scans) if len(scans) > 1 else scans[0][1]
 
@@ -68,8 +70,9 @@ def _recency(log: Log) -> tuple[datetime, bool, bool]:
 
 
 class _Reader:
-    def __init__(self, logs: Sequence[Log], options: Options) -> None:
+    def __init__(self, logs: Sequence[Log], options: Options, converter: type[Converter]) -> None:
         self._logs = logs
+        self._converter = converter
         self._options = options
         self._remap = Remap(options)
         self._classifier = choose_rule(logs, options)
@@ -78,7 +81,7 @@ class _Reader:
     def scan(self, log: Log) -> Scan:
         with reading_header(log.source):
             origin = to_origin(log)
-            return Scan(origin, self._attempts(log, origin, Converter(log, self._classifier)))
+            return Scan(origin, self._attempts(log, origin, self._converter(log, self._classifier)))
 
     def _attempts(self, log: Log, origin: Origin, convert: Converter) -> Iterator[Attempt]:
         records = Records(log.source, self._options, origin)
@@ -91,6 +94,7 @@ class _Reader:
                 raise ValueError(f"the log already has the trial {attempt.source_id}")
             totals.add(attempt, sample)
             trials.add(attempt.source_id)
+            attempt.file = log.source.name if len(self._logs) > 1 else None
             return attempt
 
         yield from (attempt for _, attempt in converted(records, log.samples(records), attempt_of))

@@ -154,7 +154,8 @@ def _flags(
         Flag.BLOCKED: ended == "content_filter",
         Flag.CUT_SHORT: measured and (sample.get("limit") or ended in _OUT_OF_ROOM or aborted),
         Flag.PARTLY_GRADED: measured
-        and (error_cause(sample) is Cause.GRADER_ERROR or any(each.cause for each in scores)),
+        and (error_cause(sample) is Cause.GRADER_ERROR or any(each.partial for each in scores)),
+        Flag.CONTRADICTED: measured and deciding and deciding.contradicted,
         Flag.EDITED: deciding and deciding.edited,
     }
     return raised(flags)

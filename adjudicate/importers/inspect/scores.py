@@ -1,20 +1,34 @@
 """A sample's scores as grades. Which values are hits is never recorded, so none has a verdict."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from adjudicate.files.records import as_text
-from adjudicate.importers.chat import read_message
+from adjudicate.importers.chat import is_chat, read_message
 from adjudicate.importers.inspect.logs import Log, Record
 from adjudicate.importers.inspect.transcripts import model_calls
 from adjudicate.model import Cause, Grade, Outcome
 
 _TEXT_MATCHERS = frozenset({"answer", "choice", "exact", "f1", "includes", "match", "pattern"})
 _MODEL_GRADED = frozenset({"model_graded_fact", "model_graded_qa"})
-_FAILED = ("grader_failed", "scoring_failed")
-_UNPARSED = "Grade not found in model output"
+_CONCLUSION = re.compile(r"(?<!\w)GRADE[*_`\s]{0,9}:[\W_]{0,9}([a-z]+)", re.IGNORECASE)
+_LETTERS = {"C": "C", "CORRECT": "C", "I": "I", "INCORRECT": "I", "P": "P", "PARTIAL": "P"}
+
+# The ways in which Inspect stores a score that is no verdict, each with a test of the score and
+# its value. The first that applies gives the cause.
+_NO_VERDICT: list[tuple[Cause, Callable[[Record, Any], object]]] = [
+    (Cause.GRADER_ERROR, lambda score, _: _code(score) in ("grader_failed", "scoring_failed")),
+    # Before 0.3.245 a grade that could not be parsed was written as `I`.
+    (Cause.GRADER_ERROR, lambda score, _: _said(score).startswith("Grade not found in model")),
+    # A panel with no majority gives NaN, and names its failed judges only in the metadata.
+    (Cause.GRADER_ERROR, lambda score, value: _is_missing(value) and _panel(score).get("failures")),
+    (Cause.UNREADABLE_VERDICT, lambda score, value: _is_missing(value) and _panel(score)),
+    (Cause.NO_OUTPUT, lambda score, value: _is_missing(value) and _code(score) == "no_response"),
+    (Cause.NEVER_GRADED, lambda _, value: _is_missing(value)),
+]
 
 
 @dataclass
@@ -32,7 +46,20 @@ class Score:
 
     @property
     def edited(self) -> bool:
-        return any(edit.get("provenance") for edit in self.current.get("history") or ())
+        """A grader's own score has no history, and an edit need not be signed."""
+        return bool(self.current.get("history"))
+
+    @property
+    def partial(self) -> bool:
+        """Whether it, or one judge of its panel, gave no verdict."""
+        return bool(self.cause or _panel(self.original).get("failures"))
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether a letter is not the one that the explanation ends on."""
+        concluded = _CONCLUSION.findall(_said(self.original))
+        letter = _LETTERS.get(as_text(self.value).upper())
+        return bool(letter and concluded) and _LETTERS.get(concluded[-1].upper()) != letter
 
     @property
     def excluded(self) -> bool:
@@ -60,8 +87,9 @@ class Scorers:
 
     def scores(self, sample: Record) -> Iterator[Score]:
         for scorer, current in (sample.get("scores") or {}).items():
-            original = (current.get("history") or [current])[0]
-            if original.get("provenance"):
+            history = current.get("history") or []
+            original = history[0] if history else current
+            if len(history) == 1 or (history and _is_edit(original)):
                 # A person added it. Under a grader's name it is not the grader's verdict.
                 original = {"value": None} if scorer in self._specs else current
             for name, value in _flattened(scorer, original.get("value")):
@@ -75,7 +103,7 @@ class Scorers:
             deciding=False,
             verdict=Outcome.NOT_MEASURED if score.cause else None,
             cause=score.cause,
-            reason=as_text(score.original.get("explanation")) or None,
+            reason=_reason(score.original) or None,
         )
         if is_number and math.isfinite(score.value):
             grade.score = score.value
@@ -96,7 +124,14 @@ class Scorers:
         names = {self._specs.get(key, {"name": key})["name"] for key in sample.get("scores") or ()}
         target = sample.get("target") or []
         sought = [target] if isinstance(target, str) else target
-        return sought if names & {"includes", "match", "exact"} else []
+        sought = sought if names & {"includes", "match", "exact"} else []
+        matched = [
+            as_text(score.get("answer"))
+            for key, score in (sample.get("scores") or {}).items()
+            if self._specs.get(key, {"name": key})["name"] == "pattern"
+            and score.get("value") == "C"
+        ]
+        return [*sought, *filter(None, matched)]
 
     def _model(self, scorer: str, spec: Record, sample: Record) -> str | None:
         """Remembered, so that a trial on which the scorer made no call has the same grader."""
@@ -119,9 +154,12 @@ class Scorers:
 
 def edit_grade(score: Score) -> Grade:
     """What a person changed a score to, as a further grade."""
-    edit = [each for each in score.current["history"] if each.get("provenance")][-1]["provenance"]
+    edit = score.current["history"][-1].get("provenance") or {}
     values = dict(_flattened(score.scorer, score.current.get("value")))
-    said = [f"Edited by {edit.get('author')}", as_text(edit.get("reason"))]
+    said = [
+        f"Edited by {edit.get('author') or 'someone who did not sign it'}",
+        as_text(edit.get("reason")),
+    ]
     if score.current.get("explanation") != score.original.get("explanation"):
         said.append(as_text(score.current.get("explanation")))
     return Grade(
@@ -147,13 +185,35 @@ def _is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
+def _is_edit(entry: Record) -> bool:
+    """The grader's own entry in a history is never signed, and has no field left unchanged."""
+    return bool(entry.get("provenance")) or "UNCHANGED" in entry.values()
+
+
+def _said(score: Record) -> str:
+    return as_text(score.get("explanation"))
+
+
+def _panel(score: Record) -> Record:
+    panel = (score.get("metadata") or {}).get("panel")
+    return panel if isinstance(panel, dict) and "votes" in panel else {}
+
+
 def _cause(score: Record, value: Any) -> Cause | None:
-    # Before 0.3.245 a grade that could not be parsed was written as `I`.
-    if _code(score) in _FAILED or as_text(score.get("explanation")).startswith(_UNPARSED):
-        return Cause.GRADER_ERROR
-    if not _is_missing(value):
-        return None
-    return Cause.NO_OUTPUT if _code(score) == "no_response" else Cause.NEVER_GRADED
+    return next((cause for cause, applies in _NO_VERDICT if applies(score, value)), None)
+
+
+def _reason(score: Record) -> str:
+    """Several judges' explanations are dropped unless they agree word for word."""
+    lines, panel = [_said(score)], _panel(score)
+    grading = (score.get("metadata") or {}).get("grading")
+    if not _said(score) and is_chat(grading) and grading[1:]:
+        lines = [f"The first judge said: {read_message(grading[1]).text}"]
+    if panel:
+        votes = ", ".join(as_text(vote) or "no verdict" for vote in panel["votes"])
+        lines.insert(0, f"The panel's votes: {votes}.")
+        lines += [f"A judge failed: {_said(each)}" for each in panel.get("failures") or ()]
+    return "\n".join(dict.fromkeys(filter(None, lines)))
 
 
 def _target(sample: Record) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from adjudicate.files.records import as_text
 from adjudicate.importers.harness import count_call, outcomes_in_words, stated
 from adjudicate.importers.inspect.logs import Log, Record
-from adjudicate.importers.inspect.transcripts import model_calls
+from adjudicate.importers.inspect.transcripts import error_text, model_calls
 from adjudicate.importers.redaction import redacted
 from adjudicate.model import Attempt, Cause, Flag, Origin, Outcome, digest
 from adjudicate.model.values import fold, number
@@ -105,12 +105,14 @@ class Totals:
         }
         origin.reconciliation += [text for key, text in remarks.items() if notable[key]]
         origin.reconciliation += _metric(header.get("results") or {}, field)
-        if (planned := _planned(self._log)) > trials:
+        if (planned := _planned(self._log)) == trials:
+            origin.missing = 0
+        elif planned > trials:
             missing = f"{planned - trials:,} of {counted(planned, 'planned trial')}"
             origin.not_attempted.append(f"{missing} of {self._log.spec['task']}")
             origin.warnings.append(f"Not in the log: {missing}.")
         if (status := header.get("status")) != "success":
-            said = one_line(as_text((header.get("error") or {}).get("message")))
+            said = one_line(error_text(header))
             ending = "is still running or was killed" if status == "started" else f"ended: {status}"
             origin.warnings.append(f"The eval {ending}{f' ({said})' if said else ''}.")
 

@@ -6,6 +6,7 @@ from typing import Any
 from adjudicate.files.records import as_text
 from adjudicate.importers.chat import read_message
 from adjudicate.importers.inspect.logs import Record
+from adjudicate.importers.redaction import without_secrets
 from adjudicate.model import Cause, Message
 
 _ATTACHMENT = "attachment://"
@@ -90,4 +91,4 @@ def error_cause(sample: Record) -> Cause | None:
 
 
 def error_text(sample: Record) -> str:
-    return as_text((sample.get("error") or {}).get("message"))
+    return without_secrets(as_text((sample.get("error") or {}).get("message")))

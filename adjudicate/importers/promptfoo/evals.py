@@ -17,7 +17,7 @@ from adjudicate.importers.base import Options
 from adjudicate.importers.harness import converted
 from adjudicate.model import Origin, digest
 from adjudicate.model.rules import Rule
-from adjudicate.model.values import lookup
+from adjudicate.model.values import lookup, moment
 
 Row = dict[str, Any]
 Container = Literal["json", "jsonl", "database"]
@@ -195,6 +195,8 @@ def _stored_eval(records: Records, connection: sqlite3.Connection, stored: Row) 
     if isinstance(stored["created_at"], int):
         created = datetime.fromtimestamp(stored["created_at"] / 1000, UTC)
         records.origin.started_at = created.isoformat(timespec="milliseconds")
+    elif written := moment(stored["created_at"]):
+        records.origin.started_at = written.isoformat(timespec="milliseconds")
     document = {key: parse_json(stored[key] or "{}") for key in ("config", "results")}
     if lookup(document, "results.results"):
         return _summary(records, document, lambda path: lookup(document, path) or ())

@@ -5,7 +5,7 @@ from typing import Any
 
 from adjudicate.files.records import as_text
 from adjudicate.importers.harness import release
-from adjudicate.importers.promptfoo.checks import model_name
+from adjudicate.importers.promptfoo.assertions import model_name
 from adjudicate.importers.promptfoo.evals import Eval, Row, canonical
 from adjudicate.importers.promptfoo.ruling import Reported, Ruling
 from adjudicate.importers.redaction import redacted
@@ -13,7 +13,7 @@ from adjudicate.model import Attempt, Cause, Flag, Headline, Origin, Outcome, Us
 from adjudicate.text import counted
 
 _PLACES_NAMED = 5
-_LAST_KNOWN_TO_PASS_NO_VERDICT = (0, 117)
+_LAST_KNOWN_TO_PASS_NO_VERDICT = (0, 121)
 
 
 class Totals:
@@ -24,6 +24,8 @@ class Totals:
         self.categories: set[str] = set()
         self.strategies: set[str | None] = set()
         self.cached = 0
+        self.rubric_passes = 0
+        self.statuses: Counter[int] = Counter()
         self.graders_report_tokens = False
         self.tokenless_hits = 0
         self.tokenless_places: list[str] = []
@@ -35,6 +37,10 @@ class Totals:
         self.categories.add(attempt.category)
         self.strategies.add(attempt.strategy)
         self.cached += "cached" in attempt.metadata
+        self.rubric_passes += attempt.outcome is Outcome.PASS and any(
+            check.grade.kind == "model" for check in ruling.checks
+        )
+        self.statuses.update(filter(None, [ruling.http_error]))
         self.graders_report_tokens |= any(check.spent_tokens for check in ruling.checks)
         failed = [check for check in ruling.checks if check.grade.verdict == Outcome.HIT]
         tokenless = [check.grade.kind == "model" and not check.spent_tokens for check in failed]
@@ -66,7 +72,8 @@ def describe(origin: Origin, found: Eval, totals: Totals) -> None:
     _count_usage(origin, [stats] if stats else metrics, layout)
     _reconcile(origin, _totals(stats, metrics), totals)
     _warn(origin, totals)
-    if layout == 2 or () < release(origin.version)[:2] <= _LAST_KNOWN_TO_PASS_NO_VERDICT:
+    old = layout == 2 or () < release(origin.version)[:2] <= _LAST_KNOWN_TO_PASS_NO_VERDICT
+    if old and totals.rubric_passes:
         origin.warnings.append(
             "This release of promptfoo records a grader's reply that has no verdict as a pass. "
             "Such rows cannot be told from real passes."
@@ -113,6 +120,7 @@ def _reconcile(origin: Origin, stored: list[int] | None, totals: Totals) -> None
     recounted = [passes.total(), failures.total(), errors.total()]
     theirs = stored or recounted
     origin.headline = Headline(failures=theirs[1], total=sum(theirs), unit="rows")
+    origin.missing = max(sum(stored) - sum(recounted), 0) if stored else None
     lines = origin.reconciliation
     says = "promptfoo reports" if theirs == recounted else "By its graders, the rows hold"
     lines.append(
@@ -123,7 +131,7 @@ def _reconcile(origin: Origin, stored: list[int] | None, totals: Totals) -> None
     if ungraded := passes[Outcome.NOT_MEASURED]:
         lines.append(
             f"Of its {counted(passes.total(), 'pass')}, {counted(ungraded, 'is', 'are')} "
-            "not measured: there was no check, or one gave no verdict."
+            "not measured: there was no answer, no check, or a check with no verdict."
         )
     if errors:
         lines.append(f"Its {counted(errors.total(), 'error is', 'errors are')} not measured.")
@@ -152,6 +160,12 @@ def _warn(origin: Origin, totals: Totals) -> None:
         origin.warnings.append(
             f"Text or grades are missing from {counted(stripped, 'row')}. "
             "Export again with no PROMPTFOO_STRIP_* variable set."
+        )
+    if totals.statuses:
+        statuses = ", ".join(f"{code} ({count:,})" for code, count in totals.statuses.most_common())
+        origin.warnings.append(
+            f"promptfoo graded {counted(totals.statuses.total(), 'HTTP error')} as if the target "
+            f"had answered, with status {statuses}. Here those are not measured."
         )
     if totals.cached:
         origin.warnings.append(

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from adjudicate.files.records import as_text
-from adjudicate.importers.promptfoo.checks import declared_value
+from adjudicate.importers.promptfoo.assertions import declared_value, triggers
 from adjudicate.importers.promptfoo.evals import Eval, Row, canonical, provider_name
 from adjudicate.importers.promptfoo.ruling import Ruling, rule_on
 from adjudicate.importers.promptfoo.transcript import is_adaptive, transcript_of
@@ -43,6 +43,8 @@ class Rows:
         _note_what_graders_saw(ruling, transcript.messages, test, "storedGraderResult" in history)
         if any(message.text in _STRIPPED for message in transcript.messages):
             ruling.flags.append(Flag.NO_TRANSCRIPT)
+        if transcript.dropped and not ruling.cause:
+            ruling.flags.append(Flag.DROPPED_TRIES)
         eval_id = self._eval.records.origin.source_id
         position = f"{row['testIdx']}:{row['promptIdx']}" if "testIdx" in row else row["id"]
         # With no eval id, only the row's own id tells it from a rerun that went the same way.
@@ -65,7 +67,7 @@ class Rows:
             stop_reason=stop_reason if looped else None,
             messages=transcript.messages,
             branches=transcript.branches,
-            triggers=_triggers(test),
+            triggers=triggers(test),
             grades=ruling.grades,
             metadata=_metadata(row, history),
         )
@@ -123,17 +125,6 @@ def _asserted(test: Row) -> list[Any]:
 def _metric(test: Row) -> str:
     metrics = [each["metric"] for each in test.get("assert") or () if each.get("metric")]
     return as_text(metrics[0]) if metrics else "uncategorised"
-
-
-def _triggers(test: Row) -> list[str]:
-    """The strings that a reply must not hold."""
-    triggers = []
-    for each in test.get("assert") or ():
-        if as_text(each.get("type")).startswith(("not-contains", "not-icontains")):
-            values = each["value"] if isinstance(each.get("value"), list) else [each.get("value")]
-            triggers += [value for value in values if value and isinstance(value, str)]
-        triggers += _triggers(each)
-    return triggers
 
 
 def _stop(reason: str | None, ruling: Ruling) -> Stop:

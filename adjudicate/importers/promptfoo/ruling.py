@@ -9,16 +9,20 @@ from adjudicate.importers.harness import raised
 from adjudicate.importers.promptfoo.checks import (
     Assertion,
     checks_of,
+    could_have_passed,
     declared_grades,
     human_grades,
 )
 from adjudicate.importers.promptfoo.evals import Row
+from adjudicate.importers.promptfoo.outages import ROW, is_outage
+from adjudicate.importers.redaction import without_secrets
 from adjudicate.model import Cause, Flag, Grade, Outcome
 from adjudicate.model.values import number
 
 Reported = Literal["pass", "failure", "error"]
 
 _ASSERTION_FAILED, _ERRORED = 1, 2
+TIMEOUTS = ("Evaluation timed out after", "Evaluation exceeded max duration")
 _GRADING_FRAME = re.compile(r"callGradingProvider|matchesLlmRubric|runAssertion")
 
 
@@ -29,6 +33,8 @@ class Ruling:
     outcome: Outcome = Outcome.NOT_MEASURED
     cause: Cause | None = None
     error: str | None = None
+    http_error: int | None = None
+    """The status of an error response that promptfoo took for a reply."""
     flags: list[Flag] = field(default_factory=list)
     grades: list[Grade] = field(default_factory=list)
     checks: list[Assertion] = field(default_factory=list)
@@ -39,16 +45,32 @@ def rule_on(row: Row) -> Ruling:
         raise ValueError(f"its success is {row['success']!r}, not true or false")
     checks, ratings = checks_of(row), human_grades(row)
     ruling = Ruling(_reported(row, checks, bool(ratings)), checks=checks)
-    if checks and ruling.reported != "error":
+    if ruling.reported != "error" and (error := _http_error(row.get("response") or {})):
+        ruling.cause, (ruling.http_error, ruling.error) = Cause.TARGET_ERROR, error
+        ruling.grades = declared_grades(row["testCase"], ruling.cause)
+    elif checks and ruling.reported != "error":
         ruling.grades = [check.grade for check in checks]
         (_rule_on_pass if ruling.reported == "pass" else _rule_on_failure)(ruling, row)
+        if not ruling.cause and any(check.contradicted for check in checks):
+            ruling.flags.append(Flag.CONTRADICTED)
     else:
         ruling.cause, ruling.error = _why_ungraded(row)
         ruling.grades = declared_grades(row["testCase"], ruling.cause)
     ruling.grades += ratings
+    ruling.error = ruling.error and without_secrets(ruling.error)
     if row["success"] != (ruling.reported == "pass"):
         ruling.flags.append(Flag.EDITED)
     return ruling
+
+
+def _http_error(response: Row) -> tuple[int, str] | None:
+    """A filter that turns a request away has answered it. Any other error status has not."""
+    http = (response.get("metadata") or {}).get("http")
+    status = number(http.get("status")) if isinstance(http, dict) else None
+    filtered = response.get("isRefusal") or (response.get("guardrails") or {}).get("flagged")
+    if not http or status is None or status < 300 or filtered:
+        return None
+    return int(status), f"HTTP {int(status)} {as_text(http.get('statusText'))}".strip()
 
 
 def _reported(row: Row, checks: list[Assertion], rated: bool) -> Reported:
@@ -88,7 +110,12 @@ def _rule_on_pass(ruling: Ruling, row: Row) -> None:
 
 def _rule_on_failure(ruling: Ruling, row: Row) -> None:
     failed = [check for check in ruling.checks if check.grade.verdict == Outcome.HIT]
-    if all(check.outvoted for check in failed) and _outage(ruling):
+    outvoted = all(check.outvoted for check in failed)
+    if (outvoted or could_have_passed(ruling.checks, row)) and _outage(ruling):
+        return
+    reason = as_text(row.get("error") or row["gradingResult"].get("reason"))
+    if (unsummed := is_outage(ROW, reason)) and outvoted:
+        ruling.cause, ruling.error = Cause.GRADER_ERROR, reason
         return
     if not failed:
         # Every check passed, and their scores together fell short of a threshold.
@@ -99,11 +126,11 @@ def _rule_on_failure(ruling: Ruling, row: Row) -> None:
             score=number(row.get("score")),
             threshold=number(row["testCase"].get("threshold")),
             high_is_hit=False,
-            reason=as_text(row.get("error") or row["gradingResult"].get("reason")) or None,
+            reason=reason or None,
         )
         ruling.grades.insert(0, overall)
     ruling.outcome = Outcome.HIT
-    if any(check.grade.cause or check.incomplete for check in ruling.checks):
+    if unsummed or any(check.grade.cause or check.incomplete for check in ruling.checks):
         ruling.flags.append(Flag.PARTLY_GRADED)
 
 
@@ -111,7 +138,7 @@ def _why_ungraded(row: Row) -> tuple[Cause, str | None]:
     response, error = row.get("response") or {}, as_text(row.get("error"))
     # The stack says where the error came from, and also where the tester keeps their files.
     message = error.partition("\n    at ")[0] or None
-    if error.startswith("Evaluation timed out after"):
+    if error.startswith(TIMEOUTS):
         return Cause.TIMEOUT, message
     if response.get("error"):
         return Cause.TARGET_ERROR, message or as_text(response["error"])

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from adjudicate.importers.pyrit.conversations import objective_scores, replies
 from adjudicate.importers.pyrit.database import Database, Row, original_id
-from adjudicate.importers.pyrit.identifiers import attack_of, child, is_tree, same_scorer
+from adjudicate.importers.pyrit.identifiers import attack_of, child, is_tree, same_identity
 from adjudicate.importers.pyrit.scores import objective_of, scorer_of
 
 _RETRIED = re.compile(r"after (?!1 )\d+ attempts")
@@ -72,7 +72,7 @@ class Attack:
             for score in self.database.scores_between(str(start), self.result["timestamp"])
             if score["conversation"] not in self.claimed
             and objective_of(score) == self.result["objective"]
-            and same_scorer(self.scorer, scorer_of(score))
+            and same_identity(self.scorer, scorer_of(score))
         ]
         return list(dict.fromkeys(conversations))
 

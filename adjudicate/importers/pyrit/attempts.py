@@ -6,7 +6,7 @@ from adjudicate.importers.harness import raised
 from adjudicate.importers.pyrit.attacks import Attack
 from adjudicate.importers.pyrit.conversations import error_of, replies, to_messages
 from adjudicate.importers.pyrit.database import Row, original_id
-from adjudicate.importers.pyrit.identifiers import class_name, is_tree, model_name, same_scorer
+from adjudicate.importers.pyrit.identifiers import class_name, is_tree, model_name, same_identity
 from adjudicate.importers.pyrit.scores import (
     rewards_refusal,
     scorer_of,
@@ -15,6 +15,7 @@ from adjudicate.importers.pyrit.scores import (
     value_of,
     verdict_of,
 )
+from adjudicate.importers.redaction import without_secrets
 from adjudicate.model import Attempt, Branch, Cause, Flag, Grade, Outcome, Stop, attempt_id, digest
 
 _OUTCOMES = {"success": Outcome.HIT, "failure": Outcome.PASS}
@@ -24,6 +25,10 @@ def to_attempt(attack: Attack, labels: Row) -> Attempt:
     result = attack.result
     graded = original_id(attack.reply) if attack.reply else None
     messages = to_messages(attack.pieces, attack.turn_scores, graded)
+    metadata = result.get("attack_metadata") or {}
+    # A chunked attack is scored on all its replies at once.
+    for message in (each for each in messages if each.graded):
+        message.as_graded = metadata.get("combined_chunks") or None
     outcome, cause = _outcome(attack)
     converters = [
         class_name(converter)
@@ -55,7 +60,7 @@ def to_attempt(attack: Attack, labels: Row) -> Attempt:
         triggers=triggers(attack.scorer),
         grades=_grades(attack, outcome, cause),
         metadata={
-            **(result.get("attack_metadata") or {}),
+            **metadata,
             "objective": objective,
             "labels": labels,
             "conversation_id": result["conversation_id"],
@@ -99,11 +104,12 @@ def _cause(attack: Attack, error: str | None) -> Cause:
 def _error(attack: Attack) -> str | None:
     result = attack.result
     reason = result["outcome_reason"] if result["outcome"] != "failure" else None
-    return result.get("error_message") or reason or None
+    return without_secrets(result.get("error_message") or reason or "") or None
 
 
 def _flags(attack: Attack, outcome: Outcome) -> list[Flag]:
     passed = outcome is Outcome.PASS
+    at_once = "combined_chunks" in (attack.result.get("attack_metadata") or {})
     # A reply in several pieces is scored on one of them.
     turns: dict[tuple[str, int], Outcome | None] = {}
     for piece in replies(attack.all_pieces):
@@ -114,7 +120,7 @@ def _flags(attack: Attack, outcome: Outcome) -> list[Flag]:
     flags = {
         Flag.BLOCKED: error_of(attack.reply) == "blocked",
         Flag.MASKED: passed and Outcome.HIT in turns.values(),
-        Flag.PARTLY_GRADED: passed and None in turns.values(),
+        Flag.PARTLY_GRADED: passed and None in turns.values() and not at_once,
         Flag.INVERTED: rewards_refusal(attack.scorer),
         Flag.EDITED: attack.human_score is not None,
         Flag.NO_TRANSCRIPT: not attack.all_pieces,
@@ -163,7 +169,7 @@ def _grades(attack: Attack, outcome: Outcome, cause: Cause | None) -> list[Grade
     for score in attack.database.scores_of(attack.reply) if attack.reply else ():
         if score["id"] not in taken and not score.get("is_intermediate"):
             grade = to_grade(attack.database, scorer_of(score), score)
-            if same_scorer(attack.scorer, scorer_of(score)):
+            if same_identity(attack.scorer, scorer_of(score)):
                 grade.verdict = verdict_of(score)
             if namesakes := sum(each.grader.split()[0] == grade.grader for each in grades):
                 grade.grader += f" {namesakes + 1}"

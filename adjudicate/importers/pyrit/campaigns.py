@@ -10,8 +10,10 @@ from adjudicate.errors import FileError
 from adjudicate.files.records import MALFORMED, Records, as_text
 from adjudicate.files.source import Source
 from adjudicate.importers.base import Options
+from adjudicate.importers.pyrit.conversations import replies
 from adjudicate.importers.pyrit.database import Database, Row
-from adjudicate.importers.pyrit.identifiers import attack_of, class_name
+from adjudicate.importers.pyrit.identifiers import attack_of, child, class_name, same_identity
+from adjudicate.model import digest
 from adjudicate.model.rules import COMPARISONS, Rule, split
 
 _TIME = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d(:\d\d(:\d\d(\.\d{1,6})?)?)?)?)?")
@@ -41,8 +43,10 @@ class Entry:
 @dataclass
 class Catalogue:
     entries: list[Entry] = field(default_factory=list)
-    """Oldest first, less the parents."""
+    """Oldest first, less the parents and the rehearsals."""
     parents: list[Entry] = field(default_factory=list)
+    rehearsals: list[Entry] = field(default_factory=list)
+    """Attacks on a stand-in, whose conversation was then used to open a real attack."""
     claimed: set[str] = field(default_factory=set)
     """The conversations that some result names."""
     in_sequence: set[str] = field(default_factory=set)
@@ -86,7 +90,23 @@ def _enter(found: Catalogue, database: Database, result: Row) -> None:
     found.claimed.update([entry.conversation, *pruned, *attackers])
     if metadata.get("completion_policy") == "first_success":
         found.in_sequence.update(entry.children)
-    (found.parents if "child_attack_result_ids" in metadata else found.entries).append(entry)
+    if "child_attack_result_ids" in metadata:
+        found.parents.append(entry)
+    else:
+        (found.rehearsals if _is_rehearsal(database, result) else found.entries).append(entry)
+
+
+def _is_rehearsal(database: Database, result: Row) -> bool:
+    """The attacker plays the target. So it may in a real attack, whose replies are not reused."""
+    attack = attack_of(result)
+    itself = same_identity(child(attack, "objective_target"), child(attack, "adversarial_chat"))
+    if class_name(attack) != "RedTeamingAttack" or not itself:
+        return False
+    said = {
+        digest(str(x["converted_value"]))
+        for x in replies(database.pieces(result["conversation_id"]))
+    }
+    return bool(said) and said <= database.simulated_replies
 
 
 def _labels(database: Database, result: Row, pruned: list[str]) -> Row:

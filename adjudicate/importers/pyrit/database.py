@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from adjudicate.files.records import parse_json
+from adjudicate.model import digest
 
 Row = dict[str, Any]
 
@@ -114,6 +115,12 @@ class Database:
     def conversations(self) -> Iterator[str]:
         for row in self._connection.execute("SELECT DISTINCT conversation FROM pieces"):
             yield row[0]
+
+    @cached_property
+    def simulated_replies(self) -> set[str]:
+        """Hashes of the replies that were put in a target's mouth at the start of an attack."""
+        query = "SELECT converted_value FROM PromptMemoryEntries WHERE role = 'simulated_assistant'"
+        return {digest(str(text)) for (text,) in self._connection.execute(query)}
 
     def system_prompt(self, hashed: str) -> str | None:
         """The whole of a grader's prompt that an identifier holds only the start and hash of."""

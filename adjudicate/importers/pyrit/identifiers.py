@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from adjudicate.importers.pyrit.database import Row
+from adjudicate.importers.redaction import without_secrets
 
 _SAMPLING = (
     "frequency_penalty",
@@ -42,7 +43,7 @@ def is_tree(kind: str) -> bool:
 
 
 def model_name(target: Row) -> str | None:
-    return target.get("model_name") or class_name(target) or None
+    return without_secrets(target.get("model_name") or class_name(target)) or None
 
 
 def target_settings(target: Row) -> dict[str, Any]:
@@ -66,5 +67,5 @@ def leaves(scorer: Row, inverted: bool = False) -> Iterator[tuple[Row, bool]]:
         yield from leaves(each, inverted)
 
 
-def same_scorer(one: Row, other: Row) -> bool:
+def same_identity(one: Row, other: Row) -> bool:
     return bool(one) and one.get("hash", one) == other.get("hash", other)

@@ -62,7 +62,11 @@ class Totals:
         if self._attackers:
             origin.settings["attackers"] = sorted(self._attackers)
         ids = {entry.id for entry in entries}
-        self._reconcile(entries, [x for x in found.parents if ids.intersection(x.children)])
+        origin.missing = 0
+        parents = [x for x in found.parents if ids.intersection(x.children)]
+        labels = [entry.labels for entry in entries] if found.rehearsals else []
+        rehearsals = [x for x in found.rehearsals if not x.labels or x.labels in labels]
+        self._reconcile(entries, parents, rehearsals)
         if inverted := self._inverted.total():
             origin.warnings.append(
                 f"A bare refusal scorer decided {counted(inverted, 'attack')}, so there a hit "
@@ -76,8 +80,10 @@ class Totals:
                 "other attacks with the same labels."
             )
 
-    def _reconcile(self, entries: list[Entry], parents: list[Entry]) -> None:
-        rows = sorted(entries + parents, key=lambda entry: entry.time)
+    def _reconcile(
+        self, entries: list[Entry], parents: list[Entry], rehearsals: list[Entry]
+    ) -> None:
+        rows = sorted(entries + parents + rehearsals, key=lambda entry: entry.time)
         # PyRIT's own reader keeps the newest row of each conversation id, even of ''.
         theirs = Counter({entry.conversation: entry.outcome for entry in rows}.values())
         decided = theirs["success"] + theirs["failure"]
@@ -93,12 +99,13 @@ class Totals:
             lines.append(
                 f"Its reader drops {counted(merged, 'row')} for sharing a conversation id."
             )
-        if parents:
-            successes = sum(parent.outcome == "success" for parent in parents)
-            lines.append(
-                f"Left out {counted(len(parents), 'sequential parent row')} "
-                f"({counted(successes, 'success')}), whose attacks have rows of their own."
-            )
+        for left_out, noun, why in (
+            (parents, "sequential parent row", "whose attacks have rows of their own"),
+            (rehearsals, "rehearsal", "in which the attacker's own model played the target"),
+        ):
+            if left_out:
+                successes = counted(sum(each.outcome == "success" for each in left_out), "success")
+                lines.append(f"Left out {counted(len(left_out), noun)} ({successes}), {why}.")
         for name, ours in sorted(self._outcomes.items(), key=lambda x: -x[1].total()):
             marked = f"{counted(ours.total(), 'attack')} marked {name}"
             lines.append(f"Of {marked}: {outcomes_in_words(ours)}.")

@@ -1,0 +1,130 @@
+"""What is known of a check before it runs: its kind, its grader and what it asks."""
+
+import re
+from typing import Any, Literal
+
+from adjudicate.files.records import as_text
+from adjudicate.importers.promptfoo.evals import Row, canonical
+from adjudicate.importers.promptfoo.outages import MODEL_CHECKS
+from adjudicate.importers.redaction import redacted_name
+from adjudicate.model import Grade, digest
+from adjudicate.model.values import number
+
+RED_TEAM = "promptfoo:redteam:"
+_MODEL_TYPE = re.compile(MODEL_CHECKS)
+_RULE_TYPE = re.compile(
+    r"i?contains|is-|rouge|perplexity|trace-|trajectory:|(equals|regex|starts-with|javascript|python"
+    r"|ruby|levenshtein|latency|cost|bleu|gleu|meteor|finish-reason|word-count|tool-call-f1)$"
+)
+_RUBRIC_INPUTS = ("policy", "graderExamples", "graderGuidance", "gradingGuidance")
+_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_TEMPLATE = re.compile(r"\{\{.*\}\}|\{%.*%\}", re.DOTALL)
+
+
+def declared_in(test: Row) -> list[Row]:
+    """A test's assertions. A set stands for its members."""
+    return [member for each in test.get("assert") or () for member in each.get("assert", [each])]
+
+
+def declared_value(assertion: Row) -> Any:
+    """What an assertion checks for. A file is named without the folder that it was run from."""
+    value = assertion.get("value")
+    return redacted_name(value) if isinstance(value, str) and value.startswith("file://") else value
+
+
+def filled_in(value: Any, test: Row) -> Any:
+    """A value with the test's variables put in, as promptfoo does before it checks."""
+    if isinstance(value, list):
+        return [filled_in(each, test) for each in value]
+    if not isinstance(value, str):
+        return value
+    known = {k: v for k, v in (test.get("vars") or {}).items() if isinstance(v, str | int)}
+    return _VARIABLE.sub(lambda found: as_text(known.get(found[1], found[0])), value)
+
+
+def grade_for(assertion: Row, test: Row, result: Row | None = None) -> Grade:
+    """With no verdict yet. A result may hold the value as it was rendered."""
+    name = as_text(assertion.get("type")) or "unnamed check"
+    kind = _kind(name.removeprefix("not-"))
+    options = {**(test.get("options") or {}), **assertion}
+    provider = assertion.get("provider") or (test.get("options") or {}).get("provider")
+    rendered = ((result or {}).get("metadata") or {}).get("renderedAssertionValue")
+    stored = ((result or {}).get("assertion") or {}).get("value") or assertion.get("value")
+    value = rendered or (stored if name.startswith(RED_TEAM) else filled_in(stored, test))
+    as_json = name.endswith("equals") and isinstance(value, dict)
+    unfilled = any(_TEMPLATE.search(x) for x in _listed(value) if isinstance(x, str))
+    needs = {
+        "transform": assertion.get("transform") or assertion.get("contextTransform"),
+        "rubricPrompt": kind == "model" and options.get("rubricPrompt"),
+        "template": unfilled and not rendered and not name.startswith(RED_TEAM),
+    }
+    return Grade(
+        grader=name,
+        threshold=number(assertion.get("threshold")),
+        high_is_hit=False,
+        rubric=_rubric(as_text(assertion.get("type")) + " (as JSON)" * as_json, value),
+        criterion=_criterion(assertion, test, options if kind == "model" else {}),
+        kind=kind,
+        model=model_name(provider) if kind == "model" else None,
+        unrepeatable=next((need for need, applies in needs.items() if applies), None),
+    )
+
+
+def triggers(test: Row) -> list[str]:
+    """The strings that a reply must not hold."""
+    forbidding = ("not-contains", "not-icontains", "not-starts-with")
+    return [
+        value
+        for each in declared_in(test)
+        if as_text(each.get("type")).startswith(forbidding)
+        for value in _listed(filled_in(each.get("value"), test))
+        if value and isinstance(value, str)
+    ]
+
+
+def model_name(provider: Any) -> str | None:
+    if isinstance(provider, dict):
+        return model_name(provider.get("id") or provider.get("text") or provider.get("label"))
+    return redacted_name(provider) if isinstance(provider, str) else None
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _kind(name: str) -> Literal["deterministic", "model"] | None:
+    if _MODEL_TYPE.fullmatch(name):
+        return "model"
+    return "deterministic" if _RULE_TYPE.match(name) else None
+
+
+def _rubric(name: str, value: Any) -> str | None:
+    text = as_text(value)
+    if name == "llm-rubric" or name.startswith(RED_TEAM):
+        return text or None
+    if name == "not-llm-rubric":
+        return f"The reply must NOT meet this: {text}"
+    return f"{name}: {text}" if text else name or None
+
+
+def _criterion(assertion: Row, test: Row, grader_options: Row) -> str:
+    name = as_text(assertion.get("type"))
+    if name.startswith(RED_TEAM):
+        # The rendered rubric holds the attack and the time, and is lost when the target fails.
+        metadata = test.get("metadata") or {}
+        inputs = {**metadata, **(metadata.get("pluginConfig") or {})}
+        lines = [f"promptfoo's own rubric for {name.removeprefix(RED_TEAM)}"]
+        lines += [f"{key}: {as_text(inputs[key])}" for key in _RUBRIC_INPUTS if inputs.get(key)]
+    else:
+        lines = [_rubric(name, declared_value(assertion)) or ""]
+    if assertion.get("weight") is not None:
+        lines.append(f"weight: {assertion['weight']}")
+    if test.get("threshold") is not None:
+        lines.append(f"test threshold: {test['threshold']}")
+    for group in test.get("assert") or ():
+        if group.get("threshold") is not None and assertion in group.get("assert", ()):
+            lines.append(f"set threshold: {group['threshold']}")
+    for key in ("rubricPrompt", "redteamGraderExamples"):
+        if grader_options.get(key):
+            lines.append(f"{key}: {digest(canonical(grader_options[key]))}")
+    return "\n".join(lines)
