@@ -10,7 +10,7 @@ from adjudicate.exports.labels import record
 from adjudicate.exports.selection import Filters, Selection
 from adjudicate.review.exchange.label_rows import COLUMNS, Table
 from adjudicate.store import Store
-from adjudicate.store.exchange import is_store
+from adjudicate.store.opening import is_store
 
 
 def label_table(store: Store, path: Path) -> Table:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 from adjudicate.model import Run
@@ -108,16 +107,3 @@ class Exchange(Queries):
 
     def add_request(self, run_id: int, request: Request) -> None:
         self._sql.insert("requests", run=run_id, **dict(request))
-
-
-def is_store(path: Path) -> bool:
-    from adjudicate.errors import StoreError
-    from adjudicate.store.opening import _check_identity
-
-    try:
-        if path.is_file() and path.stat().st_size:
-            _check_identity(path)
-            return True
-    except StoreError:
-        pass
-    return False

@@ -12,7 +12,7 @@ from adjudicate.model.label import Request
 from adjudicate.model.sample import Request as SampleRequest
 from adjudicate.review.sampling import ensure_sample
 from adjudicate.store import Store
-from adjudicate.store.exchange import is_store
+from adjudicate.store.opening import is_store
 
 
 def ask(store: Store, run: Run, ids: Sequence[str], request: Request, path: Path) -> None:
