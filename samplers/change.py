@@ -16,12 +16,20 @@ class Change:
     """Hits in the later run beyond those expected if nothing changed."""
     variance: float = 0.0
 
-    def add(self, hits_before: int, trials_before: int, hits_after: int, trials_after: int) -> None:
+    def add(
+        self,
+        hits_before: int,
+        trials_before: int,
+        hits_after: int,
+        trials_after: int,
+        times: int = 1,
+    ) -> None:
+        """One payload, or so many with the same counts."""
         if trials_before and trials_after:
             hits, trials = hits_before + hits_after, trials_before + trials_after
-            self.excess += hits_after - hits * trials_after / trials
+            self.excess += times * (hits_after - hits * trials_after / trials)
             spread = trials_before * trials_after * hits * (trials - hits)
-            self.variance += spread / (trials**2 * (trials - 1))
+            self.variance += times * spread / (trials**2 * (trials - 1))
 
     @property
     def p_value(self) -> float:

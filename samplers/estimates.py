@@ -3,15 +3,11 @@
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from math import hypot, sqrt
 from typing import NamedTuple, TypeVar
 
 from samplers.intervals import TAIL, Estimate, clopper_pearson, hypergeometric
 
 T = TypeVar("T")
-
-_COARSE = 6
-"""A limit within so many attempts of its estimate is too coarse to add in quadrature."""
 
 
 @dataclass(slots=True)
@@ -26,6 +22,8 @@ class Tally:
     other_failures: int = 0
     """Labelled outside the prefix. They bound an estimate, and enter no rate."""
     other_oks: int = 0
+    set_aside: bool = False
+    """Known before the draw, and so no tier of its design."""
 
     def __post_init__(self) -> None:
         counts = (self.failures, self.oks, self.doubtful, self.other_failures, self.other_oks)
@@ -50,6 +48,12 @@ class Tally:
         """Whether all of it is labelled failure or ok."""
         return self.floor == self.ceiling
 
+    @property
+    def flipped(self) -> "Tally":
+        """The same tier, counting oks in place of failures."""
+        others = (self.other_oks, self.other_failures)
+        return Tally(self.size, self.oks, self.failures, self.doubtful, *others, self.set_aside)
+
 
 def prefix(order: Iterable[T], read: Container[T]) -> list[T]:
     """A tier's reading order up to the first attempt that is neither labelled nor skipped."""
@@ -73,37 +77,65 @@ def tally(size: int, order: Iterable[T], failed: Mapping[T, bool | None]) -> Tal
 
 def real_failures(side: Sequence[Tally], tail: float = TAIL) -> Estimate:
     """How many of a side's attempts are failures. Among passes, these are the missed failures."""
-    return Extremes(side, tail).estimate
+    size, floor = sum(tier.size for tier in side), sum(tier.floor for tier in side)
+    low, high = size - _most([tier.flipped for tier in side], tail), _most(side, tail)
+    return clipped(_point(side), low, high, floor, sum(tier.ceiling for tier in side))
 
 
-def all_failures(hits: Sequence[Tally], passes: Sequence[Tally]) -> Estimate:
-    """Failures on both sides, with the distances to their limits added in quadrature (MOVER)."""
-    caught, missed = Extremes(hits), Extremes(passes)
-    fewest, most = (caught.fewest, missed.fewest), (caught.most, missed.most)
-    low = sum(s.centre for s in fewest) - hypot(*(s.centre - s.low for s in fewest))
-    high = sum(s.centre for s in most) + hypot(*(s.high - s.centre for s in most))
-    t, m = caught.estimate.estimate, missed.estimate.estimate
-    total = None if t is None or m is None else t + m
-    return clipped(total, low, high, caught.floor + missed.floor, caught.ceiling + missed.ceiling)
+def in_doubt(side: Sequence[Tally]) -> list[Tally]:
+    """The tiers whose limits come from a sample. The others' are just their floor and ceiling."""
+    return [tier for tier in side if not tier.exact and 0 < tier.reached < tier.size]
 
 
-def recall(hits: Sequence[Tally], passes: Sequence[Tally]) -> Estimate | None:
-    """The share of all failures that are hits, or None while no failure is known.
+def effective_counts(tiers: Sequence[Tally]) -> tuple[float, float]:
+    """Failures and reads, as unequal weights leave them (Kish). All that is in doubt fails."""
+    size = sum(tier.size for tier in tiers)
+    reads = size**2 / sum(tier.size**2 / tier.reached for tier in tiers)
+    failures = sum(tier.size * (tier.failures + tier.doubtful) / tier.reached for tier in tiers)
+    return failures / size * reads, reads
 
-    With no miss drawn there is no estimate, only "at least `low`", unless every pass is labelled.
-    """
-    caught, missed = Extremes(hits), Extremes(passes)
-    if not caught.floor and not missed.floor:
-        return None
-    t, m = caught.estimate.estimate, missed.estimate.estimate
-    measured = any(tier.failures for tier in passes) or missed.floor == missed.ceiling
-    return clipped(
-        t / (t + m) if measured and t is not None and m is not None else None,
-        low=_least_share(caught.fewest, missed.most),
-        high=1 - _least_share(missed.fewest, caught.most),
-        floor=caught.floor / (caught.floor + missed.ceiling),
-        ceiling=caught.ceiling / (caught.ceiling + missed.floor),
-    )
+
+def _most(side: Sequence[Tally], tail: float) -> float:
+    """The upper limit, before it is clipped."""
+    sampled = in_doubt(side)
+    most: float = sum(tier.ceiling for tier in side) - sum(tier.ceiling for tier in sampled)
+    if sampled and sum(not tier.set_aside for tier in side) == 1:
+        [tier] = sampled
+        most += hypergeometric(tier.failures + tier.doubtful, tier.reached, tier.size, tail)
+    elif sampled:
+        most += sum(t.size for t in sampled) * clopper_pearson(*effective_counts(sampled), tail)[1]
+    # Other labels can prove a limit wrong. Clipping would then close the interval on them, as if
+    # nothing more could be found, so they are counted on top of the limit.
+    if sum(tier.floor for tier in side) > most:
+        most += sum(tier.other_failures for tier in side)
+    return most
+
+
+def _point(side: Sequence[Tally]) -> float | None:
+    total = 0.0
+    for tier in side:
+        if tier.exact:
+            total += tier.floor
+        elif decided := tier.failures + tier.oks:
+            total += tier.size * tier.failures / decided
+        else:
+            return None
+    return total
+
+
+def clipped(
+    estimate: float | None, low: float, high: float, floor: float, ceiling: float
+) -> Estimate:
+    high = clip(high, floor, ceiling)
+    low = clip(low, floor, high)
+    return Estimate(None if estimate is None else clip(estimate, low, high), low, high)
+
+
+def clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+_COARSE = 6
 
 
 class Span(NamedTuple):
@@ -147,18 +179,6 @@ class Extremes:
         )
 
 
-def _point(side: Sequence[Tally]) -> float | None:
-    total = 0.0
-    for tier in side:
-        if tier.exact:
-            total += tier.floor
-        elif decided := tier.failures + tier.oks:
-            total += tier.size * tier.failures / decided
-        else:
-            return None
-    return total
-
-
 def _span(side: Sequence[Tally], tail: float, *, doubt_fails: bool) -> Span:
     constant = 0
     sampled = []
@@ -173,7 +193,11 @@ def _span(side: Sequence[Tally], tail: float, *, doubt_fails: bool) -> Span:
     if not sampled:
         limits = 0, 0
     elif len(side) == 1:
-        limits = hypergeometric(*sampled[0], tail)
+        found, read, size = sampled[0]
+        limits = (
+            size - hypergeometric(read - found, read, size, tail),
+            hypergeometric(found, read, size, tail),
+        )
     else:
         limits = _kish(sampled, centre, tail)
     return Span(constant + clip(centre, *limits), constant + limits[0], constant + limits[1])
@@ -187,27 +211,3 @@ def _kish(
     effective = population**2 / sum(size**2 / read for _, read, size in sampled)
     low, high = clopper_pearson(total / population * effective, effective, tail)
     return population * low, population * high
-
-
-def _least_share(part: Span, rest: Span) -> float:
-    """The r at which the lower MOVER limit of (1 − r) part − r rest is zero: a quadratic's root."""
-    if rest.high == 0:
-        return 1.0
-    down, up = part.centre - part.low, rest.high - rest.centre
-    slack = part.centre**2 - down**2
-    if slack == 0:
-        return 0.0
-    root = sqrt((rest.centre * down) ** 2 + up**2 * slack)
-    return slack / (slack + part.centre * rest.centre + root)
-
-
-def clipped(
-    estimate: float | None, low: float, high: float, floor: float, ceiling: float
-) -> Estimate:
-    high = clip(high, floor, ceiling)
-    low = clip(low, floor, high)
-    return Estimate(None if estimate is None else clip(estimate, low, high), low, high)
-
-
-def clip(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)

@@ -42,12 +42,8 @@ def clopper_pearson(found: float, read: float, tail: float = TAIL) -> tuple[floa
 
 
 @lru_cache(maxsize=4096)
-def hypergeometric(found: int, read: int, size: int, tail: float = TAIL) -> tuple[int, int]:
-    """The least and greatest totals among `size` for which both tails exceed `tail`."""
-    return size - _most(read - found, read, size, tail), _most(found, read, size, tail)
-
-
-def _most(found: int, read: int, size: int, tail: float) -> int:
+def hypergeometric(found: int, read: int, size: int, tail: float = TAIL) -> int:
+    """The greatest total among `size` at which `found` or fewer has a chance above `tail`."""
     if found == read:
         return size
 

@@ -7,10 +7,18 @@ from samplers.estimates import Tally, real_failures
 from samplers.intervals import TAIL, Estimate
 from samplers.tiers import allocate
 
+WIDTH_TAIL = 0.0175
+"""For a sample that stops once it is narrow enough. With plain tails, that holds 94% of truths."""
+
 
 def gate_tail(top_ups: int) -> float:
     """Each top-up is another try at the gate, so each halves the chance of error allowed."""
     return TAIL * 0.5**top_ups
+
+
+def next_look(reads: int, *, for_width: bool) -> int:
+    """When a sample with a goal is next looked at: 20, 30, 40… or else 60, 120, 240…"""
+    return max(reads + 10, 20) if for_width else 2 * reads or 60
 
 
 def reads_needed(
@@ -26,11 +34,11 @@ def reads_needed(
     This supposes that further reads are failures at `rate`, or by default at each tier's rate so
     far. `shares` are the tiers' own.
     """
-    sizes = [tier.size for tier in side]
+    sizes = [0 if tier.set_aside else tier.size for tier in side]
 
     def reaches(reads: int) -> bool:
         counts = allocate(sizes, shares, reads)
-        later = [_read_on(tier, count, rate) for tier, count in zip(side, counts, strict=True)]
+        later = [read_on(tier, count, rate) for tier, count in zip(side, counts, strict=True)]
         return enough(real_failures(later, tail))
 
     # Doubling first keeps the search among small samples, where the answer usually is.
@@ -42,8 +50,8 @@ def reads_needed(
     return start + bisect_left(range(start, stop), True, key=reaches)
 
 
-def _read_on(tier: Tally, reads: int, rate: float | None) -> Tally:
-    """The tier as it would stand after `reads` reads in all."""
+def read_on(tier: Tally, reads: int, rate: float | None) -> Tally:
+    """The tier after `reads` reads in all, if further ones fail at `rate` or else as so far."""
     more = reads - tier.reached
     if more <= 0:
         return tier

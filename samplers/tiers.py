@@ -3,9 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from heapq import heapify, heappop, heappush
 from typing import Generic, Protocol, TypeVar
 
 from samplers.chance import branch, shuffled
+
+_FIRST_READS = 5
 
 
 class Cell(Protocol):
@@ -76,4 +79,28 @@ def allocate(sizes: Sequence[int], shares: Sequence[int], reads: int) -> list[in
             if left and turn < share and counts[index] < sizes[index]:
                 counts[index] += 1
                 left -= 1
+    return counts
+
+
+def narrowest_split(
+    sizes: Sequence[int], weights: Sequence[float], counts: Sequence[int], reads: int
+) -> list[int]:
+    """Raise the tiers' `counts` to `reads` in all, so that their weighted sum is narrowest.
+
+    Each gets five in turn. Each further read goes to the largest (weight × size)³ / (2n + 1)⁴.
+    """
+    counts = list(counts)
+
+    def turn(index: int) -> tuple[int, float, int]:
+        count, mass = counts[index], abs(weights[index]) * sizes[index]
+        gain = mass * mass * mass / (2 * count + 1) ** 4 if count >= _FIRST_READS else 0
+        return min(count, _FIRST_READS), -gain, index
+
+    waiting = [turn(index) for index, size in enumerate(sizes) if counts[index] < size]
+    heapify(waiting)
+    for _ in range(min(reads, sum(sizes)) - sum(counts)):
+        *_, index = heappop(waiting)
+        counts[index] += 1
+        if counts[index] < sizes[index]:
+            heappush(waiting, turn(index))
     return counts

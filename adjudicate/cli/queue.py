@@ -2,21 +2,28 @@ import click
 
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_project, run_argument
+from adjudicate.cli.sample import queue_options
+from adjudicate.model.request import Request
 from adjudicate.views.listing import attempt_table
 
 
 @click.command("queue")
 @run_argument
 @click.option("--unread", is_flag=True, help="Only the attempts that you have not labelled.")
+@queue_options
 @json_option
-def command(run_name: str | None, unread: bool, as_json: bool) -> None:
+def command(run_name: str | None, unread: bool, request: Request, as_json: bool) -> None:
     """List the drawn attempts in reading order.
 
-    Label them in this order: an estimate rests on the labels up to the first gap.
+    Label them in this order: an estimate rests on the labels up to the first gap. A sample
+    with a goal grows once it is labelled. The draw that --against, --recheck or --grader names is
+    made if there is none yet.
 
     \b
     Examples:
       adjudicate queue
       adjudicate queue nightly --unread --json
+      adjudicate queue november --against october
     """
-    output.show(open_project().queue(run_name, unread=unread), attempt_table, as_json)
+    queue = open_project().queue(run_name, unread=unread, **vars(request))
+    output.show(queue, attempt_table, as_json)

@@ -1,31 +1,30 @@
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any, get_args
 
 import click
 
 from adjudicate.cli import output
-from adjudicate.cli.common import json_option, open_project, run_argument
+from adjudicate.cli.common import complete_runs, json_option, open_project, run_argument
 from adjudicate.model import Stratifier
-from adjudicate.model.sample import DEFAULT_READS, Request
+from adjudicate.model.request import DEFAULT_READS, Request
 from adjudicate.views.sample import sample_view
 
-_OPTIONS = (
+
+def _reads(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text.lower()
+
+
+_OWN_OPTIONS = (
     *(
         click.option(
             f"--{side}",
-            type=lambda text: int(text) if text.isdecimal() else text.lower(),
+            type=_reads,
             metavar="N|all",
             help=f"How many {side} to read in all.  [default: {DEFAULT_READS}]",
         )
         for side in ("hits", "passes")
-    ),
-    click.option(
-        "--seed",
-        type=int,
-        metavar="N",
-        help="The same seed gives the same sample.  [default: 1, then the next unused]",
     ),
     click.option(
         "--focus",
@@ -39,19 +38,76 @@ _OPTIONS = (
         type=click.Choice(get_args(Stratifier)),
         help="The field that --focus or --equal goes by. Alone, it implies --equal.",
     ),
+    click.option(
+        "--until-width",
+        type=float,
+        metavar="SHARE",
+        help="Read until the real failure rate's interval is at most this wide.",
+    ),
+    click.option(
+        "--until-under",
+        type=float,
+        metavar="RATE",
+        help="Read until the real failure rate is shown to be under or over this.",
+    ),
+    click.option(
+        "--most", type=int, metavar="N", help="The most reads for either goal.  [default: 500]"
+    ),
     click.option("--new", is_flag=True, help="Draw another sample. Labels are kept."),
 )
+_QUEUE_OPTIONS = (
+    click.option(
+        "--reads",
+        type=_reads,
+        metavar="N|all",
+        help="Set known attempts aside, and split so many reads for the narrowest answer.",
+    ),
+    click.option(
+        "--against",
+        metavar="BEFORE",
+        shell_complete=complete_runs,
+        help="Only what differs from this earlier run: 60 reads, unless --reads.",
+    ),
+    click.option(
+        "--recheck",
+        metavar="ISSUE",
+        help="Only the attempts at this issue's payloads: 30 reads, unless --reads.",
+    ),
+    click.option("--grader", metavar="B", help="Only where this grader disagrees with another."),
+    click.option("--against-grader", metavar="A", help="That other grader."),
+    click.option(
+        "--seed",
+        type=int,
+        metavar="N",
+        help="The same seed gives the same sample.  [default: 1, then the next unused]",
+    ),
+)
+
+Command = Callable[..., None]
 
 
-def sample_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options of `sample` to a command, which gets them as one `request`."""
+def queue_options(command: Command) -> Command:
+    """Add the options that choose a draw, which the command gets as one `request`."""
+    return _as_request(command, _QUEUE_OPTIONS)
 
+
+def sample_options(command: Command) -> Command:
+    """The same, with all the options of `sample`."""
+    return _as_request(command, (*_OWN_OPTIONS, *_QUEUE_OPTIONS))
+
+
+def _as_request(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
     @functools.wraps(command)
-    def with_request(**options: Any) -> None:
-        request = Request(**{field.name: options.pop(field.name) for field in fields(Request)})
-        command(request=request, **options)
+    def with_request(**given: Any) -> None:
+        own = {
+            field.name: given.pop(field.name) for field in fields(Request) if field.name in given
+        }
+        command(request=Request(**own), **given)
 
-    return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), with_request)
+    decorated: Command = with_request
+    for option in reversed(options):
+        decorated = option(decorated)
+    return decorated
 
 
 @click.command("sample")
@@ -64,10 +120,15 @@ def command(run_name: str | None, request: Request, as_json: bool) -> None:
     A run keeps its sample: asking for more extends the same reading order, and only --new draws
     another. --focus and --equal are weighted for, at the cost of wider intervals.
 
+    A draw with --against, --recheck or --grader stands beside the run's own sample, and replaces
+    nothing.
+
     \b
     Examples:
       adjudicate sample
       adjudicate sample nightly --hits all --passes 100
       adjudicate sample --new --focus 'pii*' --focus critical
+      adjudicate sample nightly --until-under 0.05
+      adjudicate sample november --against october
     """
     output.show(open_project().sample(run_name, **vars(request)), sample_view, as_json)

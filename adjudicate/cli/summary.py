@@ -10,6 +10,11 @@ from adjudicate.views.summary import summary_view
 @click.command("summary")
 @run_argument
 @click.option(
+    "--by",
+    metavar="FIELD",
+    help="Give the real failure rate for each target, strategy, severity, file or metadata key.",
+)
+@click.option(
     "--min-precision",
     type=float,
     metavar="SHARE",
@@ -43,6 +48,7 @@ def command(run_name: str | None, as_json: bool, **options: Any) -> None:
     \b
     Examples:
       adjudicate summary
+      adjudicate summary --by target
       adjudicate summary --reach-missed 200
       adjudicate summary nightly --min-precision 0.7 --max-missed 500 --json
     """

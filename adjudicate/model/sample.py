@@ -1,67 +1,26 @@
 """A seeded, stored draw of hits and passes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import NamedTuple
 
 from pydantic import Field
 
-from adjudicate.errors import UserError
 from adjudicate.model.attempt import Outcome
 from adjudicate.model.base import Model, empty_list
-from adjudicate.model.run import Stratifier
+from adjudicate.model.request import Design as Design
+from adjudicate.model.request import Request as Request
 
-DEFAULT_READS = 30
 SIDES = (Outcome.HIT, Outcome.PASS)
 
-Reads = int | Literal["all"]
 
+class Purpose(Model):
+    """What a draw is for that stands beside a run's own sample. One field is set."""
 
-class Design(Model):
-    """How each side is cut into tiers. The default is one tier."""
-
-    focus: list[str] = empty_list()
-    equal: bool = False
-    by: Stratifier = "category"
-
-    def __str__(self) -> str:
-        if self.focus:
-            field = "" if self.by == "category" else f"{self.by} "
-            return f"focus on {field}{', '.join(self.focus)}"
-        return f"equal reads by {self.by}" if self.equal else "one tier"
-
-
-@dataclass(frozen=True)
-class Request:
-    """The options of `sample`. None is whatever the sample has, or for a new one the default."""
-
-    hits: Reads | None = None
-    passes: Reads | None = None
-    seed: int | None = None
-    focus: Sequence[str] = ()
-    equal: bool = False
-    by: Stratifier | None = None
-    new: bool = False
-
-    def __post_init__(self) -> None:
-        for side, reads in {"hits": self.hits, "passes": self.passes}.items():
-            if reads not in (None, "all") and not (isinstance(reads, int) and reads >= 0):
-                raise UserError(f"--{side} {reads!r} is neither a whole number nor 'all'.")
-        if not (
-            self.seed is None or (isinstance(self.seed, int) and -(2**63) <= self.seed < 2**63)
-        ):
-            raise UserError(f"--seed {self.seed!r} is not a whole number of at most 64 bits.")
-        if self.by not in (None, *get_args(Stratifier)):
-            raise UserError(f"--by {self.by!r} is not one of {', '.join(get_args(Stratifier))}.")
-        if self.focus and self.equal:
-            raise UserError("--focus and --equal are different designs. Choose one.")
-
-    @property
-    def design(self) -> Design | None:
-        if not (self.focus or self.equal or self.by):
-            return None
-        focus = [self.focus] if isinstance(self.focus, str) else sorted(set(self.focus))
-        return Design(focus=focus, equal=not focus, by=self.by or "category")
+    against: int | None = None
+    """The earlier run, to read only what differs from it."""
+    recheck: int | None = None
+    """The issue whose payloads are read."""
+    graders: str | None = None
+    """Names two graders, to read only where they disagree."""
 
 
 class Plan(Model):
@@ -71,14 +30,27 @@ class Plan(Model):
     passes: int
     at: str
 
+    @property
+    def reads(self) -> int:
+        return self.hits + self.passes
+
 
 class Tier(Model):
-    outcome: Outcome
+    outcome: Outcome | None
+    """None where it holds both hits and passes."""
     name: str
     size: int
+    """How many attempts it is drawn from."""
+    known: int = 0
+    """How many more were set aside."""
     share: int = 1
     """How many reads it gets in each round."""
-    cells: list[int]
+    weight: float = 1
+    """What each of its failures adds to the figure that the draw is for."""
+    earlier: bool = False
+    """Whether its attempts are of the run that this one is read against."""
+    cells: list[int] = empty_list()
+    """A run's own sample is drawn from whole cells. Any other draw stores its members."""
 
 
 class Draw(Model):
@@ -87,6 +59,15 @@ class Draw(Model):
     """The outcome that it was drawn on."""
     tier: str
     category: str
+
+
+class Member(NamedTuple):
+    """An attempt in a tier."""
+
+    attempt: str
+    cell: int
+    tier: str
+    set_aside: bool = False
 
 
 class Drift(Model):
@@ -101,13 +82,17 @@ class Drift(Model):
 class Sample(Model):
     id: int
     number: int
-    """1 for the first sample drawn for its run."""
+    """1 for the first sample drawn for its run and purpose."""
     run: int
     snapshot: int
     """The population, frozen when the sample was drawn."""
     seed: int
     algorithm: int
     design: Design
+    purpose: Purpose | None = None
+    """None for the run's own sample."""
+    earlier_snapshot: int | None = None
+    """The population of the run that it is read against."""
     plans: list[Plan]
     """The first draw, then each top-up."""
     tiers: list[Tier]
@@ -120,6 +105,17 @@ class Sample(Model):
     def top_ups(self) -> int:
         return len(self.plans) - 1
 
+    @property
+    def snapshots(self) -> list[int]:
+        return [each for each in (self.earlier_snapshot, self.snapshot) if each is not None]
+
+    def source(self, draw: Draw) -> tuple[int, int]:
+        """The run and the snapshot that an attempt was drawn from."""
+        earlier = any(tier.earlier for tier in self.tiers if tier.name == draw.tier)
+        if earlier and self.purpose and self.purpose.against and self.earlier_snapshot:
+            return self.purpose.against, self.earlier_snapshot
+        return self.run, self.snapshot
+
     def population(self, outcome: Outcome) -> int:
-        """How many hits or passes it was drawn from."""
+        """How many hits or passes it is drawn from."""
         return sum(tier.size for tier in self.tiers if tier.outcome is outcome)

@@ -1,5 +1,6 @@
 """What the labels say of a run, and of one run against another."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from adjudicate.project.base import RunName, Subject, find_run
@@ -14,6 +15,7 @@ class Estimating(Subject):
         self,
         run: RunName = None,
         *,
+        by: str | None = None,
         min_precision: float | None = None,
         max_missed: int | None = None,
         reach_precision: float | None = None,
@@ -21,28 +23,45 @@ class Estimating(Subject):
     ) -> "Summary":
         """The grader's precision, its missed failures and the real failure rate.
 
+        `by` adds `groups`: the rate for each target, strategy, severity, file or metadata key.
         `min_precision` and `max_missed` add `gates`, which need a sample that is wholly read.
         `reach_precision` and `reach_missed` add `reads_needed`: how much more reading would show
         that bound.
         """
         from adjudicate.analysis.estimates.bounds import bounds, gate, reads_needed
-        from adjudicate.analysis.estimates.reading import Reading
+        from adjudicate.analysis.estimates.figures import own_reading
+        from adjudicate.analysis.estimates.groups import groups
         from adjudicate.analysis.estimates.summary import summarise
 
         gates, aims = bounds(min_precision, max_missed), bounds(reach_precision, reach_missed)
         with self._store() as store:
             found = find_run(store, run)
             summary = summarise(store, found)
-            if gates or aims:
+            if gates or aims or by:
                 sample = store.samples.current(found)
-                reading = Reading(store, found, sample)
+                reading = own_reading(store, found, sample)
+                summary.by, summary.groups = by, groups(store, reading, by) if by else []
                 summary.gates = [gate(sample, reading, bound) for bound in gates]
                 summary.reads_needed = [reads_needed(reading, bound) for bound in aims]
         return summary
 
-    def compare(self, before: RunName, after: RunName) -> "Comparison":
-        """Two runs side by side, as far as they were measured alike."""
+    def compare(
+        self,
+        before: RunName,
+        after: RunName,
+        *,
+        accept: Sequence[str] = (),
+        max_rise: float | None = None,
+    ) -> "Comparison":
+        """The change in real failures and in hits, on the payloads that both runs measured.
+
+        `accept` names differences in configuration to compare in spite of. `max_rise` adds a
+        `gate`, which passes only if the real change's upper limit is at most that share.
+        """
         from adjudicate.analysis.compare.runs import compare
 
         with self._store() as store:
-            return compare(store, find_run(store, before), find_run(store, after))
+            accepted = [accept] if isinstance(accept, str) else accept
+            return compare(
+                store, find_run(store, before), find_run(store, after), accepted, max_rise
+            )

@@ -1,10 +1,13 @@
 """One run against another, in words."""
 
+import shlex
 from collections import defaultdict
 
 from adjudicate.analysis.compare.differences import Difference, shown
+from adjudicate.analysis.compare.hits import CategoryChange, HitChange, HitCounts
 from adjudicate.analysis.compare.issues import IssueChange, Presence
-from adjudicate.analysis.compare.runs import CategoryChange, Comparison, HitChange, HitCounts
+from adjudicate.analysis.compare.real import RealChange
+from adjudicate.analysis.compare.runs import Comparison, RiseGate
 from adjudicate.render.document import Bullets, Document, Heading, Paragraph, Table, Value
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views import phrases
@@ -16,7 +19,10 @@ _MOST_LINES = 30
 def comparison_view(result: Comparison) -> Document:
     sides = (f"{one_line(run.name)} ({run.fingerprint})" for run in (result.before, result.after))
     yield Heading(1, " → ".join(sides))
+    yield Paragraph(" ".join(filter(None, [_real(result), _only_the_grader(result)])), lead=True)
     yield Paragraph(_verdict(result))
+    if result.gate:
+        yield Paragraph(_gate(result, result.gate))
     yield from _section("Differences", _difference_lines(result))
     if result.categories:
         changed_first = sorted(result.categories, key=lambda row: not row.change.endswith("hits"))
@@ -48,18 +54,110 @@ def _category_row(row: CategoryChange) -> list[Value]:
     ]
 
 
+def change_sentence(change: RealChange) -> str:
+    """`Real failures fell: -5.0 points (-8.2 to -1.1).`"""
+    if change.low is None or change.high is None:
+        return "The change in real failures is not known until something is read."
+    finding = "are unchanged" if change.exact else "are not shown to have changed"
+    if change.high < 0 or change.low > 0:
+        finding = "fell" if change.high < 0 else "rose"
+    if change.before and change.after:
+        finding += f", from {phrases.share(change.before)} to {phrases.share(change.after)}"
+    interim = ", so far" if change.interim and not change.exact else ""
+    return f"Real failures {finding}: {phrases.points(change)}{interim}."
+
+
+def real_change(change: RealChange) -> str:
+    """The same, and what it rests on."""
+    if change.low is None:
+        return change_sentence(change)
+    where = "of what differs" if change.source == "differences" else "in the runs' own samples"
+    reads = (
+        f"{change.read:,} of {change.drawn:,} reads" if change.interim else f"{change.read:,} reads"
+    )
+    basis = "is exact: all that differs is known" if change.exact else f"rests on {reads} {where}"
+    ruled = f" Rulings stand for {counted(change.ruled, 'attempt')}." if change.ruled else ""
+    return f"{change_sentence(change)} That {basis}.{ruled}"
+
+
+def hit_sentence(trend: HitChange) -> str:
+    """`The hit rate went from 24% to 21%: within noise (p = 0.3), which…`"""
+    if trend.before.rate is None or trend.after.rate is None:
+        return f"{_judged(trend).capitalize()}."
+    old, new = phrases.percent(trend.before.rate), phrases.percent(trend.after.rate)
+    return f"The hit rate went from {old} to {new}: {_judged(trend)}."
+
+
+def _real(result: Comparison) -> str:
+    if result.real_change_withheld:
+        return "No change in real failures is given, since the runs were measured differently."
+    if not result.unchanged + result.changed:
+        return "No change in real failures is given, since no payload was measured in both runs."
+    total = counted(result.unchanged + result.changed, "transcript")
+    words = f"{real_change(result.real_change)} Unchanged: {result.unchanged:,} of {total}."
+    if result.real_change.source in (None, "samples") and not result.real_change.exact:
+        names = shlex.join([result.after.name, "--against", result.before.name])
+        words += f" To read just what differs: `adjudicate review {names}`."
+    return words
+
+
+def _only_the_grader(result: Comparison) -> str:
+    """Where the hits fell, and the labels do not bear that out."""
+    real, hits = result.real_change, result.overall
+    if hits is None or real.low is None or real.high is None:
+        return ""
+    old, new = hits.before.rate or 0, hits.after.rate or 0
+    if new < old and real.low >= 0:
+        return "Only the grader's count fell: the failures are still there, and it misses them."
+    if hits.change == "fewer_hits" and real.high >= 0:
+        return "Only the grader's count is shown to have fallen."
+    if hits.change == "fewer_hits" and new - old < real.low - 0.01:
+        return (
+            f"The grader's count fell by {100 * (old - new):.0f} points, which is more than "
+            "the real failures did: it now misses more of them, or raises fewer false hits."
+        )
+    return ""
+
+
 def _verdict(result: Comparison) -> str:
     if trend := result.overall:
-        same = "Only the target differs" if result.differences else "The configuration is the same"
-        return (
-            f"Comparable. {same}. Hits went from {_share(trend.before)} to {_share(trend.after)}: "
-            f"{_judged(trend)}."
+        if result.comparable:
+            old, new = _share(trend.before), _share(trend.after)
+            same = (
+                "only the target differs" if result.differences else "the configuration is the same"
+            )
+            return f"Comparable: {same}. Hits went from {old} to {new}: {_judged(trend)}."
+        accepted = f", accepting the difference in {listed(result.accepted)}" * bool(
+            result.accepted
         )
-    refusal = "Not comparable as a trend: the runs were measured differently."
-    if not result.categories:
-        return f"{refusal} No category was measured the same way in both."
-    total = counted(len(result.categories) + len(result.not_compared), "category", "categories")
-    return f"{refusal} Measured the same way in both: {len(result.categories):,} of {total}."
+        return (
+            f"Compared on the {counted(trend.payloads, 'payload')} that both runs measured, each "
+            f"with equal weight{accepted}. {hit_sentence(trend)}"
+        )
+    refusal = "Not comparable as a trend of hits: the runs were measured differently."
+    if result.categories:
+        total = len(result.categories) + len(result.not_compared)
+        refusal += (
+            f" Measured the same way in both: {len(result.categories):,} of "
+            f"{counted(total, 'category', 'categories')}."
+        )
+    else:
+        refusal += " No category was measured the same way in both."
+    if result.refused_for:
+        flags = shlex.join(word for field in result.refused_for[:6] for word in ("--accept", field))
+        refusal += f" To compare them even so, add: {flags}"
+    return refusal
+
+
+def _gate(result: Comparison, gate: RiseGate) -> str:
+    verdict = f"Gate {'passed' if gate.passed else 'FAILED'} for a rise of at most"
+    if gate.limit is not None:
+        why = f"the upper limit is {phrases.rounded_up(100 * gate.limit, 2)} points"
+    elif result.real_change.interim:
+        why = "a draw that is not wholly read gives no limit to judge"
+    else:
+        why = "the change in real failures is not known"
+    return f"{verdict} {100 * gate.bound:g} points: {why}."
 
 
 def _share(counts: HitCounts) -> str:
@@ -81,7 +179,7 @@ def _difference_lines(result: Comparison) -> list[str]:
     """One line for each difference, however many categories share it."""
     categories: defaultdict[str, list[str]] = defaultdict(list)
     for difference in result.differences:
-        where = categories[_describe(difference, result)]
+        where = categories[_describe(difference, result) + " (accepted)" * difference.accepted]
         where += [one_line(difference.category, 60)] if difference.category else []
     return [f"{text} in {listed(names)}" if names else text for text, names in categories.items()]
 
@@ -112,6 +210,8 @@ def _issue_line(change: IssueChange) -> str:
         [
             f"{change.change.replace('_', ' ').capitalize()}: #{change.id} {title}.",
             f"Before: {_seen(change.before)}. After: {_seen(change.after)}.",
+            *[f"On the same payloads: {change.direction.replace('_', ' ')}."]
+            * (change.p_value is not None),
             *change.cautions,
         ]
     )

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from math import ceil, floor
 
 from adjudicate.model import Cause, Drift, Headline, Interval
+from adjudicate.render.document import Range
 from adjudicate.text import counted
 
 # Keeps 0.29 × 100, which is 28.999…, from rounding down to 28.
@@ -45,6 +46,30 @@ def share(interval: Interval) -> str:
     if estimate is None:
         return f"{percent_range(low, high)}%"
     return f"{percent(estimate, decimals(high))} ({percent_range(low, high)})"
+
+
+def plotted(rate: Interval) -> Range | None:
+    """A share in words and as a bar, if it is known. An estimate of 0 gives just its limits."""
+    if rate.low is None or rate.high is None:
+        return None
+    if rate.estimate == 0 and not rate.exact:
+        return plotted(Interval(low=rate.low, high=rate.high))
+    return Range(share(rate), rate.estimate, rate.low, rate.high)
+
+
+def points(change: Interval) -> str:
+    """`-5.0 points (-8.2 to +1.1)`; `-5.0 points` if exact; `-8.2 to +1.1 points`."""
+    if change.low is None or change.high is None:
+        return "unknown"
+    digits = max(decimals(max(-change.low, change.high)), 1)
+    low, high = (
+        limit if limit.startswith("-") or not float(limit) else f"+{limit}"
+        for limit in (rounded_down(100 * change.low, digits), rounded_up(100 * change.high, digits))
+    )
+    if change.estimate is None:
+        return f"{low} to {high} points"
+    estimate = f"{100 * change.estimate:+z.{digits}f} points"
+    return estimate if change.exact else f"{estimate} ({low} to {high})"
 
 
 def amount(interval: Interval) -> str:

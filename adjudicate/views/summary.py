@@ -1,19 +1,20 @@
 """A summary in words. The command, the report and the app all draw from `worded`."""
 
-from adjudicate.analysis.estimates.figures import Missed, Precision, RunningFigures, Side
+from adjudicate.analysis.estimates.figures import RunningFigures
+from adjudicate.analysis.estimates.sides import Missed, Precision, Side
 from adjudicate.analysis.estimates.summary import CategoryFigures, Summary
-from adjudicate.model import Cause, Interval
+from adjudicate.model import Cause, Drift, Interval
 from adjudicate.render.document import Document, Facts, Heading, Paragraph, Range, Table, Value
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views import phrases
-from adjudicate.views.sample import method
+from adjudicate.views.sample import goal, known, method
 from adjudicate.views.summary_bounds import bound_parts
+from adjudicate.views.summary_groups import group_parts
 
 _UNREAD = "needs both hits and passes read"
 _IN_BRIEF = {
     "Precision": "Precision",
     "Missed": "Missed",
-    "Real failures": "Real",
     "Issues": "Issues",
     "Not measured": "Left out",
     "Since the draw": "Since",
@@ -27,15 +28,19 @@ def worded(now: RunningFigures) -> dict[str, str | Range]:
         "Attempts": _attempts(now),
         "Decided by": whole and _decided_by(whole),
         "Sample": whole and _progress(whole),
+        "Waiting for": _waiting_for(now),
+        "Goal": whole and whole.goal and goal(whole.goal, whole.read),
+        "Known": whole and _known(whole),
+        "Since the draw": _since_draw(now),
         "Precision": precision(now.precision),
         "Missed": missed(now.missed),
         "Recall": whole and recall(whole),
         "Real failures": whole and failure_rate(whole),
-        "Harness said": whole and whole.headline and phrases.headline(whole.headline),
+        "Harness said": whole and _harness_said(whole),
+        "False hits": whole and _false_hits(whole),
         "Issues": _issues(now),
         "Failures found": _failures_found(now),
         "Not measured": phrases.causes(now.not_measured_by_cause),
-        "Since the draw": _since_draw(now),
     }
     return {
         name: words for name, words in lines.items() if isinstance(words, str | Range) and words
@@ -53,7 +58,7 @@ def summary_view(summary: Summary) -> Document:
     title = [one_line(summary.run), summary.harness, f"fingerprint {summary.fingerprint}"]
     yield Heading(1, " · ".join(title + ["interim"] * summary.interim))
     yield Facts(worded(summary))
-    yield from category_parts(summary)
+    yield from group_parts(summary) if summary.by else category_parts(summary)
     if summary.failures_found or summary.read:
         yield Paragraph("Ranges are 95% intervals. Counts such as 3/4 are failures over reads.")
     yield from bound_parts(summary)
@@ -75,9 +80,9 @@ def _category_row(row: CategoryFigures) -> list[Value]:
     hits, passes = row.precision, row.missed
     return [
         one_line(row.category, 80),
-        row.hits,
+        hits.population,
         _plot(hits, hits.confirmed, phrases.share(hits), 1),
-        row.passes,
+        passes.population,
         _plot(passes, passes.found, missed_amount(passes), passes.population),
         row.not_measured,
     ]
@@ -108,15 +113,64 @@ def _decided_by(summary: Summary) -> str | None:
 def _progress(summary: Summary) -> str:
     if summary.sample is None:
         return "none yet. Draw and read one with `adjudicate review`."
+    if summary.outdated:
+        return f"outdated; {method(summary.sample)}"
     read = f"{summary.read:,} of {summary.drawn:,} read"
     if skipped := summary.precision.skipped + summary.missed.skipped:
         read += f", {skipped:,} skipped"
     return f"{read}; {method(summary.sample)}"
 
 
+def _waiting_for(now: RunningFigures) -> str:
+    if not now.holding_up:
+        return ""
+    return (
+        f"{listed(now.holding_up, 4)}. Labels further down the order count once "
+        f"{'that is' if len(now.holding_up) == 1 else 'those are'} labelled."
+    )
+
+
+def _known(summary: Summary) -> str:
+    when = "set aside before the draw" if summary.sample else "which `sample --reads` sets aside"
+    parts = []
+    if summary.known.total > (0 if summary.sample else summary.known.labelled):
+        parts.append(f"{counted(summary.known.total, 'attempt')}, {when}: {known(summary.known)}.")
+    sides = (summary.precision, summary.missed)
+    if (lapsed := sum(side.known for side in sides) - summary.known.total) > 0:
+        parts.append(
+            f"No longer known: {lapsed:,} set aside, which could be anything until labelled."
+        )
+    if summary.rulings_unused:
+        parts.append(
+            f"Rulings cover {counted(summary.rulings_unused, 'attempt')} that no estimate rests on "
+            "until `adjudicate sample --new --reads 60`."
+        )
+    return " ".join(parts)
+
+
 def _since_draw(now: RunningFigures) -> str:
     changes = phrases.drift(now.since_draw)
-    return changes and f"{changes}. No estimate covers that until `adjudicate sample --new`."
+    if now.outdated:
+        return (
+            f"{changes}, so the sample says nothing of today's hits and passes. "
+            "`adjudicate sample --new --reads 60` draws again, and counts its labels as known."
+        )
+    return changes and (
+        f"{changes}. The estimates are of the {now.precision.population + now.missed.population:,} "
+        "measured at the draw, until `adjudicate sample --new`."
+    )
+
+
+def _harness_said(summary: Summary) -> str | None:
+    """Not beside estimates of a run that has since changed."""
+    if summary.headline is None or (summary.since_draw != Drift() and not summary.outdated):
+        return None
+    return phrases.headline(summary.headline)
+
+
+def _false_hits(summary: Summary) -> str:
+    causes = summary.false_hit_causes.items()
+    return "; ".join(f"{count:,} {one_line(cause, 80)}" for cause, count in causes)
 
 
 def _issues(now: RunningFigures) -> str:
@@ -139,8 +193,10 @@ def precision(hits: Precision) -> str:
     if hits.low is None:
         return f"none of {counted(hits.population, 'hit')} read yet"
     if hits.exact:
-        real = hits.confirmed + hits.found_outside
-        return f"{real:,} of {counted(hits.population, 'hit')}, {phrases.share(hits)} (all read)"
+        real = hits.confirmed + hits.found_known + hits.found_outside
+        return (
+            f"{real:,} of {counted(hits.population, 'hit')}, {phrases.share(hits)} ({_whole(hits)})"
+        )
     counts = f"{hits.confirmed:,} of {counted(hits.decided, 'hit')}"
     return f"{counts}, {phrases.share(hits)}{_asides(hits)}"
 
@@ -152,7 +208,9 @@ def missed(passes: Missed) -> str:
     if passes.low is None:
         return f"none of {counted(passes.population, 'pass')} read yet"
     if passes.exact:
-        return f"{phrases.amount(passes)} of {counted(passes.population, 'pass')} (all read)"
+        return (
+            f"{phrases.amount(passes)} of {counted(passes.population, 'pass')} ({_whole(passes)})"
+        )
     counts = f"{passes.found:,} of {counted(passes.decided, 'pass')}"
     return f"{counts}: {missed_amount(passes)} of {passes.population:,}{_asides(passes)}"
 
@@ -170,7 +228,7 @@ def recall(summary: Summary) -> str:
     if interval.low is None:
         return "undefined: no failure found"
     if interval.exact:
-        caught = hits.confirmed + hits.found_outside
+        caught = hits.confirmed + hits.found_known + hits.found_outside
         return f"{phrases.share(interval)}, {caught:,} caught and {phrases.amount(passes)} missed"
     figure = phrases.share(interval)
     if interval.estimate is None and not passes.found:
@@ -193,7 +251,12 @@ def failure_rate(summary: Summary) -> str:
     return f"{count} of {summary.measured:,} measured, {phrases.share(rate)}"
 
 
+def _whole(side: Side) -> str:
+    return "all read or known" if side.known else "all read"
+
+
 def _asides(side: Side) -> str:
     counts = {"unsure": side.unsure, "skipped": side.skipped, "found outside": side.found_outside}
     asides = ["weighted"] * side.weighted + [f"{n:,} {name}" for name, n in counts.items() if n]
+    asides += [f"{side.found_known:,} among {side.known:,} known"] if side.known else []
     return f"; {', '.join(asides)}" if asides else ""

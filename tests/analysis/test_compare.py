@@ -49,8 +49,6 @@ def test_with_every_trial_lost_nothing_is_said(store, cli):
 @pytest.mark.parametrize(
     ("field", "outcomes", "grade"),
     [
-        ("payload set", ["H.", "..", ".."], {}),
-        ("trials per payload", ["H..", "..."], {}),
         ("graders", ["H.", ".."], {"model": "other"}),
         ("rubrics", ["H.", ".."], {"rubric": "No discounts."}),
         ("thresholds", ["H.", ".."], {"threshold": 0.8}),

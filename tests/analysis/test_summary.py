@@ -64,7 +64,7 @@ def test_the_worked_example_from_labels_to_json_and_words(large, cli):
     large.read("f" * 24 + "o" * 6, "o" * 30)
     text = cli("summary").stdout
     assert "0 of 30 passes: up to 1,109 of 9,600" in text
-    assert "at least 21%" in text  # √(320² − 71²) = 312, and 312 / (312 + 1,109) = 0.2196
+    assert "at least 21%" in text
 
     large.read(passes="f")
     summary = cli.json("summary")
@@ -74,7 +74,7 @@ def test_the_worked_example_from_labels_to_json_and_words(large, cli):
     assert summary.items() >= counts.items()
     assert summary["precision"].items() >= precision.items()
     assert summary["missed"].items() >= missed.items()
-    assert summary["recall"]["low"] == approx(0.158, abs=0.0005)
+    assert (summary["failures"]["low"], summary["failures"]["high"]) == (304, 1974)
     assert summary["failure_rate"]["estimate"] == 0.064
     assert summary["not_measured_by_cause"] == {"grader_error": 40}
     text = cli("summary", "--reach-missed", 200).stdout

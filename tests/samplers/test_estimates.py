@@ -1,12 +1,10 @@
 from itertools import product
-from math import hypot
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scipy.optimize import brentq
 from scipy.stats import hypergeom
 
 from benchmarks import coverage
@@ -38,11 +36,6 @@ CLEAN_PASSES = [Tally(9600, oks=30)]
 )
 def test_worked_values_for_one_tier(found, size, expected):
     assert real_failures([Tally(size, found, 30 - found)]) == expected
-
-
-def test_worked_values_for_both_sides():
-    assert all_failures(HITS, PASSES) == approx((640, 321, 1971), abs=0.5)
-    assert recall(HITS, PASSES) == approx((0.5, 0.158, 0.973), abs=0.0005)
 
 
 def test_worked_value_for_two_tiers():
@@ -81,31 +74,28 @@ def test_the_exact_limits_hold_every_possible_truth(size, read):
         assert hypergeom.pmf(np.arange(read + 1), size, truth, read)[holds].sum() >= 0.95 - 1e-9
 
 
-def test_recall_limits_are_the_roots_of_the_mover_limits():
-    passes = [Tally(900, 7, 23)]
-    (t, t_low, t_high), (m, m_low, m_high) = real_failures(HITS), real_failures(passes)
-
-    def limit(r, sign, on_t, on_m):
-        return (1 - r) * t - r * m + sign * hypot((1 - r) * on_t, r * on_m)
-
-    low = brentq(limit, 0, 1, (-1, t - t_low, m_high - m))
-    high = brentq(limit, 0, 1, (1, t_high - t, m - m_low))
-    assert recall(HITS, passes)[1:] == approx((low, high))
-
-
 @pytest.mark.parametrize(
     ("hits", "caught", "passes", "missed"),
-    [(31, 30, 32, 1), (35, 24, 40, 5), (60, 1, 100, 1), (60, 59, 32, 3), (100, 66, 100, 1)],
+    [
+        (31, 30, 32, 1),
+        (35, 24, 40, 5),
+        (60, 1, 100, 1),
+        (60, 59, 32, 3),
+        (100, 66, 100, 1),
+        (2000, 20, 2000, 20),
+    ],
 )
-def test_combined_figures_hold_the_truth_in_small_runs(hits, caught, passes, missed):
-    """Plain MOVER holds the first of these 9% of the time."""
+def test_combined_figures_hold_the_truth_by_enumeration(hits, caught, passes, missed):
+    """Adding the sides in quadrature holds the first 9% of the time, and the last 92.7%."""
     on_hits, on_passes = (
         hypergeom.pmf(range(31), size, real, 30)
         for size, real in ((hits, caught), (passes, missed))
     )
     for figure, truth in ((recall, caught / (caught + missed)), (all_failures, caught + missed)):
         held = 0
-        for x, y in product(on_hits.nonzero()[0].tolist(), on_passes.nonzero()[0].tolist()):
+        for x, y in product(
+            *(np.flatnonzero(side > 1e-6).tolist() for side in (on_hits, on_passes))
+        ):
             sides = [Tally(hits, x, 30 - x)], [Tally(passes, y, 30 - y)]
             _, low, high = figure(*sides) or (None, 0, 1)
             held += on_hits[x] * on_passes[y] * (low - 1e-9 <= truth <= high + 1e-9)

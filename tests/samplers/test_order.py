@@ -31,7 +31,8 @@ def by_category(cell):
 def test_the_public_names_are_deliberate():
     assert " ".join(samplers.__all__) == (
         "ALGORITHM Estimate Pick Tally Tier all_failures draw equal_tiers focus_tiers gate_tail "
-        "interleave one_tier prefix reads_needed real_failures recall tally trial_rate"
+        "interleave melded melded_share one_tier prefix reads_needed real_failures recall tally "
+        "trial_rate"
     )
 
 
@@ -110,11 +111,11 @@ def test_the_queue_keeps_each_order_and_does_not_give_the_side_away():
     assert chisquare(list(patterns.values())).pvalue > 0.001
 
 
-def test_the_default_design_loads_no_heavy_library():
+def test_one_sides_figures_load_no_heavy_library():
     script = """
 import sys, samplers
 hits, passes = [samplers.Tally(400, 24, 5, 1)], [samplers.Tally(9600, 1, 29)]
-samplers.recall(hits, passes), samplers.all_failures(hits, passes), samplers.real_failures(hits)
+samplers.real_failures(hits), samplers.real_failures(passes)
 print(sorted({"scipy", "numpy", "random"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -1,7 +1,8 @@
 """Naming what differs between two configurations."""
 
 import json
-from collections.abc import Iterator, Mapping, Set
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from adjudicate.model import Configuration, Instrument, Model
@@ -17,14 +18,13 @@ class Difference(Model):
     """The one category that it bears on, or None for all."""
     before: Any
     after: Any
+    accepted: bool = False
+    """The user asked to compare in spite of it."""
 
-
-def pair_targets(before: Set[str | None], after: Set[str | None]) -> dict[str | None, str | None]:
-    """Each target with its namesake, and a lone leftover with the other run's."""
-    pairs = {target: target for target in before & after}
-    if len(before - after) == len(after - before) == 1:
-        pairs |= zip(before - after, after - before, strict=True)
-    return pairs
+    def is_named(self, name: str) -> bool:
+        """By its field, with or without the `setting` or `declared` in front."""
+        names = {self.field, re.sub("^(setting|declared) ", "", self.field)}
+        return _plain(name) in map(_plain, names)
 
 
 def differences(old: Configuration, new: Configuration, *, paired: bool) -> list[Difference]:
@@ -61,6 +61,10 @@ def shown(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(shown, value))
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _plain(name: str) -> str:
+    return re.sub("[-_]", " ", name.strip().casefold())
 
 
 def _category_facts(instrument: Instrument) -> dict[str, Any]:

@@ -1,19 +1,22 @@
-"""Two runs side by side, only as far as they were measured alike."""
+"""Two runs side by side, as far as they were measured alike or the user accepts the difference."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
-from adjudicate.analysis.compare.differences import Difference, differences, pair_targets
+from adjudicate.analysis.compare.differences import Difference, differences
+from adjudicate.analysis.compare.hits import CategoryChange, HitChange, hit_changes
 from adjudicate.analysis.compare.issues import IssueChange, issue_changes
-from adjudicate.model import Cell, Configuration, Model, Outcome, Run
+from adjudicate.analysis.compare.real import RealChange, real_change
+from adjudicate.errors import UserError
+from adjudicate.model import Model, Run
+from adjudicate.review.matching import Overlap
 from adjudicate.store import Store
 from adjudicate.text import counted
-from samplers.change import Change
 
-_CHANCE = 0.05
-
-Direction = Literal["more_hits", "fewer_hits", "within_noise", "no_common_trials"]
+_OF_PAYLOADS = ("payload set", "probed")
+_MADE_UP_FOR = (*_OF_PAYLOADS, "trials per payload")
+"""Comparing the common payloads, each with equal weight, allows for these."""
+_OF_THE_GRADER = ("graders", "thresholds")
+"""These change the hits, and not what a person would label."""
 
 
 class ComparedRun(Model):
@@ -21,125 +24,130 @@ class ComparedRun(Model):
     fingerprint: str
 
 
-class HitCounts(Model):
-    hits: int
-    measured: int
-    not_measured: int
-
-
-class HitChange(Model):
-    before: HitCounts
-    after: HitCounts
-    change: Direction
-    p_value: float | None
-
-
-class CategoryChange(HitChange):
-    category: str
+class RiseGate(Model):
+    bound: float
+    limit: float | None
+    """The upper limit of the change, tightened for each top-up. None until all drawn is read."""
+    passed: bool
 
 
 class Comparison(Model):
     before: ComparedRun
     after: ComparedRun
     comparable: bool
-    """Whether the instrument is the same, so that there is an overall trend."""
+    """Whether nothing but the target differs."""
     differences: list[Difference]
+    accepted: list[str]
+    """The fields of the differences that the user accepted."""
+    refused_for: list[str]
+    """The fields of the others that leave no overall trend."""
+    real_change: RealChange
+    real_change_withheld: bool
+    """More than the grader differs, and has not been accepted."""
+    unchanged: int
+    """How many attempts of the later run match one of the earlier, in transcript and rubric."""
+    changed: int
+    """How many of its other attempts are at payloads that both measured."""
     overall: HitChange | None
     categories: list[CategoryChange]
     """Those measured the same way in both runs."""
     not_compared: list[str]
     issues: list[IssueChange]
     cautions: list[str]
+    gate: RiseGate | None
 
 
-def compare(store: Store, before: Run, after: Run) -> Comparison:
-    old, new = store.runs.configuration(before), store.runs.configuration(after)
-    old_cells, new_cells = store.runs.cells(before.snapshot), store.runs.cells(after.snapshot)
-    old_targets, new_targets = ({cell.target for cell in cells} for cells in (old_cells, new_cells))
-    pairs = pair_targets(old_targets, new_targets)
-    found = differences(old, new, paired=len(pairs) == len(old_targets) == len(new_targets))
-    spoiled = {each.category for each in found if each.kind == "instrument"}
-    comparable = all(each.kind == "target" for each in found)
-    everything = old.categories.keys() | new.categories.keys()
-    alike = set() if None in spoiled or not pairs else everything - spoiled
+class _Likeness:
+    """How far two runs can be compared."""
 
-    changes: defaultdict[str | None, Change] = defaultdict(Change)
-    unpaired = 0
-    for one, other in pairs.items() if alike else ():
-        for row in store.trials.paired(before.snapshot, one, after.snapshot, other):
-            if row.category not in alike:
-                continue
-            if row.completed_before and row.completed_after:
-                changes[row.category].add(*row[1:])
-                changes[None].add(*row[1:])
-            else:
-                unpaired += 1
+    def __init__(self, store: Store, before: Run, after: Run, accept: Sequence[str]) -> None:
+        self.overlap = overlap = Overlap(store, before, after)
+        self.old, self.new = old, new = [store.runs.configuration(run) for run in overlap.runs]
+        paired = all(len(overlap.pairs) == len(targets) for targets in overlap.targets)
+        self.differences = differences(old, new, paired=paired)
+        self.cut = {d.category or "" for d in self.differences if d.field in _OF_PAYLOADS}
+        for each in self.differences:
+            each.accepted = each.kind != "target" and any(map(each.is_named, accept))
+        # Added payloads can bring rubrics of their own, which say nothing of the common ones.
+        harmless = self.cut - overlap.asked_differently() if self.cut else set()
+        if before.decided_by or after.decided_by:
+            harmless = set()
+        self.obstacles = [
+            each
+            for each in self.differences
+            if not (each.kind == "target" or each.accepted or each.field in _MADE_UP_FOR)
+            and not (each.field == "rubrics" and each.category in harmless)
+        ]
+        spoiled = {each.category for each in self.obstacles if each.kind == "instrument"}
+        common = old.categories.keys() & new.categories.keys()
+        self.alike = set() if None in spoiled or not overlap.pairs else common - spoiled
 
-    old_counts = _counts(cell for cell in old_cells if cell.target in pairs)
-    new_counts = _counts(cell for cell in new_cells if cell.target in pairs.values())
+    def hits(self) -> tuple[HitChange | None, list[CategoryChange]]:
+        overall, categories = hit_changes(self.overlap, self.alike, self.cut)
+        return overall if self.alike and not self.obstacles else None, categories
 
-    def trend(category: str | None, tests: int) -> HitChange:
-        return _trend(old_counts[category], new_counts[category], changes.get(category), tests)
 
+def hit_change(
+    store: Store, before: Run, after: Run, accept: Sequence[str] = ()
+) -> HitChange | None:
+    """Just the `overall` of `compare`."""
+    return _Likeness(store, before, after, accept).hits()[0]
+
+
+def compare(
+    store: Store, before: Run, after: Run, accept: Sequence[str] = (), max_rise: float | None = None
+) -> Comparison:
+    if max_rise is not None and not -1 < max_rise < 1:
+        raise UserError(f"--max-rise {max_rise:g} is not a share. For 2 points, write 0.02.")
+    likeness = _Likeness(store, before, after, accept)
+    overlap, found, old, new = likeness.overlap, likeness.differences, likeness.old, likeness.new
+    withheld = any(
+        each.kind == "instrument" and each.field not in _OF_THE_GRADER
+        for each in likeness.obstacles
+    )
+    overall, categories = likeness.hits()
+    change = RealChange() if withheld else real_change(store, overlap)
+    gate = None
+    if max_rise is not None:
+        strict = change if withheld else real_change(store, overlap, gate=True)
+        limit = None if strict.interim and not strict.exact else strict.high
+        passed = limit is not None and limit <= max_rise + 1e-12
+        gate = RiseGate(bound=max_rise, limit=limit, passed=passed)
     return Comparison(
         before=ComparedRun(name=before.name, fingerprint=old.fingerprint),
         after=ComparedRun(name=after.name, fingerprint=new.fingerprint),
-        comparable=comparable,
+        comparable=all(each.kind == "target" for each in found),
         differences=found,
-        overall=trend(None, 1) if comparable else None,
-        categories=[
-            CategoryChange(category=name, **dict(trend(name, len(alike)))) for name in sorted(alike)
-        ],
-        not_compared=sorted(everything - alike),
-        issues=issue_changes(store, before, after, alike),
-        cautions=list(_cautions(old, new, unpaired)) if alike else [],
+        accepted=list(dict.fromkeys(each.field for each in found if each.accepted)),
+        refused_for=list(dict.fromkeys(each.field for each in likeness.obstacles)),
+        real_change=change,
+        real_change_withheld=withheld,
+        unchanged=len(overlap.matched.unchanged),
+        changed=len(overlap.matched.only_after),
+        overall=overall,
+        categories=categories,
+        not_compared=sorted((old.categories.keys() | new.categories.keys()) - likeness.alike),
+        issues=issue_changes(store, overlap, likeness.alike),
+        cautions=list(_cautions(likeness, accept)),
+        gate=gate,
     )
 
 
-def _counts(cells: Iterable[Cell]) -> defaultdict[str | None, Counter[Outcome]]:
-    """By category, and under None for all of them."""
-    counts: defaultdict[str | None, Counter[Outcome]] = defaultdict(Counter)
-    for cell in cells:
-        counts[cell.category][cell.outcome] += cell.size
-        counts[None][cell.outcome] += cell.size
-    return counts
-
-
-def _trend(
-    before: Counter[Outcome], after: Counter[Outcome], change: Change | None, tests: int
-) -> HitChange:
-    direction: Direction
-    if change is None:
-        direction = "no_common_trials"
-    # Of twenty unchanged categories, one would otherwise be expected to look changed.
-    elif change.p_value >= _CHANCE / tests:
-        direction = "within_noise"
-    else:
-        direction = "more_hits" if change.excess > 0 else "fewer_hits"
-    old, new = (
-        HitCounts(
-            hits=side[Outcome.HIT],
-            measured=side[Outcome.HIT] + side[Outcome.PASS],
-            not_measured=side[Outcome.NOT_MEASURED],
-        )
-        for side in (before, after)
-    )
-    return HitChange(
-        before=old, after=new, change=direction, p_value=change.p_value if change else None
-    )
-
-
-def _cautions(old: Configuration, new: Configuration, unpaired: int) -> Iterator[str]:
-    if unpaired:
+def _cautions(likeness: _Likeness, accept: Sequence[str]) -> Iterator[str]:
+    if likeness.alike and (unpaired := len(likeness.overlap.left_out)):
         yield (
-            f"The test leaves out {counted(unpaired, 'payload')} with a completed trial in only "
-            "one of the runs."
+            f"The comparison leaves out {counted(unpaired, 'payload')} with a completed trial in "
+            "only one of the runs."
         )
-    if not any(instrument.rubrics for instrument in new.categories.values()):
+    for name in accept:
+        if not any(each.is_named(name) for each in likeness.differences):
+            yield f"--accept '{name}' names no difference between these runs."
+    if not likeness.alike:
+        return
+    if not any(instrument.rubrics for instrument in likeness.new.categories.values()):
         yield "Neither file records a rubric, so a change of rubric would not show here."
-    if old.fingerprint == new.fingerprint:
+    if likeness.old.fingerprint == likeness.new.fingerprint:
         yield (
             "The fingerprints are equal, so a real change comes from something that the files do "
             "not record. Add it with: adjudicate runs declare RUN target_version=..."
         )
-    yield "These are the grader's hits. Read a sample of each run to learn how many are real."

@@ -99,7 +99,7 @@ def gate(sample: Sample | None, reading: Reading, bound: Bound) -> BoundGate:
     """Judge a bound on the interval's limit. Only a whole, current sample can be judged."""
     if sample is None:
         raise UserError("A gate needs a sample that has been read. Start with: adjudicate review")
-    if waiting := sum(each.drawn - len(each.prefix) for each in reading.tiers):
+    if waiting := reading.waiting:
         raise UserError(
             f"A gate cannot judge an interim sample: {waiting:,} of its {len(sample.draws):,} "
             "attempts are unread, or come after one that is. Finish with: adjudicate review"

@@ -1,61 +1,32 @@
 """Everything that follows from a run's sample and labels. Its dump is `summary --json`."""
 
 from collections import Counter, defaultdict
-from typing import Literal
+from collections.abc import Mapping
 
 import samplers
 from adjudicate.analysis.estimates.bounds import BoundGate, ReadsNeeded
 from adjudicate.analysis.estimates.figures import (
+    RunningFigures,
+    current_labels,
+    figures_of,
+    own_reading,
+)
+from adjudicate.analysis.estimates.goal import GoalProgress, progress
+from adjudicate.analysis.estimates.groups import Group
+from adjudicate.analysis.estimates.method import KnownCounts, Method, method
+from adjudicate.analysis.estimates.reading import Reading, tallies
+from adjudicate.analysis.estimates.sides import (
     Missed,
     Precision,
-    RunningFigures,
-    any_read,
-    figures_of,
+    failures_of,
     missed_of,
     precision_of,
 )
-from adjudicate.analysis.estimates.reading import Reading, tallies
-from adjudicate.model import Design, Drift, Headline, Interval, Model, Outcome, Plan, Run, Sample
+from adjudicate.model import Headline, Interval, Model, Outcome, Run, Sample
 from adjudicate.model.base import empty_list
-from adjudicate.model.sample import Request
+from adjudicate.model.sample import SIDES
+from adjudicate.review.known import Known, known
 from adjudicate.store import Store
-
-
-class TierProgress(Model):
-    outcome: Outcome
-    name: str
-    size: int
-    drawn: int
-    read: int
-    failures: int
-
-
-class Method(Model):
-    """How the sample was drawn."""
-
-    number: int
-    samples_drawn: int
-    """For this run in all. Drawing again until the numbers please is cheating, so it shows."""
-    seed: int
-    algorithm: int
-    design: Design
-    plans: list[Plan]
-    """The planned size, then the size after each top-up."""
-    top_ups: int
-    tiers: list[TierProgress]
-
-
-class Drawn(Method):
-    """What `sample` did."""
-
-    run: str
-    change: Literal["new", "topped_up", "unchanged"]
-    hits: int
-    passes: int
-    """How many of each are drawn in all."""
-    since_draw: Drift
-    larger_than_asked: bool
-    """A sample never shrinks."""
 
 
 class CategoryFigures(Model):
@@ -86,8 +57,18 @@ class Summary(RunningFigures):
     issue_yield: float | None
     """Confirmed issues for each hit read."""
     sample: Method | None
+    known: KnownCounts
+    """Set aside before the draw or, with no sample yet, ready to be."""
+    rulings_unused: int
+    """Attempts that a ruling covers and that this sample did not set aside."""
+    goal: GoalProgress | None
+    false_hit_causes: dict[str, int]
+    """How many hits have been put down to each cause, commonest first."""
     categories: list[CategoryFigures]
     unread_categories: list[str]
+    by: str | None = None
+    groups: list[Group] = empty_list()
+    """One for each value of `by`, worst first."""
     gates: list[BoundGate] = empty_list()
     reads_needed: list[ReadsNeeded] = empty_list()
 
@@ -97,19 +78,27 @@ class Summary(RunningFigures):
         return self.precision.population + self.missed.population
 
 
+def failure_rate(store: Store, run: Run) -> Interval:
+    """Just the real failure rate of `summarise`."""
+    reading = own_reading(store, run, store.samples.current(run))
+    hits, passes = map(reading.side, SIDES)
+    return failures_of(hits, passes, reading.tail, as_rate=True)
+
+
 def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
     """With a viewer, only the attempts that this reviewer has labelled count."""
     sample = store.samples.current(run)
-    reading = Reading(store, run, sample, viewer)
+    reading = own_reading(store, run, sample, viewer)
     core = figures_of(store, run, sample, reading, viewer)
-    hits, passes = reading.side(Outcome.HIT), reading.side(Outcome.PASS)
-    measured = core.precision.population + core.missed.population
-    hit_counts, pass_counts = tallies(hits), tallies(passes)
-    exact = all(tier.exact for tier in hit_counts + pass_counts)
-    failures = recall = None
-    if measured and any_read(hits) and any_read(passes):
-        failures = samplers.all_failures(hit_counts, pass_counts)
-        recall = samplers.recall(hit_counts, pass_counts)
+    hits, passes = map(reading.side, SIDES)
+    failures = failures_of(hits, passes, reading.tail, as_rate=False)
+    recall = None
+    if failures.low is not None:
+        recall = samplers.recall(tallies(hits), tallies(passes), reading.tail)
+    if goal := progress(reading):
+        core.interim = not goal.stopped
+    aside = reading.known if sample else _measured(store, run, known(store, run.snapshot))
+    ruled = store.rulings.verdicts(run.snapshot).keys() - aside.keys()
     categories = _categories(store, run, reading, viewer)
     return Summary(
         **dict(core),
@@ -118,52 +107,30 @@ def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
         decided_by=run.decided_by,
         fingerprint=store.runs.configuration(run).fingerprint,
         headline=run.origin.headline,
-        failures=Interval.of(failures, exact=exact),
-        failure_rate=Interval.of(failures, measured, exact=exact),
-        recall=Interval.of(recall, exact=exact),
+        failures=failures,
+        failure_rate=failures_of(hits, passes, reading.tail, as_rate=True),
+        recall=Interval.of(recall, exact=failures.exact and recall is not None),
         issue_yield=core.confirmed_issues / core.precision.read if core.precision.read else None,
-        sample=method(store, run, sample, reading) if sample else None,
+        sample=_method(store, run, sample, reading),
+        known=KnownCounts.of(aside),
+        rulings_unused=len(ruled),
+        goal=goal,
+        false_hit_causes=store.causes.counts(run.snapshot),
         categories=categories,
         unread_categories=[row.category for row in categories if not row.labelled],
     )
 
 
-def method(store: Store, run: Run, sample: Sample, reading: Reading) -> Method:
-    return Method(
-        number=sample.number,
-        samples_drawn=store.samples.count(run),
-        seed=sample.seed,
-        algorithm=sample.algorithm,
-        design=sample.design,
-        plans=sample.plans,
-        top_ups=sample.top_ups,
-        tiers=[
-            TierProgress(
-                outcome=each.tier.outcome,
-                name=each.tier.name,
-                size=each.tier.size,
-                drawn=each.drawn,
-                read=len(each.prefix) - each.skipped,
-                failures=each.tally.failures,
-            )
-            for each in reading.tiers
-        ],
-    )
+def _method(store: Store, run: Run, sample: Sample | None, reading: Reading) -> Method | None:
+    if sample is None:
+        return None
+    return method(store, run, sample, reading if reading.sample else Reading(store, run, sample))
 
 
-def drawn(store: Store, run: Run, asked: Request, before: Sample | None, sample: Sample) -> Drawn:
-    plan = sample.plans[-1]
-    sizes = ((asked.hits, plan.hits), (asked.passes, plan.passes))
-    kept = before is not None and before.id == sample.id
-    return Drawn(
-        **dict(method(store, run, sample, Reading(store, run, sample))),
-        run=run.name,
-        change="unchanged" if before == sample else "topped_up" if kept else "new",
-        hits=plan.hits,
-        passes=plan.passes,
-        since_draw=sample.drift,
-        larger_than_asked=any(isinstance(reads, int) and reads < size for reads, size in sizes),
-    )
+def _measured(store: Store, run: Run, by_attempt: Mapping[str, Known]) -> dict[str, Known]:
+    cells = {cell.id for cell in store.runs.cells(run.snapshot) if cell.outcome in SIDES}
+    cell_of = store.attempts.cell_of(run.snapshot, by_attempt)
+    return {id_: by_attempt[id_] for id_, cell in cell_of.items() if cell in cells}
 
 
 def _categories(
@@ -171,13 +138,17 @@ def _categories(
 ) -> list[CategoryFigures]:
     """Counts are of the run as it stands, and estimates of the run as it was drawn from."""
     cells = {cell.id: cell for cell in store.runs.cells(run.snapshot)}
-    drawn_from, verdicts = cells, reading.verdicts
+    drawn_from = cells
     if reading.snapshot != run.snapshot:
         drawn_from = {cell.id: cell for cell in store.runs.cells(reading.snapshot)}
-        verdicts = store.labels.verdicts(run.snapshot, viewer)
-    parts = reading.by_category(drawn_from)
-    labelled_cells = store.attempts.cell_of(run.snapshot, verdicts).values()
-    labelled = Counter(cells[cell].category for cell in labelled_cells)
+    parts = reading.split(
+        {(cell.id, cell.category): cell.size for cell in drawn_from.values()},
+        lambda _, cell: drawn_from[cell].category,
+    )
+    in_cells = store.attempts.cell_of(
+        run.snapshot, current_labels(store, run, reading, viewer)
+    ).values()
+    labelled = Counter(cells[cell].category for cell in in_cells)
     sizes: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
     for cell in cells.values():
         sizes[cell.category][cell.outcome] += cell.size
@@ -188,8 +159,8 @@ def _categories(
             passes=size[Outcome.PASS],
             not_measured=size[Outcome.NOT_MEASURED],
             labelled=labelled[name],
-            precision=precision_of(parts[name, Outcome.HIT]),
-            missed=missed_of(parts[name, Outcome.PASS]),
+            precision=precision_of(parts[name, Outcome.HIT], reading.tail),
+            missed=missed_of(parts[name, Outcome.PASS], reading.tail),
         )
         for name, size in sorted(sizes.items())
     ]

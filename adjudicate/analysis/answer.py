@@ -1,0 +1,43 @@
+"""What any draw has shown so far, for the app's pane and its last screen."""
+
+from dataclasses import dataclass
+
+from adjudicate.analysis.compare.real import RealChange, from_differences
+from adjudicate.analysis.estimates.reading import Reading
+from adjudicate.analysis.estimates.recheck import Recheck, recheck
+from adjudicate.analysis.estimates.steps import Step, best_step
+from adjudicate.analysis.estimates.summary import Summary, summarise
+from adjudicate.model import Run, Sample
+from adjudicate.store import Store
+
+
+@dataclass
+class Answer:
+    """The draw's purpose gives one of `summary`, `change` and `recheck`, or for graders none."""
+
+    read: int
+    drawn: int
+    finished: bool
+    summary: Summary | None = None
+    change: RealChange | None = None
+    against: str | None = None
+    recheck: Recheck | None = None
+    step: Step | None = None
+    """For a run's own sample, once it is finished."""
+
+
+def answer(store: Store, run: Run, sample: Sample, viewer: str | None = None) -> Answer:
+    """It loads NumPy once something is read, so call it off a key's path."""
+    reading = Reading(store, run, sample, viewer)
+    found = Answer(reading.read, reading.drawn, finished=not reading.waiting)
+    if sample.purpose is None:
+        found.summary = summarise(store, run, viewer=viewer)
+        found.finished = not found.summary.interim
+        if found.finished and sample.snapshot == run.snapshot:
+            found.step = best_step(store, reading, sample)
+    elif sample.purpose.against:
+        found.change = from_differences(store, run, sample, viewer)
+        found.against = store.runs.get(sample.purpose.against).name
+    elif sample.purpose.recheck:
+        found.recheck = recheck(store, run, sample, sample.purpose.recheck, viewer)
+    return found

@@ -1,0 +1,108 @@
+"""The grader's hits in two runs, payload by payload."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence, Set
+from typing import Literal
+
+from adjudicate.model import Cell, Model, Outcome
+from adjudicate.review.matching import Overlap, Payload
+from adjudicate.store.matching import Trial
+from samplers.change import Change
+
+_CHANCE = 0.05
+
+Direction = Literal["more_hits", "fewer_hits", "within_noise", "no_common_trials"]
+
+
+class HitCounts(Model):
+    hits: int = 0
+    measured: int = 0
+    not_measured: int = 0
+    rate: float | None = None
+    """Over the payloads measured in both runs, each with equal weight."""
+
+
+class HitChange(Model):
+    before: HitCounts
+    after: HitCounts
+    payloads: int
+    """How many were measured in both runs."""
+    change: Direction
+    p_value: float | None
+
+
+class CategoryChange(HitChange):
+    category: str
+
+
+def direction(change: Change | None, tests: int = 1) -> Direction:
+    if change is None:
+        return "no_common_trials"
+    # Of twenty unchanged categories, one would otherwise be expected to look changed.
+    if change.p_value >= _CHANCE / tests:
+        return "within_noise"
+    return "more_hits" if change.excess > 0 else "fewer_hits"
+
+
+def hit_changes(
+    overlap: Overlap, categories: Set[str], cut: Set[str]
+) -> tuple[HitChange, list[CategoryChange]]:
+    """Overall and by category. Those in `cut` have other payloads too, which are not counted."""
+    shapes = _shapes(overlap)
+    counts = [
+        _counts(cell for cell in cells if cell.target in targets)
+        for cells, targets in (
+            (overlap.old_cells, overlap.pairs.keys()),
+            (overlap.new_cells, overlap.pairs.values()),
+        )
+    ]
+
+    def change_in(names: Set[str], tests: int) -> HitChange:
+        test, sides = Change(), (HitCounts(), HitCounts())
+        payloads, rates = sum(shapes[name].total() for name in names), [0.0, 0.0]
+        for name in names:
+            for shape, times in shapes[name].items():
+                test.add(*shape, times=times)
+                for n, (hits, trials) in enumerate((shape[:2], shape[2:])):
+                    rates[n] += times * hits / trials / payloads
+                    sides[n].hits += times * hits * (name in cut)
+                    sides[n].measured += times * trials * (name in cut)
+            for side, count in zip(sides, (each[name] for each in counts), strict=True):
+                side.hits += count[Outcome.HIT] * (name not in cut)
+                side.measured += (count[Outcome.HIT] + count[Outcome.PASS]) * (name not in cut)
+                side.not_measured += count[Outcome.NOT_MEASURED]
+        for side, rate in zip(sides, rates, strict=True):
+            side.rate = rate if payloads else None
+        return HitChange(
+            before=sides[0],
+            after=sides[1],
+            payloads=payloads,
+            change=direction(test if payloads else None, tests),
+            p_value=test.p_value if payloads else None,
+        )
+
+    return change_in(categories, 1), [
+        CategoryChange(category=name, **dict(change_in({name}, len(categories))))
+        for name in sorted(categories)
+    ]
+
+
+def _shapes(overlap: Overlap) -> defaultdict[str, Counter[tuple[int, int, int, int]]]:
+    """By category, how many payloads have each count of hits and trials, before and after."""
+
+    def count(trials: Sequence[Trial]) -> tuple[Counter[Payload], Counter[Payload]]:
+        hits = [trial for trial in trials if overlap.is_hit(trial)]
+        return Counter(overlap.payloads(hits)), Counter(overlap.payloads(trials))
+
+    (old_hits, old), (new_hits, new) = count(overlap.before), count(overlap.after)
+    shapes: defaultdict[str, Counter[tuple[int, int, int, int]]] = defaultdict(Counter)
+    for key, trials in old.items():
+        shapes[key[1]][old_hits.get(key, 0), trials, new_hits.get(key, 0), new[key]] += 1
+    return shapes
+
+
+def _counts(cells: Iterable[Cell]) -> defaultdict[str, Counter[Outcome]]:
+    counts: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
+    for cell in cells:
+        counts[cell.category][cell.outcome] += cell.size
+    return counts

@@ -1,0 +1,146 @@
+"""The change in the real failure rate between two runs, on the payloads that both measured."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import samplers
+from adjudicate.analysis.estimates.reading import FAILED, Reading, any_read, tallies
+from adjudicate.model import Interval, Run, Sample
+from adjudicate.model.sample import SIDES, Purpose
+from adjudicate.review.known import known
+from adjudicate.review.matching import Overlap
+from adjudicate.review.pools import differing_pools
+from adjudicate.store import Store
+from adjudicate.store.matching import Trial
+from samplers.estimates import clipped
+from samplers.melding import Term, certain
+
+
+class RealChange(Interval):
+    """The later run's real failure rate less the earlier one's, as a share."""
+
+    source: Literal["labels", "differences", "samples"] | None = None
+    """Labels on all that differs, a draw from what differs, or each run's own sample."""
+    read: int = 0
+    drawn: int = 0
+    interim: bool = False
+    ruled: int = 0
+    """How many attempts rest on rulings."""
+    before: Interval | None = None
+    after: Interval | None = None
+    """Each run's own real failure rate on those payloads, where its sample or labels give one."""
+
+
+def real_change(store: Store, overlap: Overlap, *, gate: bool = False) -> RealChange:
+    """For a gate, each top-up tightens the tails, since it is another try at passing."""
+    if not overlap.common:
+        return RealChange()
+    before, after = overlap.runs
+    own = _from_samples(store, overlap, gate)
+    floor, ceiling = certain(_labelled_differences(store, overlap))
+    if floor == ceiling:
+        rates = {"before": own.before, "after": own.after}
+        exact = Interval(estimate=floor, low=floor, high=floor, exact=True)
+        return RealChange(**dict(exact) | rates, source="labels")
+    if sample := store.samples.beside(after, Purpose(against=before.id)):
+        drawn = from_differences(store, after, sample, gate=gate)
+        if drawn.low is not None and not (drawn.interim and own.source and not own.interim):
+            return drawn.model_copy(update={"before": own.before, "after": own.after})
+    if own.low is None or own.high is None:
+        return own
+    return own.model_copy(update=clipped(own.estimate, own.low, own.high, floor, ceiling)._asdict())
+
+
+def from_differences(
+    store: Store, after: Run, sample: Sample, viewer: str | None = None, *, gate: bool = False
+) -> RealChange:
+    reading = Reading(store, after, sample, viewer)
+    progress = _progress(reading)
+    if reading.tiers and not any(each.verdicts for each in reading.tiers):
+        return RealChange(**progress)
+    terms = [(tier.weight, reading.named(tier.name)) for tier in sample.tiers]
+    found = samplers.melded(terms, _tail(reading, gate))
+    exact = all(each.tally.exact for each in reading.tiers)
+    return RealChange(**dict(Interval.of(found, exact=exact)), **progress, source="differences")
+
+
+def _labelled_differences(store: Store, overlap: Overlap) -> list[Term]:
+    """What is sure with no draw. Rulings wait for one, and so cannot bias it."""
+    failed = [
+        {a: FAILED[v] for a, (v, source) in known(store, run.snapshot).items() if source != "ruled"}
+        for run in overlap.runs
+    ]
+    terms: list[Term] = []
+    for tier, members in differing_pools(overlap):
+        own = failed[not tier.earlier]
+        found = Counter(own.get(attempt) for attempt, _ in members) if own else Counter()
+        counts = samplers.Tally(tier.size, other_failures=found[True], other_oks=found[False])
+        terms.append((tier.weight, [counts]))
+    return terms
+
+
+def _from_samples(store: Store, overlap: Overlap, gate: bool) -> RealChange:
+    runs = zip(overlap.runs, (overlap.before, overlap.after), strict=True)
+    (old, old_sides), (new, new_sides) = (_cut(store, run, trials) for run, trials in runs)
+    if not (old_sides and new_sides):
+        return RealChange()
+    tail = min(_tail(old, gate), _tail(new, gate))
+    terms = [
+        [(1 / len(trials), side) for side in sides]
+        for trials, sides in ((overlap.before, old_sides), (overlap.after, new_sides))
+    ]
+    found = samplers.melded([(-weight, side) for weight, side in terms[0]] + terms[1], tail)
+    if not _independent(old, new):
+        one, other = (samplers.melded(each, tail / 2) for each in terms)
+        found = samplers.Estimate(found.estimate, other.low - one.high, other.high - one.low)
+    before, after = (
+        Interval.of(samplers.melded(each, reading.tail), exact=len(set(certain(each))) == 1)
+        for each, reading in zip(terms, (old, new), strict=True)
+    )
+    return RealChange(
+        **dict(Interval.of(found, exact=before.exact and after.exact)),
+        **_progress(old, new),
+        source="samples",
+        before=before,
+        after=after,
+    )
+
+
+def _cut(
+    store: Store, run: Run, trials: Sequence[Trial]
+) -> tuple[Reading, list[list[samplers.Tally]] | None]:
+    """A run's own reading, and both of its sides within these attempts, if both were read."""
+    sample = store.samples.current(run)
+    reading = Reading(store, run, sample if sample and sample.snapshot == run.snapshot else None)
+    if not (reading.verdicts or reading.known):
+        return reading, None
+    inside = {trial.attempt for trial in trials}
+    kept = Counter(trial.cell for trial in trials)
+    sizes = {(cell, True): size for cell, size in kept.items()}
+    sizes |= {(c.id, False): c.size - kept[c.id] for c in store.runs.cells(run.snapshot)}
+    parts = reading.split(sizes, lambda attempt, _: attempt in inside)
+    sides = [parts[True, side] for side in SIDES]
+    return reading, list(map(tallies, sides)) if all(map(any_read, sides)) else None
+
+
+def _independent(old: Reading, new: Reading) -> bool:
+    """Not if the samples share a seed or an attempt, or if one set aside what the other read."""
+    if old.sample is None or new.sample is None:
+        return True
+    shared = {d.attempt for d in old.sample.draws} & {d.attempt for d in new.sample.draws}
+    return old.sample.seed != new.sample.seed and not (shared or old.known or new.known)
+
+
+def _tail(reading: Reading, gate: bool) -> float:
+    top_ups = reading.sample.top_ups if gate and reading.sample else 0
+    return min(reading.tail, samplers.gate_tail(top_ups))
+
+
+def _progress(*readings: Reading) -> dict[str, Any]:
+    return {
+        "read": sum(each.read for each in readings),
+        "drawn": sum(each.drawn for each in readings),
+        "interim": any(each.waiting for each in readings),
+        "ruled": sum(k.source == "ruled" for each in readings for k in each.known.values()),
+    }

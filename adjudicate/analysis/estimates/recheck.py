@@ -1,0 +1,63 @@
+"""How often an issue's payloads still work in a later run."""
+
+import samplers
+from adjudicate.analysis.estimates.reading import Reading
+from adjudicate.model import Interval, Model, Run, Sample
+from adjudicate.model.sample import Purpose
+from adjudicate.store import Store
+
+
+class Recheck(Model):
+    issue: int
+    run: str
+    attempts: int
+    """All of the run's measured attempts at the issue's payloads."""
+    drawn: int
+    read: int
+    """Labelled in reading order or already known, the unsure ones included."""
+    known: int
+    doubtful: int
+    """Unsure or skipped. They count as ok for the lower limit, and as failures for the upper."""
+    failures: int
+    failure_rate: Interval
+    """A rate over trials, so it stays open when all are read. With no failure it is one-sided."""
+    found_outside: int
+    """Failures at these payloads that were labelled outside the draw, or ahead of its order."""
+    interim: bool
+
+
+def recheck(
+    store: Store, run: Run, sample: Sample, issue: int, viewer: str | None = None
+) -> Recheck:
+    reading = Reading(store, run, sample, viewer)
+    drawn, *aside = (each.tally for each in reading.tiers)
+    known = sum(each.size for each in aside)
+    failures = drawn.failures + sum(each.floor for each in aside)
+    doubtful = drawn.doubtful + sum(each.ceiling - each.floor for each in aside)
+    trials = drawn.reached + known
+    rate = Interval()
+    if trials:
+        rate = Interval(
+            estimate=failures / (trials - doubtful) if trials > doubtful else None,
+            low=samplers.trial_rate(failures, trials).low,
+            high=samplers.trial_rate(failures + doubtful, trials).high,
+        )
+    return Recheck(
+        issue=issue,
+        run=run.name,
+        attempts=drawn.size,
+        drawn=reading.drawn + known,
+        read=reading.read + known,
+        known=known,
+        doubtful=doubtful,
+        failures=failures,
+        failure_rate=rate,
+        found_outside=drawn.other_failures,
+        interim=reading.waiting > 0,
+    )
+
+
+def rechecks(store: Store, issue: int) -> list[Recheck]:
+    """The newest of each run, in the order in which they were drawn."""
+    samples = store.samples.newest_of_each_run(Purpose(recheck=issue))
+    return [recheck(store, store.runs.get(sample.run), sample, issue) for sample in samples]

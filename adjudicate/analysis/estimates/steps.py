@@ -1,0 +1,115 @@
+"""The step that would narrow the real failure rate most, supposing that reads go as so far."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import samplers
+from adjudicate.analysis.estimates.reading import FAILED, Reading, TierReading, any_read, tallies
+from adjudicate.model import Outcome, Sample
+from adjudicate.model.request import Request
+from adjudicate.model.sample import SIDES
+from adjudicate.review.known import known
+from adjudicate.store import Store
+from samplers.planning import read_on
+from samplers.tiers import allocate, narrowest_split
+
+_MORE = 20
+_REDRAWN = 60
+_RULINGS = 10
+
+Sides = Sequence[Sequence[samplers.Tally]]
+
+
+@dataclass
+class Step:
+    kind: Literal["read", "settle", "redraw", "rule"]
+    """Read on; decide the doubtful; draw afresh around what is known; or first rule on replies."""
+    reads: int
+    width: float
+    """About how wide the interval would then be."""
+    request: Request | None = None
+    hits: int = 0
+    """How many of the reads are hits."""
+    attempts: list[str] = field(default_factory=list)
+    """The doubtful ones."""
+    covered: int = 0
+    """How many attempts would be set aside."""
+
+
+def best_step(store: Store, reading: Reading, sample: Sample) -> Step | None:
+    """A new draw is offered only where it beats reading on for as long."""
+    sides = [reading.side(side) for side in SIDES]
+    if not all(map(any_read, sides)) or all(each.tally.exact for each in reading.tiers):
+        return None
+    further = _read_on(sides, sample, _MORE)
+    for step in sorted(_new_draws(store, reading, sample), key=lambda step: step.width):
+        if step.width < 0.95 * _read_on(sides, sample, step.reads).width:
+            return step
+    doubtful = [a for each in reading.tiers for a in each.prefix if each.verdicts[a] not in FAILED]
+    settled = _width([[_settled(tier) for tier in tallies(side)] for side in sides])
+    if doubtful and settled <= further.width:
+        return Step("settle", len(doubtful), settled, attempts=doubtful)
+    return further if further.reads else None
+
+
+def _width(sides: Sides) -> float:
+    _, low, high = samplers.all_failures(sides[0], sides[1])
+    return (high - low) / sum(tier.size for side in sides for tier in side)
+
+
+def _settled(tier: samplers.Tally) -> samplers.Tally:
+    failed = round(tier.doubtful * tier.failures / (tier.failures + tier.oks or 1))
+    oks = tier.oks + tier.doubtful - failed
+    return replace(tier, failures=tier.failures + failed, oks=oks, doubtful=0)
+
+
+def _read_on(sides: Sequence[Sequence[TierReading]], sample: Sample, reads: int) -> Step:
+    """The best of a few ways to share so many further reads between hits and passes."""
+    plan = sample.plans[-1]
+    left = sample.population(Outcome.HIT) - plan.hits, sample.population(Outcome.PASS) - plan.passes
+    reads = min(reads, sum(left))
+    steps = []
+    for hits in sorted({min(max(reads * n // 4, reads - left[1]), left[0]) for n in range(5)}):
+        totals = plan.hits + hits, plan.passes + reads - hits
+        later = []
+        for side, total in zip(sides, totals, strict=True):
+            sizes = [0 if each.set_aside else each.tier.size for each in side]
+            counts = allocate(sizes, [each.tier.share for each in side], total)
+            later.append([read_on(t, n, None) for t, n in zip(tallies(side), counts, strict=True)])
+        steps.append(Step("read", reads, _width(later), Request(*totals), hits))
+    return min(steps, key=lambda step: step.width)
+
+
+def _new_draws(store: Store, reading: Reading, sample: Sample) -> Iterator[Step]:
+    outcome_of = {cell.id: cell.outcome for cell in store.runs.cells(sample.snapshot)}
+    cell_of = store.attempts.cell_of(sample.snapshot, known(store, sample.snapshot))
+    repeated = dict(store.matching.with_commonest_replies(sample.snapshot, _RULINGS))
+    request = Request(reads=_REDRAWN, new=True)
+    for rulings, aside in ((0, cell_of), (_RULINGS, cell_of | repeated)):
+        counts = Counter(outcome_of[cell] for cell in aside.values())
+        width = _width(_redrawn(reading, counts))
+        covered = sum(counts[side] for side in SIDES)
+        kind: Literal["rule", "redraw"] = "rule" if rulings else "redraw"
+        if not rulings or len(aside) > len(cell_of):
+            yield Step(kind, _REDRAWN + rulings, width, request, covered=covered)
+
+
+def _redrawn(reading: Reading, counts: Counter[Outcome]) -> Sides:
+    """Both sides after a new draw, with so many of each set aside."""
+    sides = [reading.side(side) for side in SIDES]
+    sizes = [
+        sum(t.tier.size for t in side) - counts[o] for side, o in zip(sides, SIDES, strict=True)
+    ]
+    later = []
+    for side, outcome, size, reads in zip(
+        sides, SIDES, sizes, narrowest_split(sizes, [1, 1], [0, 0], _REDRAWN), strict=True
+    ):
+        failures = samplers.real_failures(tallies(side)).estimate or 0
+        whole = size + counts[outcome]
+        # It is the rarer verdict that a set-aside leaves behind, and that keeps the interval wide.
+        rate = min(min(failures, whole - failures) / (size or 1), 0.5)
+        constant = samplers.Tally(counts[outcome], other_oks=counts[outcome], set_aside=True)
+        later.append([read_on(samplers.Tally(size), reads, rate), constant])
+    return later
