@@ -51,7 +51,7 @@ def measure(project: adjudicate.Project, importing: float) -> None:
     hits = [each.id for each in project.browse(outcome="hit", limit=30)]
     for number, hit in enumerate(hits):
         project.label(hit, "failure")
-        issue = project.issues.new(f"Issue {number}", attempts=[hit])
+        issue = project.issues.new(f"Issue {number}", hit)
     advisor = project.advisor()
     lanes: dict[int | None, str] = {}
 

@@ -12,5 +12,5 @@ class ListedLead(ListedAttempt):
 
 def list_leads(store: Store, run: Run, limit: int, outcome: Outcome) -> list[ListedLead]:
     why = {lead.attempt: lead.why for lead in Hunt(store, run.id).leads(limit, outcome)}
-    listed = list_attempts(store, store.attempts.many(run.snapshot, why))
+    listed = list_attempts(store, store.attempts.many(run.snapshot, why), run.snapshot)
     return [ListedLead(**dict(each), why=why[each.id]) for each in listed]
