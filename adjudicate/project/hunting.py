@@ -6,8 +6,8 @@ from adjudicate.model import Outcome
 from adjudicate.project.base import RunName, Subject, find_run
 
 if TYPE_CHECKING:
-    from adjudicate.analysis.leads import ListedLead
     from adjudicate.ranking.advisor import Advisor
+    from adjudicate.ranking.leads import ListedLead
 
 LEADS_LISTED = 20
 
@@ -20,7 +20,7 @@ class Hunting(Subject):
 
         With `not_measured`, hunt among the not-measured attempts that have a transcript.
         """
-        from adjudicate.analysis.leads import list_leads
+        from adjudicate.ranking.leads import list_leads
 
         outcome = Outcome.NOT_MEASURED if not_measured else Outcome.PASS
         with self._store() as store:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adjudicate.analysis.issue_history import IssueHistory
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, Outcome, Run, Status, Verdict
 from adjudicate.ranking.advice import Group, Similar, Suggestion
@@ -64,7 +65,7 @@ class Suggester:
                     score=score,
                     close=close,
                     elsewhere=issue.id in elsewhere,
-                    returned=close and self._fixed_earlier(issue),
+                    returned=close and self._is_back(issue, attempt_id),
                 )
             )
         return suggestions
@@ -74,7 +75,7 @@ class Suggester:
         memory = self._refresh()
         issue = self._store.issues.find(issue_id)
         hits = memory.hits
-        verdicts = self._store.labels.verdicts(memory.run.snapshot)
+        verdicts = self._verdicts()
         taken = verdicts.keys() | self._store.issues.membership(memory.run.snapshot)
         examples = self._examples(issue)
         scores = nearest(hits.vectors, examples)
@@ -102,7 +103,7 @@ class Suggester:
         """The hits in no issue and not labelled ok, largest group first."""
         memory = self._refresh()
         hits = memory.hits
-        verdicts = self._store.labels.verdicts(memory.run.snapshot, self._viewer)
+        verdicts = self._verdicts(self._viewer)
         done = {id for id, verdict in verdicts.items() if verdict is Verdict.OK}
         done.update(self._store.issues.membership(memory.run.snapshot))
         left = ([row for row in rows if hits.ids[row] not in done] for rows in memory.clusters)
@@ -139,12 +140,21 @@ class Suggester:
         best = np.argmax([np.full(vectors.shape[0], _RESEMBLES), *scores], axis=0)
         return [issues[index - 1].id if index else None for index in best]
 
-    def _fixed_earlier(self, issue: Issue) -> bool:
-        """Attempts left over from a run that came before the fix say nothing against it."""
+    def _is_back(self, issue: Issue, attempt_id: str) -> bool:
         if issue.status is not Status.FIXED:
             return False
-        last = self._store.evidence.last_run_before_fix(issue.id)
-        return last is None or self._memory.run.imported_at > last
+        run, history = self._memory.run, IssueHistory(self._store, [issue])
+        return any(
+            history.speaks_against_fix(issue, run, attempt.id, attempt.target)
+            for attempt in self._store.attempts.many(run.snapshot, [attempt_id])
+        )
+
+    def _verdicts(self, viewer: str | None = None) -> dict[str, Verdict]:
+        """From labels and from rulings, since a hit that is ruled ok needs no issue either."""
+        snapshot = self._memory.run.snapshot
+        ruled = self._store.rulings.verdicts(snapshot).items()
+        dismissed = {id: Verdict.OK for id, each in ruled if each.verdict is Verdict.OK}
+        return dismissed | self._store.labels.verdicts(snapshot, viewer)
 
 
 def _commonest_first(names: Sequence[str]) -> list[str]:

@@ -147,6 +147,14 @@ def test_a_fixed_issue_is_back_only_in_a_later_run(store, suggester, refunds):
     add_attempts(store, "first", refunds, [again[0].id])
     assert later.suggest(again[1].id)[0].returned
 
+    give_label(store, "first", again[1], Verdict.OK)
+    assert not later.suggest(again[1].id)[0].returned
+
+
+def test_hits_that_are_ruled_ok_leave_the_groups(project, suggester):
+    project.rule(ids(REFUNDS), "ok", cause="quotes an earlier refund")
+    assert [{*group.attempts} for group in suggester.groups()] == [{*ids(LEAKS)}]
+
 
 def test_a_run_with_no_hits_has_nothing_to_group(store, refunds):
     quiet = Suggester(store, add_run(store, [make_attempt("quiet")], "quiet").id)
