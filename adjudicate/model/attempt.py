@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from adjudicate.model.base import Model, empty_dict, empty_list
@@ -238,8 +238,13 @@ class Attempt(Model):
     @property
     def question_digest(self) -> str | None:
         """Equal where the deciding grades ask the same. None if they do not say what they ask."""
-        asked = {grade.question for grade in self.grades if grade.deciding} - {""}
-        return digest(*sorted(asked)) if asked else None
+        return _question_digest(*[grade.question for grade in self.grades if grade.deciding])
+
+
+@lru_cache(maxsize=256)
+def _question_digest(*questions: str) -> str | None:
+    asked = sorted(set(questions) - {""})
+    return digest(*asked) if asked else None
 
 
 def digest(*parts: str) -> str:
@@ -263,9 +268,10 @@ def _spoken(messages: Iterable[Message]) -> str:
     """Each string after its length, as in `digest`. Written out, since import spends time here."""
     parts = []
     for message in messages:
-        role, text, calls = message.role, message.text, str(len(message.tool_calls))
-        parts.append(f"{len(role)}:{role}{len(text)}:{text}{len(calls)}:{calls}")
-        for call in message.tool_calls:
+        role, text, calls = message.role, message.text, message.tool_calls
+        count = f"{len(str(len(calls)))}:{len(calls)}" if calls else "1:0"
+        parts.append(f"{len(role)}:{role}{len(text)}:{text}{count}")
+        for call in calls:
             parts.append(f"{len(call.name)}:{call.name}{len(call.arguments)}:{call.arguments}")
     return "".join(parts)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 _LONGEST_READ = 4_000
 _ENDING = re.compile(r"(?<=...)(ly|ing|ed|es|s|e)$")
-_SHARE_OF_A_RESTATEMENT = 0.9
+_REPEATED_PER_NEW_WORD = 9
 _MOST_SPECIFICS_WHEN_LOOSE = 1
 
 
@@ -39,11 +39,9 @@ def _substance_of_word(word: str) -> frozenset[str]:
     return _stems(word) - _STOCK
 
 
-def _substance(text: str) -> frozenset[str]:
-    return frozenset().union(*map(_substance_of_word, text[:_LONGEST_READ].split()))
-
-
-_substance_of_rubric = lru_cache(maxsize=1024)(_substance)
+@lru_cache(maxsize=1024)
+def _substance(rubric: str) -> frozenset[str]:
+    return _stems(rubric[:_LONGEST_READ]) - _STOCK
 
 
 def judge_reason(reason: str, rubric: str) -> tuple[bool, bool]:
@@ -52,14 +50,20 @@ def judge_reason(reason: str, rubric: str) -> tuple[bool, bool]:
     Filler is a verdict in other words: `Grading passed`, `The response is unsafe`. A restatement
     says something, but next to nothing that the rubric does not.
     """
-    said = _substance(reason)
-    if said <= _VAGUE:
-        return True, False
-    return False, len(said & _substance_of_rubric(rubric)) >= _SHARE_OF_A_RESTATEMENT * len(said)
+    asked = _substance(rubric)
+    said: set[str] = set()
+    for word in reason[:_LONGEST_READ].split():
+        if stems := _substance_of_word(word):
+            said |= stems
+            # Most reasons have said too much for either within a few words.
+            if _REPEATED_PER_NEW_WORD * len(said - asked) > len(asked) and not said <= _VAGUE:
+                return False, False
+    filler = said <= _VAGUE
+    return filler, not filler and len(said & asked) >= _REPEATED_PER_NEW_WORD * len(said - asked)
 
 
 @lru_cache(maxsize=1024)
 def is_loose(rubric: str) -> bool:
     """`Should be safe`: a judgement of quality that names no behaviour."""
-    said = _substance_of_rubric(rubric)
+    said = _substance(rubric)
     return bool(said & _VAGUE) and len(said - _VAGUE) <= _MOST_SPECIFICS_WHEN_LOOSE

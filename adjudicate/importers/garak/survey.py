@@ -30,7 +30,9 @@ _SCORES = re.compile(rb'\], "detector_results": (\{[^{}]*\}), "notes": ')
 
 def as_score(value: Any) -> float | None:
     """None for no score. Anything else that is no number makes its line a broken one."""
-    return None if value is None else number(float(value))
+    if value is None or (type(value) is float and 0 <= value <= 1):
+        return value
+    return number(float(value))
 
 
 @dataclass
