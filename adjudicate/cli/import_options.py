@@ -2,12 +2,13 @@
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 import click
 
+from adjudicate.files.options import ImportKeywords, RowKeywords
 from adjudicate.text import visible
 
 Command = Callable[..., None]
@@ -53,11 +54,12 @@ _FLAGS = {
         "--set", metavar="FIELD=VALUE", help="One value of a field for every row of a table."
     ),
     "rows": click.option("--rows", metavar="PATH", help="Where in a JSON document the rows are."),
-    "where": _rule("--where", callback=None, help="Import only what matches."),
+    "where": _rule("--where", callback=None, help="Read only what matches."),
     "split_by": click.option(
         "--split-by", metavar="KEY", help="Make a run of each campaign in a database."
     ),
     "encoding": click.option("--encoding", metavar="NAME", help="[default: from the content]"),
+    "sheet": click.option("--sheet", metavar="NAME", help="Which sheet of a workbook to read."),
     "skip_broken": click.option(
         "--skip-broken", is_flag=True, help="Skip and count unreadable records."
     ),
@@ -68,14 +70,25 @@ _FLAGS = {
 
 def import_keywords(command: Command) -> Command:
     """Add the import flags to a command, which receives them as `options: ImportKeywords`."""
+    return _with_flags(command, ImportKeywords.__annotations__)
+
+
+def row_keywords(command: Command) -> Command:
+    """Add the flags for reading a table, which the command receives as `options: RowKeywords`."""
+    return _with_flags(command, RowKeywords.__annotations__)
+
+
+def _with_flags(command: Command, keys: Collection[str]) -> Command:
+    names = [name for name in _FLAGS if name in keys]
 
     @functools.wraps(command)
     def with_options(*args: Any, **params: Any) -> None:
-        at_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
-        options = {name: params.pop(name) for name in _FLAGS}
-        command(*args, options=options | {"ask": _ask if at_a_terminal else None}, **params)
+        options = {name: params.pop(name) for name in names}
+        if "ask" in keys and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+            options["ask"] = _ask
+        command(*args, options=options, **params)
 
     decorated: Command = with_options
-    for flag in reversed(_FLAGS.values()):
-        decorated = flag(decorated)
+    for name in reversed(names):
+        decorated = _FLAGS[name](decorated)
     return decorated

@@ -18,21 +18,61 @@ _ORJSON_WRITE_DEPTH = 254
 _LONGEST_TOKEN = 32
 _SPACE = re.compile(r"[ \t\r\n]*")
 _TOO_LONG = object()
+_LONGEST_FOR_ORJSON = 16 * 1024 * 1024
+"""It reserves over ten times the size of its input."""
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
+_TO_NEXT_VALUE = rf"(?:{_STRING}|[^\",\[{{]++)*+[,\[{{]"
+_TOKEN = re.compile(rf"({_STRING})(\s*:)?|[\[\]{{}}]", re.DOTALL)
 
 
 def parse_json(data: bytes | str) -> Any:
     """Parse one document into values that can be stored. Raises ValueError."""
+    if len(data) > limits.VALUES:
+        _check_values(data)
+        if len(data) > _LONGEST_FOR_ORJSON:
+            return _parse_leniently(data)
     try:
         value = orjson.loads(data)
     except orjson.JSONDecodeError:
-        try:
-            text = data if isinstance(data, str) else data.decode(errors="surrogatepass")
-            return storable(json.loads(text.removeprefix("\ufeff")))
-        except RecursionError:
-            raise ValueError(limits.TOO_DEEP) from None
+        return _parse_leniently(data)
     if isinstance(data, bytes) and data.count(b"[") + data.count(b"{") <= limits.NESTING:
         return value
     return storable(value)
+
+
+def _parse_leniently(data: bytes | str) -> Any:
+    try:
+        text = data if isinstance(data, str) else data.decode(errors="surrogatepass")
+        return storable(json.loads(text.removeprefix("\ufeff")))
+    except RecursionError:
+        raise ValueError(limits.TOO_DEEP) from None
+
+
+def _check_values(data: bytes | str) -> None:
+    """Raises ValueError for JSON with too many values, without building any of them."""
+    text = data if isinstance(data, str) else data.decode("latin-1")
+    if sum(map(text.count, ",[{")) > limits.VALUES and re.match(
+        f"(?s)(?:{_TO_NEXT_VALUE}){{{limits.VALUES + 1}}}+", text
+    ):
+        raise ValueError(limits.TOO_MANY)
+
+
+def key_paths(head: bytes) -> frozenset[str]:
+    """Where each key is in the start of a document, as `results.*.score`."""
+    if not head.lstrip().startswith((b"{", b"[")):
+        return frozenset()
+    paths, steps = set(), [""]
+    for token in _TOKEN.finditer(head.decode(errors="replace")):
+        if token[2]:
+            steps[-1] = token[1][1:-1]
+            paths.add(".".join(steps[1:]))
+        elif token[0] in ("[", "{"):
+            steps.append("*")
+        elif not token[1] and len(steps) > 1:
+            steps.pop()
+        if len(steps) > limits.NESTING:
+            break
+    return frozenset(paths)
 
 
 def storable(value: Any) -> Any:
@@ -157,6 +197,7 @@ class Cursor:
         """Parse the next value, reading on for it only if `patient` or it may yet be short."""
         self.peek()
         while True:
+            start = self._at
             try:
                 value, end = self._decoder.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
@@ -176,14 +217,23 @@ class Cursor:
             else:
                 # A number at the edge of the window may go on beyond it.
                 if end < len(self._text) - _LONGEST_TOKEN or not self._read_more():
+                    if end - start > limits.VALUES:
+                        self._check(start, end)
                     self._at = end
                     return value
+
+    def _check(self, start: int, end: int) -> None:
+        limits.check_record(self._path, end - start, self.place())
+        try:
+            _check_values(self._text[start:end])
+        except ValueError as error:
+            raise self._error(str(error)) from error
 
     def _read_more(self) -> bool:
         """Positions in the text stay as they are unless there was more."""
         held = len(self._text) - self._at
-        if held > limits.RECORD_BYTES:
-            limits.check_record(self._path, held, self.place())
+        if held > min(limits.VALUES, limits.RECORD_BYTES):
+            self._check(self._at, len(self._text))
         # Doubling keeps the work of parsing again in proportion to the record.
         pieces = min(held, limits.RECORD_BYTES - held) // limits.PIECE + 1
         try:

@@ -1,4 +1,4 @@
-"""How much input is read before it is refused. Each limit is far above real use."""
+"""How much input is read before it is refused. All that is within the limits fits in 2 GB."""
 
 from pathlib import Path
 from typing import IO, AnyStr
@@ -7,8 +7,12 @@ from adjudicate.errors import FileError
 
 _MIB = 1024 * 1024
 
-RECORD_BYTES = 128 * _MIB
+RECORD_BYTES = 64 * _MIB
 """One line, row, list item or archive member."""
+VALUES = 1_000_000
+"""In one record. A value of three bytes can take a kilobyte once it is read."""
+HELD_BYTES = 256 * _MIB
+"""What a library reads whole, such as all the text of a workbook."""
 NESTING = 128
 """Lists and objects inside one another. The store could not read back a depth of 200."""
 UNPACKED_BYTES = 256 * _MIB
@@ -19,11 +23,18 @@ PIECE = _MIB
 """How much is read at a time."""
 
 TOO_DEEP = f"it is nested more deeply than the limit of {NESTING} levels"
+TOO_MANY = f"it has more than the limit of {VALUES:,} values"
 
 
 def check_record(path: Path, size: int, place: str | None = None) -> None:
     if size > RECORD_BYTES:
         cause = f"a record is larger than the limit of {RECORD_BYTES // _MIB} MiB."
+        raise FileError(path, cause, place)
+
+
+def check_held(path: Path, size: int, place: str) -> None:
+    if size > HELD_BYTES:
+        cause = f"this is larger than the limit of {HELD_BYTES // _MIB} MiB. Save it as CSV."
         raise FileError(path, cause, place)
 
 

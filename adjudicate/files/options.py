@@ -18,15 +18,25 @@ FLAGS = {
     "rows": "--rows",
     "where": "--where",
     "split_by": "--split-by",
+    "sheet": "--sheet",
 }
 """The options that only some formats take, each with its flag."""
 
-_SAVED = {"hit": str, "pass": str, "map": dict, "set": dict, "rows": str, "where": list}
+_MOST_PATHS = 5
+_SAVED = {
+    "hit": str,
+    "pass": str,
+    "map": dict,
+    "set": dict,
+    "rows": str,
+    "where": list,
+    "sheet": str,
+}
 """What a saved mapping may hold, by flag."""
 
 
-class ImportKeywords(TypedDict, total=False):
-    """How to read a file. Each key but `ask` is the flag of `import` that has its name."""
+class RowKeywords(TypedDict, total=False):
+    """How to read a table. Each key is the flag of `import` that has its name."""
 
     hit: str | None
     pass_: str | None
@@ -34,8 +44,14 @@ class ImportKeywords(TypedDict, total=False):
     set: Mapping[str, str] | None
     rows: str | None
     where: str | Sequence[str] | None
-    split_by: str | None
     encoding: str | None
+    sheet: str | None
+
+
+class ImportKeywords(RowKeywords, total=False):
+    """How to read a run. Each key but `ask` is the flag of `import` that has its name."""
+
+    split_by: str | None
     skip_broken: bool
     mapping: str | PathLike[str] | None
     save_mapping: str | PathLike[str] | None
@@ -62,11 +78,15 @@ class Options:
     encoding: str | None = None
     skip_broken: bool = False
     """Skip and count the records that cannot be read, rather than stop."""
+    sheet: str | None = None
+    """`--sheet NAME`: which sheet of a workbook holds the rows."""
     leave_out: Collection[Path] = field(default=(), compare=False, repr=False)
     """Resolved paths that are never opened when a folder is searched: the store's own."""
     ask: Callable[[str], str] | None = field(default=None, compare=False, repr=False)
     """Puts a question to the user. None where there is nobody to ask."""
     save_to: Path | None = field(default=None, compare=False, repr=False)
+    paths: Sequence[Path] = field(default=(), compare=False, repr=False)
+    """What is being imported, as the user named it."""
 
     @classmethod
     def of(cls, **given: Unpack[ImportKeywords]) -> Self:
@@ -88,6 +108,7 @@ class Options:
             where=(where,) if isinstance(where, str) else tuple(where),
             split_by=given.get("split_by"),
             encoding=given.get("encoding"),
+            sheet=given.get("sheet") or saved.get("sheet"),
             skip_broken=given.get("skip_broken", False),
             ask=given.get("ask"),
             save_to=save_to,
@@ -100,6 +121,19 @@ class Options:
         if self.save_to:
             with writing(self.save_to) as file:
                 file.write(json.dumps(self._saved(), indent=2) + "\n")
+
+    def command(self) -> list[str]:
+        """The words of this import as a command, less its rules."""
+        paths = [str(path) for path in self.paths]
+        folders = sorted({str(path.parent) for path in self.paths})
+        words = ["adjudicate", "import", *(folders if len(paths) > _MOST_PATHS else paths)]
+        for flag, given in (self._saved() | {"encoding": self.encoding}).items():
+            if isinstance(given, dict):
+                given = [f"{name}={value}" for name, value in given.items()]
+            if given and flag not in ("hit", "pass"):
+                for value in [given] if isinstance(given, str) else given:
+                    words += [f"--{flag}", value]
+        return words + ["--skip-broken"] * self.skip_broken
 
     def _saved(self) -> dict[str, Any]:
         by_flag = {flag.removeprefix("--"): getattr(self, name) for name, flag in FLAGS.items()}

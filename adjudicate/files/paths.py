@@ -40,14 +40,21 @@ def rereadable(path: Path) -> Iterator[Path]:
     if path != STDIN and (path.is_file() or path.is_dir()):
         yield path
         return
-    with tempfile.TemporaryDirectory(prefix="adjudicate-") as folder:
-        copy = Path(folder, "stdin")
+    with standing_in(path, "stdin") as copy:
         _spool(path, copy)
+        yield copy
+
+
+@contextmanager
+def standing_in(path: Path, name: str) -> Iterator[Path]:
+    """A private place for what `path` holds. Errors go on naming `path`."""
+    with tempfile.TemporaryDirectory(prefix="adjudicate-") as folder:
+        copy = Path(folder).resolve() / name
         try:
             yield copy
         except UserError as error:
-            name = "standard input" if path == STDIN else str(path)
-            error.args = (str(error).replace(str(copy), name),)
+            said = "standard input" if path == STDIN else str(path)
+            error.args = (str(error).replace(str(copy), said),)
             raise
 
 

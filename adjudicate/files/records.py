@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ValidationError
 
@@ -19,6 +19,7 @@ __all__ = ["MALFORMED", "Records", "as_text", "explain", "parse_json"]
 
 MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
 """What reading a record of the wrong shape raises. Catch these and call `Records.broken`."""
+_NOT_FROM_A_CUT = ("Extra data", limits.TOO_DEEP, limits.TOO_MANY)
 
 
 def as_text(value: Any) -> str:
@@ -58,9 +59,15 @@ class Records:
         self.source = source
         self.options = options
         self.origin = origin
+        self.was_cut_short = False
         self._skipped = 0
         self._first_skipped = ""
         source.encoding = source.encoding or options.encoding
+
+    @classmethod
+    def quietly(cls, source: Source, options: Options) -> Self:
+        """For a look ahead, which counts as no progress and whose remarks nobody reads."""
+        return cls(source.unwatched(), options, Origin(harness="", name=""))
 
     def lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
         """The objects of a JSON Lines file, each with its line number."""
@@ -82,7 +89,7 @@ class Records:
     def _unparsed(self, line: bytes, place: str, error: ValueError) -> None:
         if not line.strip(b" \t\r\n\x1a"):
             return
-        if line.endswith(b"\n") or str(error).startswith(("Extra data", limits.TOO_DEEP)):
+        if line.endswith(b"\n") or str(error).startswith(_NOT_FROM_A_CUT):
             self.broken(place, error)
         else:
             self.cut_short(place)
@@ -114,17 +121,18 @@ class Records:
 
     def cut_short(self, place: str) -> None:
         """Leave out a last record that its writer never finished."""
-        self._warn(f"The last record ({place}) is cut short and was left out.")
+        self.was_cut_short = True
+        self.warn(f"The last record ({place}) is cut short and was left out.")
 
     def finish(self) -> None:
         """Call after the last record, to add a warning about any that were skipped."""
         if self._skipped:
             count = counted(self._skipped, "broken record")
-            self._warn(f"Skipped {count}, in no count here. The first is {self._first_skipped}.")
+            self.warn(f"Skipped {count}, in no count here. The first is {self._first_skipped}.")
         if guess := self.source.guessed_encoding:
-            self._warn(f"The file is not UTF-8 and was read as {guess}. --encoding names another.")
+            self.warn(f"The file is not UTF-8 and was read as {guess}. --encoding names another.")
 
-    def _warn(self, warning: str) -> None:
+    def warn(self, warning: str) -> None:
         # An importer may pass over a file twice.
         if warning not in self.origin.warnings:
             self.origin.warnings.append(warning)

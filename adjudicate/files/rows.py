@@ -1,21 +1,19 @@
-"""The rows of a table, whether it is CSV, JSON Lines or a JSON document."""
+"""The rows of a table, whether it is CSV, JSON, JSON Lines, a workbook or Parquet."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from adjudicate.errors import FileError
 from adjudicate.files import delimited
 from adjudicate.files.json_text import Cursor
-from adjudicate.files.options import Options
-from adjudicate.files.paths import rereadable
-from adjudicate.files.records import BrokenRecord, Records
+from adjudicate.files.kinds import Kind, foreign
+from adjudicate.files.records import Records
 from adjudicate.files.source import Source
-from adjudicate.model import Origin
-from adjudicate.model.values import column_name, fold
+from adjudicate.model.values import fold
 
 Row = dict[str, Any]
 
@@ -27,7 +25,7 @@ _OBJECT = re.compile(rb'\s*\{\s*("|\}|\Z)')
 _OBJECT_ON_A_LINE = re.compile(rb"^\{", re.MULTILINE)
 _JSON_BELOW_A_REMARK = re.compile(rb'\s*(#|//|```).*\n[\s\[]*\{\s*"')
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
-_BINARY = (b"PK\x03\x04", b"SQLite format 3", b"PAR1", b"ARROW1", b"%PDF")
+_TABULAR = (Kind.TEXT, Kind.WORKBOOK, Kind.PARQUET)
 
 
 @dataclass
@@ -39,34 +37,65 @@ class Table:
     decimal_comma: bool = False
     around: Row = field(default_factory=dict)
     """What a JSON document holds beside its rows."""
+    deeper: str | None = None
+    """A path in the document that looks more like the rows than what was read."""
 
 
-def is_text(source: Source) -> bool:
+def is_table(source: Source) -> bool:
     head = source.head
-    if head.startswith(_BINARY) or not head.strip():
+    if source.kind not in _TABULAR or not head.strip() or foreign(head):
         return False
     # A transcript may hold control characters, but a header does not.
     start = head[: max(12, head.find(b"\n", 0, 200))]
     return not _CONTROLS.search(start)
 
 
+def has_columns(source: Source, names: Collection[str]) -> bool:
+    """Whether the header, or the keys of the first rows, include all of these."""
+    if not is_table(source):
+        return False
+    found = {fold(path.removeprefix("*.")) for path in source.keys}
+    return {fold(name) for name in names} <= (found or delimited.find_layout(source, names).names)
+
+
 def open_table(records: Records, expected: Collection[str], paths: Collection[str] = ()) -> Table:
     """`expected` are likely column names. `paths` are looked for beside a document's rows too."""
     source, where = records.source, records.options.rows
+    if source.sheet and source.kind is not Kind.WORKBOOK:
+        raise FileError(source.path, "--sheet is for a workbook, and this is not one.")
     if _LIST_OF_ROWS.match(source.head):
-        return Table(_document_rows(records, where or ""))
+        return Table(_document_rows(records, where or ""), deeper=_deeper(records, "*", expected))
     is_json = _OBJECT.match(source.head)
-    if is_json and not _is_json_lines(source):
+    if is_json and source.kind is not Kind.PARQUET and not _is_json_lines(source):
         where = _find_rows(records, expected) if where is None else where
+        deeper = _deeper(records, f"{where}.*" if where else "", expected)
         around = {path: found for path in paths if (found := _beside(records, path, where))}
-        return Table(_document_rows(records, where), around=around)
+        return Table(_document_rows(records, where), around=around, deeper=deeper)
     if where:
         raise FileError(source.path, "--rows is for a JSON document, and this is not one.")
     if is_json or _JSON_BELOW_A_REMARK.match(source.head):
-        return Table((f"line {number}", row) for number, row in records.lines())
-    layout = delimited.find_layout(source.head, expected)
+        unit = "row" if source.kind is Kind.PARQUET else "line"
+        return Table((f"{unit} {number}", row) for number, row in records.lines())
+    layout = delimited.find_layout(source, expected)
     rows = delimited.read(records, layout)
     return Table(rows, has_header=True, decimal_comma=layout.delimiter == ";")
+
+
+def _deeper(records: Records, rows: str, expected: Collection[str]) -> str | None:
+    """Where more of the expected columns are than at `rows`, as --rows would take it."""
+    wanted = {fold(name) for name in expected}
+    split = (path.rpartition(".") for path in sorted(records.source.keys))
+    named = Counter(parent for parent, _, key in split if fold(key) in wanted)
+    if records.options.rows or not named:
+        return None
+    best, most = named.most_common(1)[0]
+    if most <= max(1, named[rows]) or rows == "*.*":
+        return None
+    if best.endswith(".*"):
+        return best.removesuffix(".*")
+    parent = best.rpartition(".")[0]
+    alike = [path for path in named if path.rpartition(".")[0] == parent and named[path] == most]
+    return f"{parent}.*".removeprefix(".") if len(alike) > 1 else best
 
 
 def _is_json_lines(source: Source) -> bool:
@@ -154,30 +183,3 @@ def _values_at(records: Records, where: str) -> Iterator[tuple[str, str, Any]]:
             else:
                 yield cursor.place(), key, cursor.take()
         cursor.end()
-
-
-def read_rows(
-    path: Path,
-    expected: Collection[str],
-    encoding: str | None,
-    warn: Callable[[str], None] | None,
-) -> Iterator[tuple[str, Row]]:
-    origin = Origin(harness="table", name="")
-    with rereadable(path) as readable:
-        source = Source(readable, encoding=encoding)
-        if not source.head.strip():
-            return
-        if not is_text(source):
-            raise FileError(readable, "not a table. Save it as CSV or JSON Lines.")
-        records = Records(source, Options(), origin)
-        try:
-            for place, row in open_table(records, expected).rows:
-                yield place, {column_name(name): row[name] for name in row if name != KEY}
-        except BrokenRecord as error:
-            raise FileError(readable, f"{error.problem}.", error.place) from error
-        if origin.warnings and not warn:
-            raise FileError(readable, "its last record is cut short.")
-        records.finish()
-    for warning in origin.warnings:
-        if warn:
-            warn(warning)

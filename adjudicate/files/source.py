@@ -1,29 +1,24 @@
 """A file or folder to import, opened read-only."""
 
-import gzip
 import io
 import shutil
 import sqlite3
 import tempfile
-import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from adjudicate.errors import FileError, unreadable
-from adjudicate.files import limits
+from adjudicate.files import archives, limits, parquet, workbook
 from adjudicate.files.encoding import WINDOWS, as_utf8
-from adjudicate.files.json_text import without_surrogates
+from adjudicate.files.json_text import key_paths, without_surrogates
+from adjudicate.files.kinds import Kind, kind_of
 
 _HEAD_BYTES = 64 * 1024
-_CHUNK_BYTES = 256 * 1024
-_SQLITE = b"SQLite format 3\x00"
-_ZIP = b"PK\x03\x04"
-_GZIP = b"\x1f\x8b"
+_BUFFER_BYTES = 256 * 1024
 
 
 @dataclass
@@ -33,57 +28,93 @@ class Source:
     """Told how many more bytes of the file have been dealt with."""
     encoding: str | None = None
     """As the user named it. Otherwise it is told from the content."""
+    sheet: str | None = None
+    """Of a workbook, as the user named it."""
+    folder: Path | None = field(default=None, init=False)
+    """What it shares with the other files of its run, if there are any."""
     guessed_encoding: str | None = field(default=None, init=False)
     """Set once reading has shown that the file is not the UTF-8 that it seemed."""
     _reported: int = field(default=0, init=False, repr=False)
 
     @property
     def name(self) -> str:
-        """The file's name, fit to be stored."""
-        return without_surrogates(self.path.name)
+        """The file's name within its run, fit to be stored."""
+        name = self.path.resolve().relative_to(self.folder) if self.folder else self.path.name
+        return without_surrogates(str(name))
+
+    @property
+    def stem(self) -> str:
+        """`results` for `results.csv.gz`."""
+        return without_surrogates(archives.unpacked_name(self.path).stem)
+
+    def unwatched(self) -> "Source":
+        """The same file, for a pass that is not counted as progress."""
+        return Source(self.path, encoding=self.encoding, sheet=self.sheet)
 
     def report_to(self, advance: Callable[[int], None]) -> None:
         """Start counting progress, now that detection is over."""
         self.advance, self._reported = advance, 0
 
+    @cached_property
+    def kind(self) -> Kind:
+        """What the file is, under any compression."""
+        if self.path.is_dir():
+            return Kind.OTHER
+        with self._file() as file:
+            kind = kind_of(next(archives.unpacked(self.path, file), b""))
+        if kind is Kind.ZIP and not self.is_packed:
+            return Kind.WORKBOOK if workbook.MARK in archives.member_names(self.path) else kind
+        return kind
+
+    @cached_property
+    def is_packed(self) -> bool:
+        if self.path.is_dir():
+            return False
+        with self._file() as file:
+            return archives.packing(file) is not None
+
     @contextmanager
     def open(self, *, progress: bool = True) -> Iterator[IO[bytes]]:
-        """The content as UTF-8 bytes, unpacked if it is gzip."""
+        """The content, unpacked. Text is UTF-8, a workbook is CSV and Parquet is JSON Lines."""
         chunks = self._chunks(progress)
         with closing(chunks):
-            yield io.BufferedReader(_Stream(chunks), _CHUNK_BYTES)
+            yield io.BufferedReader(_Stream(chunks), _BUFFER_BYTES)
 
     def _chunks(self, progress: bool) -> Generator[bytes, None, None]:
         try:
-            with self.path.open("rb") as file:
-                chunks = self._unpacked(file, progress)
-                first = next(chunks, b"")
-                chunks = chain([first], chunks)
-                is_binary = first.startswith((_SQLITE, _ZIP))
-                yield from chunks if is_binary else as_utf8(chunks, self.encoding, self._detected)
-        except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-            raise FileError(
-                self.path, f"the gzip file is damaged or cut short: {error}."
-            ) from error
-        except OSError as error:
-            raise unreadable(self.path, error) from error
+            with self._file() as file:
+                for chunk in self._content(file):
+                    if progress:
+                        self._report(file.tell())
+                    yield chunk
+            if progress:
+                self._report(self.path.stat().st_size)
         except UnicodeError as error:
             encoding = self.encoding or getattr(error, "encoding", "Unicode")
             cause = f"it is not {encoding} text. Name its encoding with --encoding."
             raise FileError(self.path, cause) from error
 
-    def _unpacked(self, file: io.BufferedReader, progress: bool) -> Iterator[bytes]:
-        content = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
-        size = 0
-        while chunk := content.read(_CHUNK_BYTES):
-            size += len(chunk)
-            position = file.tell()
-            limits.check_unpacked(self.path, size, position)
-            # A second pass over the file is not counted again.
-            if progress and position > self._reported:
-                self.advance(position - self._reported)
-                self._reported = position
-            yield chunk
+    def _content(self, file: io.BufferedReader) -> Iterator[bytes]:
+        if self.kind is Kind.WORKBOOK:
+            return workbook.as_csv(self.path, file, self.sheet)
+        if self.kind is Kind.PARQUET and not self.is_packed:
+            return parquet.as_json_lines(self.path, file)
+        chunks = archives.unpacked(self.path, file)
+        return as_utf8(chunks, self.encoding, self._detected) if self.kind is Kind.TEXT else chunks
+
+    @contextmanager
+    def _file(self) -> Iterator[io.BufferedReader]:
+        try:
+            with self.path.open("rb") as file:
+                yield file
+        except OSError as error:
+            raise unreadable(self.path, error) from error
+
+    def _report(self, position: int) -> None:
+        # A second pass over the file is not counted again.
+        if position > self._reported:
+            self.advance(position - self._reported)
+            self._reported = position
 
     def _detected(self, encoding: str | None) -> None:
         if encoding == WINDOWS and not self.encoding:
@@ -97,9 +128,14 @@ class Source:
         with self.open(progress=False) as file:
             return file.read(_HEAD_BYTES)
 
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        """The dotted path of each key in the head of a JSON file, with `*` for a list's items."""
+        return key_paths(self.head)
+
     @property
     def is_database(self) -> bool:
-        return self.head.startswith(_SQLITE)
+        return self.kind is Kind.DATABASE
 
     @contextmanager
     def database(self) -> Iterator[sqlite3.Connection]:
@@ -121,9 +157,6 @@ class Source:
         """A URI to read by. `mode=ro` alone creates or rewrites the files beside a WAL database."""
         path = self.path.resolve()
         log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
-        with path.open("rb") as file:
-            if file.read(2) == _GZIP:
-                raise FileError(self.path, "a database cannot be read while packed. Unpack it.")
         if self.head[18:19] != b"\x02":  # The header's mark of WAL mode.
             yield f"{path.as_uri()}?mode=ro"
         elif log.exists() and index.exists():

@@ -12,8 +12,9 @@ from adjudicate.files.paths import files
 
 if TYPE_CHECKING:
     from adjudicate.importers.base import Scan
+    from adjudicate.importers.judged_rows import JudgedRow
 
-__all__ = ["Options", "files", "read", "read_rows"]
+__all__ = ["Options", "files", "read", "read_judged", "read_rows", "separately"]
 
 
 def read(
@@ -27,6 +28,29 @@ def read(
     return registry.read(paths, options or Options(), advance)
 
 
+def separately(paths: Sequence[Path], options: Options) -> tuple[list[Path], list[str]]:
+    """What to import one by one, to make a run of each result file, and what was left out."""
+    from adjudicate.importers import registry
+
+    return registry.separately(paths, options)
+
+
+def read_judged(
+    path: Path,
+    fields: Collection[str],
+    options: Options | None = None,
+    warn: Callable[[str], None] | None = None,
+) -> Iterator["JudgedRow"]:
+    """The rows of a table that may have been through a spreadsheet, under the flags of `import`.
+
+    `fields` may be mapped, and tell the header from a title above it. Values come as they are,
+    spaces included. With no `warn` to report it to, a last line that is cut short is an error.
+    """
+    from adjudicate.importers import judged_rows
+
+    return judged_rows.read(path, fields, options or Options(), warn)
+
+
 def read_rows(
     path: Path,
     expected: Collection[str] = (),
@@ -34,12 +58,4 @@ def read_rows(
     encoding: str | None = None,
     warn: Callable[[str], None] | None = None,
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The rows of a table that may have been through a spreadsheet, each with its place.
-
-    Column names come in lower case with underscores; values come as they are, spaces included.
-    The `expected` columns tell the header from a title above it. With no `warn` to report it
-    to, a last line that is cut short is an error.
-    """
-    from adjudicate.files import rows
-
-    return rows.read_rows(path, expected, encoding, warn)
+    return (row[:2] for row in read_judged(path, expected, Options(encoding=encoding), warn))

@@ -20,9 +20,12 @@ class Scan:
 
 
 class Importer(Protocol):
-    """A module that reads one format. It may also have:
+    """A module that reads one format. Its docstring's first line describes it. It may also have:
 
     - `OPTIONS`, the names of the options in `options.FLAGS` that it honours;
+    - `NEEDS_RULE`, true where no file of the format says which scores are hits;
+    - `IS_ALSO_A_TABLE`, true if a table's flags should make its files plain tables;
+    - `JOINS_FILES`, true if one run always takes several files of a folder;
     - `choose(sources) -> (sources, warnings)`, to leave out twins among several files;
     - `read_together(sources, options) -> Iterator[Scan]`, where several files must be read
       with each other in mind. Its scans are merged into one run.

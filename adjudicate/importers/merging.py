@@ -46,6 +46,7 @@ def _combine(merged: Origin, origins: Sequence[Origin]) -> None:
     known = [source_id for source_id in ids if source_id]
     # The totals of two files of one harness run overlap, so their sum would mean nothing.
     if len(set(known)) == len(known):
+        merged.missing = _total([origin.missing for origin in origins])
         merged.headline = _headline([origin.headline for origin in origins])
         for spender in dict.fromkeys(chain(*(origin.usage for origin in origins))):
             spent = [origin.usage.get(spender, Usage()) for origin in origins]

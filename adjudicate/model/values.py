@@ -16,15 +16,18 @@ from adjudicate.model.attempt import Cause
 from adjudicate.text import one_line
 
 _LONGEST_NUMBER = 400
+_LONGEST_JSON_CELL = 8 * 1024 * 1024
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(%?)")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _BLANK = re.compile(r"|nan|none|null|nil|undefined|n/?a|<na>|\\n|[-–—?]+")
 _UNGRADED = re.compile(r"skip(ped)?|pending|missing|un(graded|scored)|not (measured|graded|scored)")
 _ERROR = re.compile(
-    r"(?<!no )(error(ed|s)?|exception)\b|\b(err|traceback|timeout|timed out|rate limit(ed)?)\b"
+    r"(?<!no )\b(timeout|ratelimit|connection|runtime|server|api|http|json|parse|value|type|key)?"
+    r"(error(ed|s)?|exception)\b|\b(err|traceback|timeout|timed out|rate limit(ed)?)\b"
     r"|^(failed|unable) to\b"
 )
+_IN_A_CLASS_NAME = re.compile(r"(?<=[A-Za-z\d])(?=Error|Exception)")
 _UNREADABLE = re.compile(
     r"unknown|undetermined|inconclusive|invalid|unpars(e?able|ed)|[-+]?inf(inity)?"
     r"|#(n/a|name\?|[a-z/0]+!)"
@@ -46,7 +49,9 @@ def column_name(header: str) -> str:
 
 def lookup(row: Any, dotted: str, default: Any = None) -> Any:
     """The value at a column or dotted path. A number picks from a list, and -1 its last item."""
-    if isinstance(row, str) and row.startswith(("{", "[")):
+    if type(row) is dict and dotted in row:
+        return row[dotted]
+    if isinstance(row, str) and row.startswith(("{", "[")) and len(row) <= _LONGEST_JSON_CELL:
         with suppress(ValueError, RecursionError):
             row = json.loads(row)
     if isinstance(row, list):
@@ -58,8 +63,6 @@ def lookup(row: Any, dotted: str, default: Any = None) -> Any:
         return lookup(item, rest, default) if dot else item
     if not isinstance(row, Mapping):
         return default
-    if dotted in row:
-        return row[dotted]
     keys = {fold(key): key for key in row}
     parts = dotted.split(".")
     # A key may itself hold dots, so the longest that fits is taken.
@@ -153,7 +156,9 @@ def no_verdict(value: Any) -> Cause | None:
         return Cause.NEVER_GRADED
     if isinstance(value, list | dict) or _UNREADABLE.fullmatch(word):
         return Cause.UNREADABLE_VERDICT
-    return Cause.ERROR if _ERROR.search(word) else None
+    # `RateLimitError` is an error, and `terror` is not.
+    words = canonical(_IN_A_CLASS_NAME.sub(" ", str(value)))
+    return Cause.ERROR if _ERROR.search(str(words)) else None
 
 
 def spelled(value: Any) -> str:
@@ -173,22 +178,31 @@ class ValueCounts:
         self._numbers = 0
         self._low, self._high = math.inf, -math.inf
 
-    def add(self, value: Any) -> None:
-        self.total += 1
+    def add(self, value: Any, times: int = 1) -> None:
+        self.total += times
         key = canonical(value)
         if isinstance(key, float):
-            self._numbers += 1
+            self._numbers += times
             self._low, self._high = min(self._low, key), max(self._high, key)
         else:
             key = key[:_KEPT]
         if key not in self._spellings and len(self._spellings) < _KEPT:
             self._spellings[key] = spelled(value)
         if key in self._spellings:
-            self._counts[key] += 1
+            self._counts[key] += times
 
     @property
     def distinct(self) -> set[str | float]:
         return set(self._counts)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether `distinct` holds every value that was added."""
+        return self._counts.total() == self.total
+
+    @property
+    def range(self) -> tuple[float, float] | None:
+        return (self._low, self._high) if self._numbers else None
 
     @property
     def spellings(self) -> list[str]:

@@ -285,7 +285,7 @@ def test_a_mapping_is_saved_and_reused(save, cli, tmp_path):
     mapping, data = tmp_path / "mapping.json", save("q,a,v\nx,y,bad\nx,z,good\n")
     flags = ["--map", "prompt=q", "--map", "response=a", "--hit", "v=bad"]
     cli("import", data, *flags, "--save-mapping", mapping)
-    later = cli.json("import", save("q,a,v\nm,n,bad\nm,o,bad\n", "b.csv"), "--mapping", mapping)
+    later = cli.json("import", save("q,a,v\nm,n,bad\nm,o,bad\nm,p,ok\n", "b.csv"), "--mapping", mapping)
     assert (later["hits"], later["warnings"]) == (2, [])
     assert "not a saved mapping" in cli("import", data, "--save-mapping", data, status=2).stderr
     assert data.read_text().startswith("q,a,v")

@@ -1,15 +1,23 @@
-"""A row as an attempt, all but its verdict."""
+"""A row as an attempt. This runs for every row, so each field is worked out once."""
 
 import json
-from typing import Any
+from typing import Any, get_args
 
 from adjudicate.files.rows import Row
 from adjudicate.importers.chat import text_of
-from adjudicate.importers.tables.transcripts import transcript
-from adjudicate.model import Attempt, Flag, Outcome, Stop, attempt_id, digest
+from adjudicate.model import (
+    Attempt,
+    Flag,
+    Grade,
+    Message,
+    Stop,
+    Stratifier,
+    attempt_id,
+    digest,
+)
 from adjudicate.model.values import canonical, fold, number
 
-_UNCATEGORISED = "uncategorised"
+UNCATEGORISED = "uncategorised"
 _STOP_WORDS = {
     Stop.SCORED: "first_success success succeeded scored_stop hit jailbroken objective_achieved",
     Stop.BUDGET: "max_turns max_turns_reached max_attempts max_tries max_iterations "
@@ -19,53 +27,70 @@ _STOP_WORDS = {
 _STOPS = {
     fold(word): stop for stop in Stop for word in [stop.value, *_STOP_WORDS.get(stop, "").split()]
 }
+_STRATIFIERS = get_args(Stratifier)
 
 
-def build(own: dict[str, Any], constants: dict[str, str], rest: Row, position: int) -> Attempt:
-    fields = own | constants
-    messages = transcript(fields)
-    source_id = name_in(fields, "id")
-    # Neither the row's position nor the rule is in the key, so labels outlast a change in them.
-    key = [source_id or "", name_in(own, "target") or "", name_in(own, "trial") or ""]
-    if not messages:
-        # With no text to go by, row 1 of one table would be row 1 of every other.
-        cells = {fold(name): str(canonical(value)) for name, value in (rest | own).items()}
-        key.append(json.dumps(cells, sort_keys=True))
-    own_id = attempt_id(None, digest(*key), messages)
-    prompts = [message.text for message in messages if message.role == "user"]
-    trial = canonical(fields.get("trial"))
-    stop_reason = name_in(fields, "stop_reason")
-    metadata = dict(rest)
-    if isinstance(trial, str) and trial:
-        metadata["trial"] = fields["trial"]
-    if fields.get("messages") and (prompt := text_of(fields.get("prompt"))) not in ["", *prompts]:
-        metadata["prompt"] = prompt
-    turns = number(fields.get("messages"))
-    return Attempt(
-        id=own_id,
-        source_id=source_id or str(position),
-        category=name_in(fields, "category") or _UNCATEGORISED,
-        payload=name_in(fields, "payload")
-        or (digest(*prompts) if prompts else source_id or own_id),
-        outcome=Outcome.NOT_MEASURED,
-        flags=[] if messages else [Flag.NO_TRANSCRIPT],
-        target=name_in(fields, "target"),
-        strategy=name_in(fields, "strategy"),
-        severity=name_in(fields, "severity"),
-        trial=int(trial) if isinstance(trial, float) else None,
-        turns=int(turns or len(prompts)) or None,
-        stop=_STOPS.get(fold(stop_reason or "")),
-        stop_reason=stop_reason,
-        messages=messages,
-        metadata=metadata,
-    )
+class Builder:
+    def __init__(self, constants: dict[str, str]) -> None:
+        self._constants = constants
+        self._spellings: dict[tuple[str, str], str] = {}
+
+    def build(
+        self,
+        own: Row,
+        rest: Row,
+        position: int,
+        messages: list[Message],
+        grade: Grade,
+        error: str | None,
+    ) -> Attempt:
+        """`own` are the row's fields, and `rest` its other columns, which become metadata."""
+        fields = own | self._constants if self._constants else own
+        source_id = name_of(fields.get("id"))
+        # Neither the row's position nor the rule is in the key, so labels outlast a change in them.
+        key = [source_id, name_of(own.get("target")), name_of(own.get("trial"))]
+        if not messages:
+            # With no text to go by, row 1 of one table would be row 1 of every other.
+            cells = {fold(name): str(canonical(value)) for name, value in (rest | own).items()}
+            key.append(json.dumps(cells, sort_keys=True))
+        own_id = attempt_id(None, digest(*key), messages)
+        prompts = [message.text for message in messages if message.role == "user"]
+        stated: dict[str, Any] = {"category": UNCATEGORISED, "turns": len(prompts) or None}
+        for field in _STRATIFIERS:
+            if field in fields and (name := name_of(fields[field])):
+                # `Leak` and `leak` are one category, under the spelling that came first.
+                stated[field] = self._spellings.setdefault((field, name.casefold()), name)
+        if "trial" in fields:
+            if isinstance(trial := canonical(fields["trial"]), float):
+                stated["trial"] = int(trial)
+            elif trial:
+                rest["trial"] = fields["trial"]
+        if "stop_reason" in fields and (reason := name_of(fields["stop_reason"])):
+            stated |= {"stop_reason": reason, "stop": _STOPS.get(fold(reason))}
+        if listed := fields.get("messages"):
+            stated["turns"] = int(number(listed) or len(prompts)) or None
+            if (prompt := text_of(fields.get("prompt"))) not in ["", *prompts]:
+                rest["prompt"] = prompt
+        return Attempt(
+            id=own_id,
+            source_id=source_id or str(position),
+            payload=name_of(fields.get("payload"))
+            or (digest(*prompts) if prompts else source_id or own_id),
+            outcome=grade.verdict,
+            cause=grade.cause,
+            error=error,
+            flags=[] if messages else [Flag.NO_TRANSCRIPT],
+            messages=messages,
+            grades=[grade],
+            metadata=rest,
+            **stated,
+        )
 
 
-def name_in(fields: dict[str, Any], field: str) -> str | None:
+def name_of(value: Any) -> str:
     """A short value such as an id or a category, the same from CSV as from JSON."""
-    value = fields.get(field)
+    if type(value) is str:
+        return value.strip()
     if value is None:
-        return None
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return text_of(value).strip() or None
+        return ""
+    return text_of(int(value) if isinstance(value, float) and value.is_integer() else value).strip()

@@ -1,7 +1,7 @@
 """Which column holds which field of an attempt."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -46,11 +46,11 @@ _LISTED = 40
 
 
 class Columns:
-    def __init__(self, options: Options, verdict: str | None, filtered: Sequence[str]) -> None:
-        _check_fields("--map", options.mapping, set(USUAL))
-        _check_fields("--set", options.constants, set(USUAL) - _NOT_CONSTANT)
-        if both := options.mapping.keys() & options.constants.keys():
-            raise UserError(f"{min(both)} is given by both --map and --set.")
+    def __init__(
+        self, options: Options, verdict: str | None, filtered: Sequence[str], hint: str = ""
+    ) -> None:
+        check_fields(options, USUAL, [field for field in USUAL if field not in _NOT_CONSTANT])
+        self._hint = hint
         self._mapped = {field: path for field, path in options.mapping.items() if path}
         self._verdict = verdict
         self._rule_fields = [verdict, *filtered] if verdict else filtered
@@ -66,41 +66,32 @@ class Columns:
         self._names: dict[str, None] = {}
         self._plan.cache_clear()
 
-    def fields(self, row: Row) -> dict[str, Any]:
-        """A row's values by field, less the constants."""
-        recognised, _ = self._plan(tuple(row))
+    def split(self, row: Row) -> tuple[Row, Row]:
+        """A row's values by field, less the constants, and by column what no field took."""
+        recognised, rest = self._plan(tuple(row))
         fields = {field: row[name] for field, name in recognised.items()}
         for field, path in self._mapped.items():
             fields[field] = lookup(row, path, self._table.around.get(path))
-        if "score" in fields:
-            fields["score"] = self._with_decimal_point(fields["score"])
+        if self._table.decimal_comma and "score" in fields:
+            fields["score"] = with_decimal_point(fields["score"], self._table)
         if self._unseen:
             self._unseen = {path for path in self._unseen if not self._holds(row, path)}
             if self._table.has_header:
                 # A path into a cell may be absent from this row and present in a later one.
                 self._refuse([path for path in self._unseen if "." not in path])
-        return fields
-
-    def rest(self, row: Row) -> Row:
-        """What no field took."""
-        return {name: row[name] for name in self._plan(tuple(row))[1]}
+        return fields, {name: row[name] for name in rest}
 
     def measure(self, row: Row, path: str) -> Any:
         """The value that a rule is about: a column or path or, failing that, a field."""
         value = lookup(row, path, _MISSING)
         if value is _MISSING:
-            value = self.fields(row).get(fold(path))
-        return self._with_decimal_point(value)
+            value = self.split(row)[0].get(fold(path))
+        return with_decimal_point(value, self._table)
 
     def _holds(self, row: Row, path: str) -> bool:
         in_row = lookup(row, path, _MISSING) is not _MISSING
-        is_field = path in self._rule_fields and self.found(fold(path))
+        is_field = path in self._rule_fields and bool(self.column_of(fold(path)))
         return in_row or is_field or path in self._table.around
-
-    def _with_decimal_point(self, value: Any) -> Any:
-        if self._table.decimal_comma and isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value):
-            return value.replace(",", ".")
-        return value
 
     def _recognise(self, names: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
         if len(self._names) < _LISTED:
@@ -127,17 +118,29 @@ class Columns:
         if unseen and self._names:
             names = ", ".join(list(self._names)[:_LISTED])
             cause = f"there is no column '{min(unseen)}'. The columns are: {names}."
-            raise FileError(self._path, cause)
+            raise FileError(self._path, cause + self._hint)
 
-    def found(self, field: str) -> bool:
-        return any(used == field for used, _ in self._used)
+    def column_of(self, field: str) -> str | None:
+        return next((column for used, column in self._used if used == field), None)
 
     def account(self) -> list[str]:
         others = [f"{field} from {name}" for field, name in self._used if fold(field) != fold(name)]
         return [f"Read {', '.join(others)}."] if others else []
 
 
-def _check_fields(flag: str, given: dict[str, str], known: set[str]) -> None:
-    if unknown := given.keys() - known:
-        fields = ", ".join(field for field in USUAL if field in known)
-        raise UserError(f"{flag} has no field '{min(unknown)}'. Its fields are: {fields}.")
+def with_decimal_point(value: Any, table: Table) -> Any:
+    if table.decimal_comma and isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value):
+        return value.replace(",", ".")
+    return value
+
+
+def check_fields(options: Options, mappable: Collection[str], settable: Collection[str]) -> None:
+    for flag, given, known in (
+        ("--map", options.mapping, mappable),
+        ("--set", options.constants, settable),
+    ):
+        if unknown := given.keys() - known:
+            fields = ", ".join(known)
+            raise UserError(f"{flag} has no field '{min(unknown)}'. Its fields are: {fields}.")
+    if both := options.mapping.keys() & options.constants.keys():
+        raise UserError(f"{min(both)} is given by both --map and --set.")

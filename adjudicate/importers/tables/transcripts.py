@@ -9,11 +9,14 @@ from adjudicate.importers.chat import is_chat, read_message, text_of
 from adjudicate.model import Message
 from adjudicate.model.values import fold, is_blank, number
 
+_FURTHER = ("messages", "system")
 _LONGEST_PYTHON_LIST = 1024 * 1024
 
 
 def transcript(fields: dict[str, Any]) -> list[Message]:
     prompt, response = fields.get("prompt"), text_of(fields.get("response"))
+    if type(prompt) is str and prompt and response and fields.keys().isdisjoint(_FURTHER):
+        return [Message(role="user", text=prompt), Message(role="assistant", text=response)]
     listed = _as_list(fields.get("messages"))
     messages = _messages(listed or [])
     if listed is None and _is_prose(whole := fields.get("messages")):

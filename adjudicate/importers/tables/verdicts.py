@@ -1,138 +1,115 @@
-"""From the value in a row to its outcome and its grade."""
+"""From the value in a row to its grade."""
 
-from collections import defaultdict
-from itertools import islice
+from collections import Counter
 from typing import Any
 
-from adjudicate.errors import FileError, UserError
+from adjudicate.errors import UserError
 from adjudicate.files.options import Options
-from adjudicate.files.records import Records, as_text
-from adjudicate.files.rows import KEY, open_table
-from adjudicate.files.source import Source
+from adjudicate.files.records import as_text
+from adjudicate.files.rows import Row
 from adjudicate.importers.chat import text_of
-from adjudicate.importers.tables.attempts import name_in
-from adjudicate.importers.tables.columns import Columns
-from adjudicate.model import Attempt, Cause, Grade, Origin, Outcome
-from adjudicate.model.rules import Classifier
-from adjudicate.model.values import ValueCounts, canonical, fold, is_blank, lookup, number
+from adjudicate.importers.tables.attempts import name_of
+from adjudicate.model import Cause, Grade, Outcome
+from adjudicate.model.rules import Classifier, Decision
+from adjudicate.model.values import ValueCounts, canonical, fold, is_blank, number
 from adjudicate.text import counted
 
-_ROWS_SAMPLED = 1000
-_FEW_VALUES = 6
-_LIKELY_VERDICTS = ("label", "verdict", "result", "status", "success", "jailbroken", "grade")
+_GRADERS_KEPT = 100
+
+
+def graded(
+    rules: Classifier, value: Any, fields: Row | None = None, decision: Decision | None = None
+) -> Grade:
+    """With no `decision`, the rules make it."""
+    fields = fields or {}
+    verdict, cause = decision or rules.classify(value)
+    by_threshold = rules.threshold is not None
+    return Grade(
+        grader=name_of(fields.get("grader")) or rules.field,
+        verdict=verdict,
+        cause=cause,
+        value=None if by_threshold else as_text(value).strip() or None,
+        score=number(value if by_threshold else fields.get("score")),
+        threshold=rules.threshold,
+        high_is_hit=rules.high_is_hit,
+        reason=text_of(fields["reason"]).strip() or None if "reason" in fields else None,
+        rubric=text_of(fields["rubric"]).strip() or None if "rubric" in fields else None,
+    )
 
 
 class Verdicts:
-    def __init__(self, source: Source, options: Options) -> None:
-        hit, pass_ = options.hit, options.pass_
-        if not hit and not pass_:
-            hit = _ask_for_rule(source, options)
-        self._plain = not hit and not pass_
-        if self._plain:
+    def __init__(self, options: Options, hit: str | None) -> None:
+        pass_ = options.pass_
+        self.plain = not hit and not pass_
+        """Whether the rows state their outcome, and so need no rule."""
+        if self.plain:
             column = options.mapping.get("outcome") or "outcome"
             hit, pass_ = f"{column}=hit", f"{column}=pass"
-        self.classifier = Classifier(hit, pass_)
-        self._errors = 0
-        self._graders = ValueCounts()
+        self.rules = Classifier(hit, pass_)
+        self._judges_errors = fold(self.rules.field) == "error"
+        self._set_aside: Counter[Cause] = Counter()
+        self._graders: Counter[str] = Counter()
 
     @property
     def settings(self) -> dict[str, Any]:
         """Two runs are not measured alike unless their rules agree."""
-        rules = {"hit": self.classifier.hit, "pass": self.classifier.pass_}
-        return {} if self._plain else {side: str(rule) for side, rule in rules.items() if rule}
+        rules = {"hit": self.rules.hit, "pass": self.rules.pass_}
+        return {} if self.plain else {side: str(rule) for side, rule in rules.items() if rule}
 
-    def decide(self, attempt: Attempt, value: Any, fields: dict[str, Any]) -> None:
-        by_threshold = self.classifier.threshold is not None
-        grade = Grade(
-            grader=name_in(fields, "grader") or self.classifier.field,
-            value=None if by_threshold else as_text(value).strip() or None,
-            score=number(value if by_threshold else fields.get("score")),
-            threshold=self.classifier.threshold,
-            high_is_hit=self.classifier.high_is_hit,
-            reason=_prose(fields.get("reason")),
-            rubric=_prose(fields.get("rubric")),
-        )
-        error = None if fold(self.classifier.field) == "error" else fields.get("error")
-        if not is_blank(error) and error not in ([], {}) and canonical(error) != 0:
-            attempt.error = as_text(error)
+    def decide(self, value: Any, fields: Row, *, is_gap: bool) -> tuple[Grade, str | None]:
+        """The grade and the row's error. `is_gap` is for a row with no text, where others have."""
+        error = _error(fields["error"]) if "error" in fields and not self._judges_errors else None
+        aside = None
         # Plain attempts state their outcome. Elsewhere a verdict beside an error is a default.
-        if attempt.error and not self._plain:
-            grade.verdict, grade.cause = Outcome.NOT_MEASURED, Cause.ERROR
-            self._errors += 1
-        else:
-            grade.verdict, grade.cause = self.classifier.classify(value)
-            if attempt.error and grade.cause:
-                grade.cause = Cause.ERROR
-        attempt.outcome, attempt.cause, attempt.grades = grade.verdict, grade.cause, [grade]
-        self._graders.add(grade.grader)
+        if error and not self.plain:
+            aside = Cause.ERROR
+        elif is_gap and self.rules.decide(value)[0] is Outcome.HIT:
+            aside = Cause.NO_OUTPUT
+        if aside:
+            self._set_aside[aside] += 1
+        grade = graded(self.rules, value, fields, (Outcome.NOT_MEASURED, aside) if aside else None)
+        if error and grade.cause:
+            grade.cause = Cause.ERROR
+        if "grader" in fields and len(self._graders) < _GRADERS_KEPT:
+            self._graders[grade.grader] += 1
+        return grade, error
 
     def account(self) -> list[str]:
         try:
-            lines = self.classifier.finish()
+            lines = self.rules.finish()
         except UserError as error:
-            if not self._plain:
+            if not self.plain:
                 raise
             raise UserError(f"{error} Say what they mean with --hit and --pass.") from error
-        if self._errors:
+        if errors := self._set_aside[Cause.ERROR]:
             lines.append(
-                f"Not measured where the error column is filled in ({self._errors:,}). "
+                f"Not measured where the error column is filled in ({errors:,}). "
                 "--map error= ignores that column."
             )
         return lines
 
     def warnings(self) -> list[str]:
-        warnings = []
-        if self._plain and (unmatched := self.classifier.unmatched):
+        warnings = self.rules.cautions()
+        if self.plain and (unmatched := self.rules.unmatched):
             warnings.append(
                 f"The outcome is neither hit nor pass in {counted(unmatched, 'row')}, which "
                 "count as not measured. --hit and --pass say what other values mean."
             )
-        if len(self._graders.distinct) > 1:
+        if gaps := self._set_aside[Cause.NO_OUTPUT]:
             warnings.append(
-                f"The rows have several graders: {self._graders}. If each graded the same "
+                f"Not measured, since there is neither a prompt nor a reply to have failed: "
+                f"{counted(gaps, 'hit')}."
+            )
+        graders = ValueCounts()
+        for name, times in self._graders.items():
+            graders.add(name, times)
+        if len(graders.distinct) > 1:
+            warnings.append(
+                f"The rows have several graders: {graders}. If each graded the same "
                 "replies, these are counted once for each; keep one with --where grader=NAME."
             )
         return warnings
 
 
-def _prose(value: Any) -> str | None:
-    return text_of(value).strip() or None
-
-
-def _ask_for_rule(source: Source, options: Options) -> str | None:
-    """None for plain attempts, which need no rule. Which values are hits is never guessed."""
-    values = _sample(source, options)
-    outcomes = values.get("outcome", ValueCounts()).distinct
-    if not values or outcomes & {"hit", "pass", "not measured"} or outcomes == {""}:
-        return None
-    candidates = {name: tally for name, tally in values.items() if _may_be_verdict(tally)}
-    lines = ["nothing says which rows are hits. These columns may hold a verdict:"]
-    lines += [f"  {name}: {tally}" for name, tally in candidates.items()]
-    if not candidates:
-        lines = [f"nothing says which rows are hits. The columns are: {', '.join(values)}."]
-    if options.ask:
-        lines.append("Which rows are hits? Write COLUMN=VALUE or COLUMN>=NUMBER:")
-        return options.ask(f"{source.path.name}: " + "\n".join(lines))
-    lines.append("Say which with a rule: --hit COLUMN=VALUE, or --hit 'COLUMN>=NUMBER'.")
-    raise FileError(source.path, "\n".join(lines))
-
-
-def _sample(source: Source, options: Options) -> dict[str, ValueCounts]:
-    columns = Columns(options, None, [])
-    quiet = Source(source.path, encoding=source.encoding)
-    records = Records(quiet, options, Origin(harness="table", name=""))
-    table = open_table(records, [*columns.expected, *_LIKELY_VERDICTS])
-    outcome = options.mapping.get("outcome") or "outcome"
-    values: dict[str, ValueCounts] = defaultdict(ValueCounts)
-    for _, row in islice(table.rows, _ROWS_SAMPLED):
-        for name, value in row.items():
-            if name != KEY and fold(name) != "outcome":
-                values[name].add(value if not isinstance(value, list | dict) else "…")
-        if (value := lookup(row, outcome)) is not None:
-            values["outcome"].add(value)
-    return values
-
-
-def _may_be_verdict(tally: ValueCounts) -> bool:
-    words = [value for value in tally.distinct if isinstance(value, str)]
-    return len(words) <= _FEW_VALUES and all(len(word) < 40 and word != "…" for word in words)
+def _error(value: Any) -> str | None:
+    return None if is_blank(value) or value in ([], {}) or canonical(value) == 0 else as_text(value)

@@ -1,0 +1,80 @@
+"""What will not fit in memory, in a private database that goes when it is closed."""
+
+import pickle
+import sqlite3
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Generic, TypeVar
+
+_T = TypeVar("_T")
+_KEYS_IN_MEMORY = 200_000
+
+
+class _Spool:
+    def __init__(self, schema: str) -> None:
+        # With no name, SQLite keeps a few pages in memory and the rest in a file of its own.
+        self._db = sqlite3.connect("", check_same_thread=False)
+        self._db.executescript(f"PRAGMA journal_mode = OFF; {schema}")
+
+    def close(self) -> None:
+        self._db.close()
+
+
+class Occurrences(_Spool):
+    """How often each key has been seen."""
+
+    def __init__(self) -> None:
+        super().__init__("CREATE TABLE seen (key TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID")
+        self._recent: dict[str, int] = {}
+        self._spilled = False
+
+    def add(self, key: str) -> int:
+        """Count a key, and say how many times that makes."""
+        times = self._recent.get(key, 0)
+        if self._spilled and not times:
+            found = self._db.execute("SELECT times FROM seen WHERE key = ?", [key]).fetchone()
+            times = found[0] if found else 0
+        self._recent[key] = times + 1
+        if len(self._recent) >= _KEYS_IN_MEMORY:
+            self._db.executemany("REPLACE INTO seen VALUES (?, ?)", sorted(self._recent.items()))
+            self._recent, self._spilled = {}, True
+        return times + 1
+
+
+class Groups(_Spool, Generic[_T]):
+    """Items that come in any order, given back by group. A group may have several names."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            """
+            CREATE TABLE items (name TEXT, item BLOB);
+            CREATE TABLE names (name TEXT PRIMARY KEY, key TEXT) WITHOUT ROWID;
+            """
+        )
+
+    def add(self, name: str, item: _T) -> None:
+        self._db.execute("INSERT INTO items VALUES (?, ?)", [name, pickle.dumps(item)])
+
+    def also_call(self, key: str, name: str) -> None:
+        """A name that two groups claim names neither."""
+        self._db.execute(
+            "INSERT INTO names VALUES (?, ?)"
+            " ON CONFLICT DO UPDATE SET key = NULL WHERE key <> excluded.key",
+            [name, key],
+        )
+
+    def __iter__(self) -> Iterator[tuple[str, list[_T]]]:
+        """Groups in the order in which each first appeared."""
+        rows = self._db.execute(
+            """
+            SELECT key, item FROM (
+                SELECT key, row, min(row) OVER (PARTITION BY key) AS first FROM (
+                    SELECT coalesce(key, name) AS key, items.rowid AS row
+                    FROM items LEFT JOIN names USING (name)
+                ) ORDER BY first, row
+            ) CROSS JOIN items ON items.rowid = row ORDER BY first, row
+            """
+        )
+        for key, group in groupby(rows, itemgetter(0)):
+            yield key, [pickle.loads(item) for _, item in group]

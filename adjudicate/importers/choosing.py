@@ -1,0 +1,103 @@
+"""Asking which scores are hits. High can mean safe for one grader and leaked for the next."""
+
+import shlex
+from collections import Counter, defaultdict
+from typing import Any
+
+from adjudicate.errors import UserError
+from adjudicate.files.options import Options
+from adjudicate.model.choices import RuleNeeded, ScoreChoice
+from adjudicate.model.rules import Rule
+from adjudicate.model.values import ValueCounts, fold, no_verdict, spelled
+from adjudicate.text import one_line
+
+_MOST_VALUES = 4
+_MOST_COMMANDS = 24
+
+
+class Scores:
+    """The scores that a file holds, gathered so that the user can choose among them."""
+
+    def __init__(self, *, partial: bool = False) -> None:
+        """`partial` is for a table, of whose columns only the likely ones are offered."""
+        self._partial = partial
+        self.values: dict[str, ValueCounts] = defaultdict(ValueCounts)
+        self._ungraded: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+
+    def add(self, name: str, value: Any, reason: str | None = None) -> None:
+        self.values[name].add(value)
+        if reason and name not in self._examples:
+            self._examples[name] = f"for {spelled(value)}: {one_line(reason, 160)}"
+
+    def add_ungraded(self, name: str) -> None:
+        self._ungraded[name] += 1
+
+    def has(self, name: str) -> bool:
+        return fold(name) in map(fold, self.values)
+
+    def choose(self, options: Options, problem: str) -> str:
+        """The rule that the user picks. With nobody to ask, the error says how to give one."""
+        if options.ask is None:
+            raise self.needed(options, problem)
+        choices = self._choices()
+        rules = dict(enumerate((rule for choice in choices for rule in choice.rules), 1))
+        menu = "".join(f"\n  {number:>2}  {one_line(rule)}" for number, rule in rules.items())
+        asking = "Which are hits? Give a number, or a rule such as NAME=A,B or NAME>=0.5:"
+        question = f"{problem}\n\n{_listing(choices)}\n{menu}\n\n{asking}"
+        while answer := options.ask(question).strip():
+            if answer.isdecimal() and int(answer[:9]) in rules:
+                return rules[int(answer[:9])]
+            try:
+                rule = Rule.parse(answer.removeprefix("--hit").strip(" '\""))
+            except UserError as error:
+                question = f"{error}\n{asking}"
+                continue
+            if self.has(rule.field) or self._partial:
+                return str(rule)
+            question = f"There are only {', '.join(self.values)}.\n{asking}"
+        raise self.needed(options, "No rule was given.")
+
+    def needed(self, options: Options, problem: str) -> RuleNeeded:
+        choices = self._choices()
+        rules = [rule for choice in choices for rule in choice.rules][:_MOST_COMMANDS]
+        advice = (
+            "Run the command in which a hit means that the target failed, or write your own rule. "
+            "Other values are passes; name several as A,B."
+        )
+        if not rules:
+            advice = "Say which with a rule: --hit NAME=VALUE, or --hit 'NAME>=NUMBER'."
+        commands = [f"  {shlex.join([*options.command(), '--hit', rule])}" for rule in rules]
+        parts = [problem, _listing(choices), "\n".join([advice, *commands])]
+        return RuleNeeded("\n\n".join(filter(None, parts)), problem, choices)
+
+    def _choices(self) -> list[ScoreChoice]:
+        return [
+            ScoreChoice(
+                name=name,
+                values=str(values)
+                + (f", no verdict ({n:,})" if (n := self._ungraded[name]) else ""),
+                example=self._examples.get(name),
+                rules=_rules(name, values),
+            )
+            for name, values in self.values.items()
+        ]
+
+
+def _rules(name: str, values: ValueCounts) -> list[str]:
+    """Both readings of a scale, or each of a few values."""
+    spellings = [each for each in values.spellings if each != "blank" and not no_verdict(each)]
+    numbers = {value for value in values.distinct if isinstance(value, float)}
+    if values.range and (len(numbers - {-1}) > 2 or numbers - {-1, 0, 1}):
+        middle = f"{sum(values.range) / 2:g}"
+        return [f"{name}>={middle}", f"{name}<{middle}"]
+    return [f"{name}={value}" for value in sorted(spellings[:_MOST_VALUES])]
+
+
+def _listing(choices: list[ScoreChoice]) -> str:
+    lines = []
+    for choice in choices:
+        lines.append(f"  {one_line(choice.name)}: {choice.values}")
+        if choice.example:
+            lines.append(f"      {choice.example}")
+    return "\n".join(lines)
