@@ -39,6 +39,8 @@ UNCOMPARED = [
     r"^[^:]*equal.*\.(low|high)$",
     # and calibrate's intervals.
     r"^[^:]*calibrate.*\.(low|high)$",
+    # Release 1 looked for empty replies among the hits alone.
+    r"\.findings\.empty_reply\.(of|unit)$",
     # An issue's uid is random, and the report names the release that wrote it.
     r"\.(uid|issue_uid)$",
     r"^[^:]*report[^:]*:\.version$",
