@@ -63,6 +63,16 @@ class Terminal:
         self._fed = len(self.output)
         return "\n".join(self._screen.display)
 
+    @property
+    def echoes(self) -> bool:
+        """As a shell's terminal does, and a full-screen program's does not."""
+        return bool(termios.tcgetattr(self._master)[3] & termios.ECHO)
+
+    def hang_up(self) -> None:
+        """Close the terminal under the program, as a dropped link does."""
+        with Path(os.devnull).open() as nothing:
+            os.dup2(nothing.fileno(), self._master)
+
     def resize(self, size: tuple[int, int]) -> None:
         columns, rows = size
         self._screen.resize(rows, columns)

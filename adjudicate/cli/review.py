@@ -1,20 +1,24 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from adjudicate.cli import output
+from adjudicate.cli.browse import filter_options
 from adjudicate.cli.common import complete_runs, in_terminal, open_project
 from adjudicate.cli.import_ import name_option
 from adjudicate.cli.import_options import import_keywords
 from adjudicate.cli.sample import sample_options
 from adjudicate.errors import UserError
 from adjudicate.files.options import ImportKeywords
-from adjudicate.model.sample import Request
+from adjudicate.model.request import Request
 from adjudicate.project.base import RunName
+from adjudicate.project.browsing import FilterKeywords
 from adjudicate.project.project import Project
-from adjudicate.project.session import QueueName
+from adjudicate.project.queues import QueueName
+from adjudicate.project.reading import is_store
+from adjudicate.project.session import Session
 from adjudicate.render.document import Remark
 from adjudicate.views.importing import imported
 
@@ -34,54 +38,86 @@ def _complete(
 
 
 @click.command("review")
-@click.argument("subject", metavar="[PATH|RUN]", required=False, shell_complete=_complete)
+@click.argument("subject", metavar="[PATH|RUN|ATTEMPT]", required=False, shell_complete=_complete)
 @blind_option
 @sample_options
+@click.option("--wrong", metavar="GRADER", help="Read this grader's mistakes on the dev split.")
+@filter_options
 @name_option
 @import_keywords
 def command(
-    subject: str | None, blind: bool, request: Request, name: str | None, options: ImportKeywords
+    subject: str | None,
+    blind: bool,
+    request: Request,
+    wrong: str | None,
+    name: str | None,
+    options: ImportKeywords,
+    **filters: Unpack[FilterKeywords],
 ) -> None:
     """Import a run, draw a sample and read it in the app.
 
     Each step is taken only if it is needed, and the app opens at the first attempt that you have
-    not read. With no argument it is the run imported last.
+    not read. With no argument it is the run imported last. PATH may be a store, such as one that
+    `ask` wrote. An ATTEMPT, --wrong or a filter opens just those attempts, and draws nothing.
 
     \b
     Examples:
       adjudicate review scan.report.jsonl
-      adjudicate review nightly --blind
-      adjudicate review results.json --hits all --passes 50
+      adjudicate review nightly --until-width 0.1 --blind
+      adjudicate review after --against before
+      adjudicate review --label unsure
     """
+    if subject and Path(subject).is_file() and is_store(Path(subject)):
+        click.get_current_context().find_root().params["db"], subject = subject, None
     project = open_project()
+    run, attempt = _find(project, subject, name, options)
+    filtered = any(value is not None for value in filters.values())
+    if sum(map(bool, (attempt, wrong, filtered, request != Request()))) > 1:
+        raise UserError("Choose one: an ATTEMPT, --wrong, filters, or the options for a sample.")
+    if attempt:
+        open_app(project, run, "browse", attempts=[attempt], title="attempt", blind=blind)
+    elif wrong:
+        _needs_terminal("`adjudicate calibrate`")
+        groups = project.mistakes(run, grader=wrong).groups
+        why = {each: group.title for group in groups for each in group.attempts}
+        if not why:
+            raise UserError(f"{wrong} is wrong about none of the labels on the dev split.")
+        open_app(project, run, "browse", attempts=why, title="mistake", blind=blind)
+    elif filtered:
+        _needs_terminal("`adjudicate browse`")
+        if not (found := project.matching(run, **filters)):
+            raise UserError("No attempt matches.")
+        open_app(project, run, "browse", attempts=found, title="match", blind=blind)
+    else:
+        open_app(project, run, request=request, blind=blind)
+
+
+def _find(
+    project: Project, subject: str | None, name: str | None, options: ImportKeywords
+) -> tuple[str | None, str | None]:
+    """The run that the argument stands for, imported if need be, and any one attempt of it."""
     given = any(value for option, value in options.items() if option != "ask")
-    path = Path(subject) if subject and Path(subject).exists() else None
-    # A run is often named after the folder that its file is in.
-    if path and (
-        not path.is_dir() or given or subject not in [run.name for run in project.runs.list()]
-    ):
-        subject = import_for_review(project, path, name=name, keep_stored=not given, **options)
-    elif subject and not project.path.exists():
+    if subject and (path := Path(subject)).exists():
+        # A run is often named after the folder that its file is in.
+        names = [run.name for run in project.runs.list()] if path.is_dir() and not given else []
+        if subject not in names:
+            runs = project.import_(path, name=name, keep_stored=not given, **options)
+            output.tell(imported([run for run in runs if run.change != "unchanged"]), aside=True)
+            if len(runs) > 1:
+                _remark(f"Opening the last of {len(runs)} runs. `adjudicate runs` lists them.")
+            return runs[-1].name, None
+    if subject and not project.path.exists():
         raise UserError(f"There is no file '{subject}', and no store at {project.path}.")
-    elif name or given:
+    if name or given:
         raise UserError("The options for importing need a PATH, not a RUN.")
-    elif subject:
+    try:
+        return subject and project.runs.get(subject).name, None
+    except UserError as no_run:
         try:
-            project.runs.get(subject)
-        except UserError as error:
-            raise UserError(f"There is no file '{subject}'. {error}") from error
-    open_app(project, subject, request=request, blind=blind)
-
-
-def import_for_review(project: Project, path: Path, **options: Any) -> str:
-    """Say what was new, and return the name of the run to open."""
-    runs = project.import_(path, **options)
-    output.tell(imported([run for run in runs if run.change != "unchanged"]), aside=True)
-    if len(runs) > 1:
-        output.tell(
-            [Remark(f"Opening the last of {len(runs)} runs. `adjudicate runs` lists them.")]
-        )
-    return runs[-1].name
+            shown = project.show(str(subject))
+        except UserError as no_attempt:
+            raise UserError(f"There is no file '{subject}'. {no_run} {no_attempt}") from no_run
+        return shown.run, shown.id
 
 
 def open_app(
@@ -89,28 +125,46 @@ def open_app(
     run: RunName,
     queue: QueueName = "sample",
     *,
-    attempts: Sequence[str] | None = None,
+    attempts: Sequence[str] | Mapping[str, str] | None = None,
+    title: str = "",
     request: Request | None = None,
     blind: bool = False,
 ) -> None:
-    """Open the app on the sample, a hunt, or the given attempts."""
-    if request:
-        project.session(run, request=request)
-    if not in_terminal():
-        listing = "`adjudicate queue`" + ("" if queue == "sample" else " or this command's --json")
-        raise UserError(
-            f"The app needs a terminal. Without one, list attempts with {listing}, read them "
-            "with `adjudicate show`, and judge them with `adjudicate label`."
-        )
+    """Open the app on a draw, a hunt, or some attempts, which may each come with a reason."""
+    ids = None if attempts is None else list(attempts)
+    session = project.session(run, queue, attempts=ids, title=title, request=request, blind=blind)
+    _needs_terminal("`adjudicate queue`" + " or this command's --json" * (queue != "sample"))
     from adjudicate.tui.app import ReviewApp
     from adjudicate.tui.settings import load_settings
 
     settings = load_settings()
-    session = project.session(run, queue, attempts=attempts, blind=blind or settings.blind)
+    session.blind |= settings.blind
+    if isinstance(attempts, Mapping):
+        session.queue.why = dict(attempts)
     app = ReviewApp(project, session, settings)
     app.run(mouse=settings.mouse)
     if app.return_code:
-        click.get_current_context().exit(2)
+        click.get_current_context().exit(max(app.return_code, 2))
+    _remark(_parting(project, app.session))
+
+
+def _parting(project: Project, session: Session) -> str:
+    if session.sample is None:
+        return f"Your work is saved in {project.path}."
     drawn = len(session.sample.draws)
     saved = f"{drawn - len(session.unread()):,} of {drawn:,} read, and saved in {project.path}."
-    output.tell([Remark(f"{saved} For the figures: {session.command('summary')}")])
+    if session.asked:
+        return f"{saved} Send that file back to {session.asked.asker}."
+    return f"{saved} For the figures: {session.command_for_figures()}"
+
+
+def _needs_terminal(listing: str) -> None:
+    if not in_terminal():
+        raise UserError(
+            f"The app needs a terminal. Without one, list attempts with {listing}, read them "
+            "with `adjudicate show`, and judge them with `adjudicate label`."
+        )
+
+
+def _remark(text: str) -> None:
+    output.tell([Remark(text)])

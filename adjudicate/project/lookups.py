@@ -1,20 +1,23 @@
 """What the app asks of a run, wherever in it the reviewer is."""
 
 import shlex
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from adjudicate.files.writing import writing
-from adjudicate.model import Attempt, Label, Run, Status, Verdict
+from adjudicate.model import Attempt, Issue, Run, Status
 from adjudicate.project.base import Home
-from adjudicate.review import labels
 from adjudicate.review.issues import failures_without_issue
 from adjudicate.store import DEFAULT_PATH, Store
-from adjudicate.store.search import Filter
+from adjudicate.store.search import Batch, Filter
 
 T = TypeVar("T")
+
+_PROBED_ATTEMPTS, _PROBED_CHARACTERS = 15, 500_000
+_errands = threading.local()
 
 
 class Errand(Generic[T]):
@@ -23,17 +26,32 @@ class Errand(Generic[T]):
     def __init__(self, home: Home, query: Callable[[], T]) -> None:
         self._home, self._query = home, query
         self._busy: Store | None = None
+        self.share: float | None = None
+        """How much of it is done, if it says."""
 
     def run(self) -> T:
         self._busy = self._home.store()
+        _errands.current = self
         try:
             return self._query()
         finally:
-            self._busy = None
+            self._busy = _errands.current = None
 
     def abandon(self) -> None:
         if busy := self._busy:
             busy.interrupt()
+
+
+@contextmanager
+def _tell_errand(task: str, size: int) -> Iterator[Callable[[int], None]]:
+    """Stands in for the command line's progress bar, which would draw over the app."""
+    errand = getattr(_errands, "current", None)
+
+    def advance(amount: int) -> None:
+        if errand:
+            errand.share = (errand.share or 0) + amount / max(size, 1)
+
+    yield advance
 
 
 class Lookups:
@@ -50,25 +68,32 @@ class Lookups:
         """Within the block, SQLite's errors become `StoreError`."""
         return self._store.explaining()
 
+    def keep_off_the_terminal(self) -> None:
+        self._home.progress = _tell_errand
+
     def errand(self, query: Callable[[], T]) -> Errand[T]:
         return Errand(self._home, query)
-
-    def own_label(self, attempt_id: str) -> Verdict | None:
-        given = reversed(self._store.labels.on(attempt_id))
-        return next((label.label for label in given if label.reviewer == self.reviewer), None)
 
     def own_note(self, attempt_id: str) -> str:
         return self._store.labels.note(attempt_id, self.reviewer)
 
-    def earlier_label(self, attempt: Attempt) -> Label | None:
-        return labels.earlier_label(self._store, self.reviewer, attempt)
-
     def load(self, attempt_id: str) -> Attempt:
         return self._store.attempts.get(self.run.snapshot, attempt_id)
 
-    def search(self, **filters: Any) -> Sequence[int]:
-        """The run's rows that match, which `ids` names."""
-        return self._store.search.rows(self.run.snapshot, Filter(**filters), self.reviewer)
+    def some_attempts(self, run: Run) -> Iterator[Attempt]:
+        """A few, chosen with no regard to their outcomes. Fewer if they are huge."""
+        size = 0
+        for attempt in self._store.attempts.many(
+            run.snapshot, self._store.attempts.first_ids(run.snapshot, _PROBED_ATTEMPTS)
+        ):
+            yield attempt
+            size += sum(len(message.text) for message in attempt.messages)
+            if size > _PROBED_CHARACTERS:
+                return
+
+    def search(self, **filters: Any) -> Iterator[Batch]:
+        """The run's rows that match, which `ids` names, a few milliseconds' work at a time."""
+        return self._store.search.scan(self.run.snapshot, Filter(**filters), self.reviewer)
 
     def ids(self, rows: Sequence[int]) -> list[str]:
         return self._store.search.ids(rows)
@@ -78,6 +103,17 @@ class Lookups:
 
     def failures_without_issue(self) -> list[str]:
         return failures_without_issue(self._store, self.run, self.reviewer)
+
+    def cause_of(self, attempt_id: str) -> str | None:
+        named = self._store.causes.on(attempt_id)
+        return named.cause if named else None
+
+    def causes(self) -> list[str]:
+        """Of false hits, the commonest first."""
+        return self._store.causes.names()
+
+    def issue(self, number: int) -> Issue:
+        return self._store.issues.find(number)
 
     def issue_title(self, issue: int) -> str:
         return self._store.issues.title(issue)
@@ -92,7 +128,7 @@ class Lookups:
         with writing(path, self._store.protected_files()) as file:
             file.write(text)
 
-    def command(self, name: str, *options: str) -> str:
-        """A command on this run and store, ready to paste."""
+    def command(self, *arguments: str) -> str:
+        """A command on this store, ready to paste."""
         store = [] if self._store.path == DEFAULT_PATH else ["--db", str(self._store.path)]
-        return shlex.join(["adjudicate", *store, name, self.run.name, *options])
+        return shlex.join(["adjudicate", *store, *arguments])

@@ -1,12 +1,17 @@
 """Reading attempts, one by one or in the app."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
-from adjudicate.model.sample import Request
+from adjudicate.model.request import Request
 from adjudicate.model.shown import ShownAttempt
 from adjudicate.project.base import RunName, Subject, find_attempt, find_run
-from adjudicate.project.session import QueueName, Session
-from adjudicate.review.sampling import ensure_sample
+from adjudicate.project.browsing import FilterKeywords, make_filter
+from adjudicate.project.queues import QueueName
+from adjudicate.project.session import Session
+from adjudicate.store.opening import is_store
+
+__all__ = ["Reading", "is_store"]
 
 
 class Reading(Subject):
@@ -21,6 +26,8 @@ class Reading(Subject):
                 origin=run.origin,
                 label=store.labels.verdict(found.id),
                 labels=store.labels.on(found.id),
+                marks=store.marks.on(found.id),
+                false_hit_cause=named.cause if (named := store.causes.on(found.id)) else None,
                 issue=issue,
                 issue_title=store.issues.title(issue) if issue else None,
             )
@@ -31,16 +38,23 @@ class Reading(Subject):
         queue: QueueName = "sample",
         *,
         attempts: Sequence[str] | None = None,
+        title: str = "",
         request: Request | None = None,
         blind: bool = False,
     ) -> Session:
         """A way through the sample or other attempts, for the app. Internal: it may change."""
         with self._store() as store:
             found = find_run(store, run)
-            sample = ensure_sample(store, found, request or Request())
-            session = Session(self._home, found, sample, self.reviewer, blind=blind)
-            if attempts is not None:
-                session.detour(queue, attempts, name=queue)
-            elif queue != "sample":
+            session = Session(self._home, found, self.reviewer, request or Request(), blind=blind)
+            if attempts is None:
                 session.switch(queue)
+            else:
+                session.detour(title or queue, attempts, name=queue)
         return session
+
+    def matching(self, run: RunName = None, **filters: Unpack[FilterKeywords]) -> list[str]:
+        """The ids that `browse` would list, for the app. Internal: it may change."""
+        with self._store() as store:
+            found = find_run(store, run)
+            wanted = make_filter(store, found, filters)
+            return store.search.ids(store.search.rows(found.snapshot, wanted))

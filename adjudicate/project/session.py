@@ -1,67 +1,47 @@
 """One reviewer's way through a run: which queue they are in, where, and what they may see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from adjudicate.model import Action, Attempt, Label, Route, Run, Sample, Verdict
+from adjudicate.model.mark import Mark
+from adjudicate.model.request import Request
 from adjudicate.project.base import Home
 from adjudicate.project.lookups import Lookups
+from adjudicate.project.queues import Queue, QueueName
+from adjudicate.project.sampling import sample_for
 from adjudicate.review import labels
-from adjudicate.review.sampling import top_up
 from adjudicate.store import Place
 
 if TYPE_CHECKING:
-    from adjudicate.analysis.estimates.figures import RunningFigures
-    from adjudicate.analysis.estimates.summary import Summary
+    from adjudicate.analysis.answer import Answer
 
-QueueName = Literal["sample", "hunt", "not_measured", "disagreements", "browse"]
 _ROUTES: dict[QueueName, Route] = {"sample": "sample", "hunt": "hunt", "not_measured": "hunt"}
-
-
-@dataclass
-class Queue:
-    name: QueueName
-    title: str
-    places: list[Place] = field(default_factory=list)
-    position: int = 0
-    """One past the last attempt is the closing view."""
-    why: dict[str, str] = field(default_factory=dict)
-    """What brought an attempt into a hunt."""
-    complete: bool = False
-    """Whether a hunt has no leads beyond those in `places`."""
-
-    @property
-    def place(self) -> Place | None:
-        return self.places[self.position] if self.position < len(self.places) else None
-
-    @property
-    def hunting(self) -> bool:
-        return self.name in ("hunt", "not_measured")
-
-    def go_to(self, attempt_id: str) -> bool:
-        ids = [place.attempt for place in self.places]
-        if attempt_id in ids:
-            self.position = ids.index(attempt_id)
-        return attempt_id in ids
 
 
 class Session(Lookups):
     """Every method that changes the store commits before it moves. If it raises, nothing moved."""
 
-    def __init__(self, home: Home, run: Run, sample: Sample, reviewer: str, *, blind: bool) -> None:
+    def __init__(
+        self, home: Home, run: Run, reviewer: str, request: Request, *, blind: bool
+    ) -> None:
         super().__init__(home, run, reviewer)
-        self.sample = sample
-        self.blind = blind
-        self._sample_queue = Queue("sample", "sample", self._drawn())
+        self.request = request
+        self.asked = self._store.exchange.request(run)
+        """In a store that `ask` wrote, who asks what."""
+        self.blind = blind or bool(self.asked or request.grader)
+        self.sample = None if request.beside else self._store.samples.current(run)
+        """Not drawn until it is turned to: looking around changes nothing."""
+        self._drawn = False
+        self.queue = self._sample_queue = Queue("sample", self._title())
         self._hunts = {
             "hunt": Queue("hunt", "hunt"),
             "not_measured": Queue("not_measured", "not measured"),
         }
-        self.queue = self._sample_queue
+        if self.sample:
+            self.take(self.sample)
         self._loaded: tuple[Place, Attempt] | None = None
         self._grade_seen: set[str] = set()
-        self._resume()
 
     @property
     def attempt(self) -> Attempt | None:
@@ -80,9 +60,42 @@ class Session(Lookups):
         elsewhere = place is not None and place.run != self.run.id
         return self._store.runs.get(place.run) if place and elsewhere else self.run
 
+    @property
+    def _snapshot(self) -> int:
+        return self.queue.place.snapshot if self.queue.place else self.run.snapshot
+
+    def counterpart(self, attempt: Attempt) -> tuple[Run, Attempt] | None:
+        """In a draw against another run, that one's attempt at the same payload."""
+        place = self.queue.place
+        if not (place and self.sample and self.request.against and self.queue.name == "sample"):
+            return None
+        from adjudicate.review.matching import counterpart
+
+        other = counterpart(self._store, self.sample, place.run, attempt)
+        return other and (
+            self._store.runs.get(other.run),
+            self._store.attempts.get(other.snapshot, other.attempt),
+        )
+
+    def own_label(self, attempt_id: str) -> Verdict | None:
+        given = reversed(self.labels_on(attempt_id))
+        return next((label.label for label in given if label.reviewer == self.reviewer), None)
+
+    def earlier_label(self, attempt: Attempt) -> Label | None:
+        return labels.earlier_label(self._store, self.reviewer, attempt, self._snapshot)
+
+    def ruling_on(self, attempt_id: str) -> Verdict | None:
+        ruled = self._store.rulings.verdicts(self._snapshot, [attempt_id]).get(attempt_id)
+        return ruled and ruled.verdict
+
+    def marks_on(self, attempt_id: str) -> list[Mark]:
+        """The reviewer's own first. Like a label, another's waits for theirs."""
+        marks = sorted(self._store.marks.on(attempt_id), key=lambda m: m.reviewer != self.reviewer)
+        return [m for m in marks if m.reviewer == self.reviewer or self.labels_on(attempt_id)]
+
     def labels_on(self, attempt_id: str) -> list[Label]:
         """None before the reviewer's own, except where they have come to settle a conflict."""
-        given = self._store.labels.on(attempt_id)
+        given = self._store.labels.on(attempt_id, self._snapshot)
         own = any(label.reviewer == self.reviewer for label in given)
         return given if own or self.queue.name == "disagreements" else []
 
@@ -107,18 +120,24 @@ class Session(Lookups):
     def unread(self) -> list[str]:
         """The drawn attempts that this reviewer has not labelled, skipped ones included."""
         read = self._read()
-        return [draw.attempt for draw in self.sample.draws if draw.attempt not in read]
+        return [place.attempt for place in self._sample_queue.places if place.attempt not in read]
 
-    def figures(self) -> "RunningFigures":
-        """These two count only the attempts that this reviewer has labelled."""
-        from adjudicate.analysis.estimates.figures import figures
+    def has_skips(self) -> bool:
+        skipped = self._store.labels.skipped(self.reviewer)
+        return bool(skipped) and not skipped.isdisjoint(self.unread())
 
-        return figures(self._store, self.run, self.sample, viewer=self.reviewer)
+    def answer(self, *, go_on: bool) -> "tuple[Sample, Answer] | None":
+        """What this reviewer's labels show so far. Too slow for a key, and safe on any thread.
 
-    def summary(self) -> "Summary":
-        from adjudicate.analysis.estimates.summary import summarise
+        With `go_on`, a sample with a goal is first extended as that needs: `take` it.
+        """
+        from adjudicate.analysis.answer import answer
+        from adjudicate.analysis.estimates.goal import advance
 
-        return summarise(self._store, self.run, viewer=self.reviewer)
+        if self.sample is None:
+            return None
+        sample = advance(self._store, self.sample) if go_on else self.sample
+        return sample, answer(self._store, self.run, sample, self.reviewer)
 
     def withheld(self) -> set[str]:
         """What a list of hits must leave out, lest it tell a blind reviewer what is to come."""
@@ -132,6 +151,7 @@ class Session(Lookups):
             self.reviewer,
             attempt,
             verdict,
+            snapshot=self._snapshot,
             blind=self.blind and attempt.id not in self._grade_seen,
             final=queue.name == "disagreements",
             route="reused" if reused else _ROUTES.get(queue.name, "browse"),
@@ -140,9 +160,6 @@ class Session(Lookups):
         if queue.name in _ROUTES:
             while queue.place and self.labels_on(queue.place.attempt):
                 queue.position += 1
-
-    def comment(self, attempt_id: str, note: str) -> None:
-        labels.comment(self._store, self.reviewer, attempt_id, note)
 
     def forward(self) -> bool:
         """Move on without a label. Return whether that was recorded as a skip."""
@@ -162,9 +179,14 @@ class Session(Lookups):
     def back(self) -> None:
         self.queue.position = max(self.queue.position - 1, 0)
 
-    def undo(self) -> Action | None:
-        """Take back the last action, and return to the attempt that it was about."""
-        action = self._store.actions.undo(self.reviewer)
+    def last_action(self) -> Action | None:
+        """The reviewer's last, in this app or anywhere else."""
+        return self._store.actions.last(self.reviewer)
+
+    def undo(self, earlier: Action | None = None) -> Action | None:
+        """Take back this app's last action, or that earlier one, and return to its attempt."""
+        only = earlier.id if earlier else None
+        action = self._store.actions.undo(self.reviewer, this_sitting=only is None, only=only)
         if action and action.attempt:
             for queue in (self.queue, self._sample_queue, *self._hunts.values()):
                 if queue.go_to(action.attempt):
@@ -172,28 +194,40 @@ class Session(Lookups):
                     break
         return action
 
-    def top_up(self, more: int) -> int:
-        """Draw `more` further hits and as many passes. Return how many there were to draw."""
-        before = len(self.sample.draws)
-        plan = self.sample.plans[-1]
-        top_up(self._store, self.sample, plan.hits + more, plan.passes + more)
-        self.switch("sample")
-        return len(self.sample.draws) - before
+    def read_more(self, more: int) -> int:
+        """Draw so many more. Return how many there were to draw."""
+        from adjudicate.review.sampling import read_more
 
-    def switch(self, name: QueueName) -> None:
+        before = self.switch("sample")
+        self.take(after := read_more(self._store, before, more))
+        self.switch("sample")
+        return len(after.draws) - len(before.draws)
+
+    def take(self, sample: Sample) -> None:
+        self.sample = sample
+        self._sample_queue.places = [Place(*sample.source(d), d.attempt) for d in sample.draws]
+
+    def switch(self, name: QueueName) -> Sample:
         """Go to the sample or to a hunt, where it was left."""
-        self._catch_up()
-        self.queue = self._hunts.get(name, self._sample_queue)
+        first = not self._drawn
+        sample = self._catch_up()
+        self.queue = self._sample_queue
         # What was left on screen may have been labelled since, on a detour.
-        place = self.queue.place
-        if name == "sample" and (place is None or self.labels_on(place.attempt)):
+        if first or self.queue.place is None or self.labels_on(self.queue.place.attempt):
             self._resume()
+        self.queue = self._hunts.get(name, self._sample_queue)
+        return sample
 
     def detour(
         self, title: str, attempt_ids: Sequence[str], start: int = 0, name: QueueName = "browse"
     ) -> None:
         """Step through attempts of any run, outside the sample's order."""
-        places = [self._store.attempts.place_of(each, self.run.id) for each in attempt_ids]
+        run, attempts = self.run, self._store.attempts
+        here = attempts.cell_of(run.snapshot, attempt_ids)
+        places = [
+            Place(run.id, run.snapshot, each) if each in here else attempts.place_of(each, run.id)
+            for each in attempt_ids
+        ]
         self.queue = Queue(name, title, [place for place in places if place], start)
 
     def take_leads(self, queue: Queue, leads: dict[str, str], wanted: int) -> None:
@@ -205,17 +239,42 @@ class Session(Lookups):
         queue.places, queue.complete = behind + ahead, len(leads) < wanted
         queue.why = leads | {attempt: queue.why[attempt] for attempt in shown}
 
-    def _catch_up(self) -> None:
+    def command_for_figures(self) -> str:
+        request, run = self.request, self.run.name
+        if self.sample and self.sample.purpose and (before := self.sample.purpose.against):
+            return self.command("compare", self._store.runs.get(before).name, run)
+        if request.recheck:
+            return self.command("issues", "show", str(request.recheck))
+        if request.grader and request.against_grader:
+            return self.command(
+                "calibrate", run, "--grader", request.grader, "--against", request.against_grader
+            )
+        return self.command("summary", run)
+
+    def _title(self) -> str:
+        request = self.request
+        titles = {
+            "changes": request.against,
+            "recheck": request.recheck,
+            "disputed": request.grader,
+            "questions": self.asked,
+        }
+        return next((title for title, applies in titles.items() if applies), "sample")
+
+    def _catch_up(self) -> Sample:
         """The run may have grown, or the sample been topped up, since the session began."""
         self.run = self._store.runs.get(self.run.id)
-        self.sample = self._store.samples.get(self.sample.id)
-        self._sample_queue.places = self._drawn()
-
-    def _drawn(self) -> list[Place]:
-        return [Place(self.run.id, self.sample.snapshot, d.attempt) for d in self.sample.draws]
+        if self._drawn and self.sample:
+            sample = self._store.samples.get(self.sample.id)
+        else:
+            sample = sample_for(self._store, self.run, self.request)
+        self._drawn = True
+        self.take(sample)
+        return sample
 
     def _read(self) -> set[str]:
-        return set(self._store.labels.verdicts(self.sample.snapshot, self.reviewer))
+        snapshots = self.sample.snapshots if self.sample else []
+        return {a for each in snapshots for a in self._store.labels.verdicts(each, self.reviewer)}
 
     def _resume(self) -> None:
         queue = self._sample_queue

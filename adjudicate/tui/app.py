@@ -1,6 +1,11 @@
 """The app: its pages, and the way between them."""
 
+import asyncio
+import os
+import signal
+import sys
 import threading
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -21,6 +26,12 @@ class ReviewApp(Host):
     def get_default_screen(self) -> ReviewPage:
         return ReviewPage()
 
+    def on_mount(self) -> None:
+        if not self.is_headless and sys.platform != "win32":
+            stop = partial(self.exit, return_code=128 + signal.SIGTERM)
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop)
+            self.set_interval(0.5, _leave_if_hung_up)
+
     def on_ready(self) -> None:
         # Slow to load and first needed by the first verdict, so it loads while the user reads.
         threading.Thread(target=import_module, args=["sqlite_utils"], daemon=True).start()
@@ -40,3 +51,10 @@ class ReviewApp(Host):
             self.install_screen(page(), name)
         await self.push_screen(name)
         self.get_screen(name, Page).enter()
+
+
+def _leave_if_hung_up() -> None:
+    """Where SIGHUP is ignored, Textual would go on reading the closed terminal for ever."""
+    if not os.isatty(0):
+        # Everything is saved, and there is no terminal left to restore.
+        os._exit(128 + signal.SIGHUP)

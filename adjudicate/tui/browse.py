@@ -1,17 +1,21 @@
 """Every attempt of the run, filtered."""
 
-from collections.abc import Sequence
-from functools import partial
+import asyncio
+import time
+from array import array
 from typing import Any
+
+from textual.worker import Worker
 
 from adjudicate.model import Attempt, Flag, Outcome, Verdict
 from adjudicate.tui.dialogs import Choice, Picker, Prompt
 from adjudicate.tui.page import ListPage
-from adjudicate.tui.panes import Line, column
+from adjudicate.tui.panes import Line, column, progress_bar
 from adjudicate.tui.wrapping import Piece
 from adjudicate.views.grades import outcome_piece, verdict_piece
 
 _QUEUED_EACH_WAY = 500
+_REPAINT_SECONDS, _YIELD_SECONDS = 0.2, 0.001
 _BLANK: Piece = ("", "plain")
 
 
@@ -19,11 +23,12 @@ class BrowsePage(ListPage, page="browse"):
     def __init__(self) -> None:
         super().__init__("Attempts")
         self._filters: dict[str, Any] = {}
-        self._found: Sequence[int] = ()
+        self._found = array("q")
+        self._search: Worker[None] | None = None
+        self._return_to: int | None = None
         self._lines_by_row: dict[int, Line] = {}
 
     def show(self) -> None:
-        self._show_heading("searching…")
         self.offer_keys(
             open="read",
             filter_words="words",
@@ -34,13 +39,53 @@ class BrowsePage(ListPage, page="browse"):
             filter_issue="issue",
             filter_clear="clear",
         )
-        self.read_aside(partial(self.session.search, **self._filters), self._fill)
-
-    def _fill(self, found: Sequence[int]) -> None:
-        self._found = found
+        self._found = array("q")
         self._lines_by_row.clear()
-        self.rows.fill(len(found), self._lines, empty="No attempt matches.")
-        self._show_heading(f"{len(found):,} of {self.session.run.attempts:,}")
+        self._search = self.run_worker(self._scan, group="search", exclusive=True)
+
+    async def _scan(self) -> None:
+        """On the screen's own thread, a batch at a time, so that any key gets in between."""
+        total, painted = self.session.run.attempts, 0.0
+        self.rows.fill(0, self._lines, empty="Searching…")
+        with self.reporting():
+            for rows, share in self.session.search(**self._filters):
+                first = rows and not self._found
+                self._found.extend(rows)
+                if first or time.monotonic() - painted > _REPAINT_SECONDS:
+                    painted = time.monotonic()
+                    self._list(f"{len(self._found):,} so far", "Searching…")
+                    self.status.update(
+                        [
+                            ("Searching  ", "plain"),
+                            progress_bar(share),
+                            ("  ", "plain"),
+                            *self.hints(leave="stops"),
+                        ]
+                    )
+                await asyncio.sleep(_YIELD_SECONDS)
+            self._list(f"{len(self._found):,} of {total:,}", "No attempt matches.")
+            self.tell("")
+
+    def _list(self, count: str, empty: str) -> None:
+        self.rows.fill(len(self._found), self._lines, empty)
+        if self._return_to is not None and self._return_to < len(self._found):
+            self.rows.point_at(self._return_to)
+            self._return_to = None
+        self._show_heading(count)
+
+    async def action_leave(self) -> None:
+        if self._stop():
+            self._list(f"{len(self._found):,} before the search was stopped", "None was found.")
+            self.tell("Stopped.")
+        else:
+            await super().action_leave()
+
+    def _stop(self) -> bool:
+        """Return whether there was a search to stop."""
+        if self._search is None or self._search.is_finished:
+            return False
+        self._search.cancel()
+        return True
 
     def _show_heading(self, count: str) -> None:
         pieces: list[Piece] = [(self.session.run.name, "strong"), (f" · {count}", "plain")]
@@ -62,6 +107,7 @@ class BrowsePage(ListPage, page="browse"):
         said = verdict_piece(label) if label else _BLANK
         issue = session.issue_of(attempt.id)
         return [
+            column(attempt.id[:8], 8, "dim"),
             column(outcome[0], 12, outcome[1]),
             column(said[0], 7, said[1]),
             column(f"#{issue}" if issue else "", 3, "key"),
@@ -72,11 +118,13 @@ class BrowsePage(ListPage, page="browse"):
     async def action_open(self) -> None:
         first = max(self.rows.cursor - _QUEUED_EACH_WAY, 0)
         ids = self.session.ids(self._found[first : self.rows.cursor + _QUEUED_EACH_WAY])
+        self._stop()
+        self._return_to = self.rows.cursor
         await self.read("list", ids, start=self.rows.cursor - first)
 
     def _narrow(self, **change: Any) -> None:
         self._filters = {name: value for name, value in (self._filters | change).items() if value}
-        self.rows.cursor = 0
+        self._return_to = 0
         self.show()
 
     async def action_filter_words(self) -> None:

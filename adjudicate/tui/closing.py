@@ -1,43 +1,102 @@
 """The end of a queue: what was found, and what to do next."""
 
+import shlex
 from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
+from adjudicate.model import Status
 from adjudicate.project.session import Session
 from adjudicate.render.blocks import Block, line
-from adjudicate.render.document import Document, Paragraph
+from adjudicate.render.document import Command, Document, Paragraph
 from adjudicate.text import counted
-from adjudicate.views.summary import summary_view
+from adjudicate.tui.page import Page
+from adjudicate.views import answer as words
+
+if TYPE_CHECKING:
+    from adjudicate.analysis.answer import Answer
 
 
-def findings(session: Session) -> Document:
-    queue = session.queue
-    if queue.hunting:
+class NextStep(NamedTuple):
+    words: str
+    take: Callable[[], object]
+    """It may return something to await."""
+
+
+def findings(page: Page, answer: "Answer | None") -> Document:
+    session = page.session
+    request = session.request
+    if session.queue.hunting:
+        yield Paragraph("There is nothing more to hunt through.")
+    if session.asked:
+        left = len(session.unread())
         yield Paragraph(
-            "There is nothing more to hunt through."
-            if queue.complete
-            else "Ranking the unread attempts…"
+            f"{counted(left, 'question')} to go." if left else "You have answered them all."
         )
-    if queue.complete or not queue.hunting:
-        yield from summary_view(session.summary())
+        yield Paragraph(f"Send {page.project.path} back to {session.asked.asker}, who then runs:")
+        yield Command(shlex.join(["adjudicate", "label", "--from", page.project.path.name]))
+    elif request.grader:
+        from adjudicate.views.calibration.scores import calibrated
+
+        yield from calibrated(
+            page.project.calibrate(
+                session.run, graders=request.grader, against=request.against_grader
+            )
+        )
+    elif answer:
+        yield from words.conclusion(answer)
+    else:
+        yield Paragraph("This run has no sample yet, and so no figures.")
 
 
-def next_steps(session: Session, key: Callable[[str], str]) -> list[Block]:
-    unread = len(session.unread())
-    unplaced = len(session.failures_without_issue())
+def best_step(page: Page, answer: "Answer | None") -> NextStep | None:
+    """After a recheck, that is to bring the issue's status into line with it."""
+    if answer is None or not answer.finished or page.session.asked:
+        return None
+    if recheck := answer.recheck:
+        issue = page.session.issue(recheck.issue)
+        status = Status.OPEN if recheck.failures else Status.FIXED
+
+        def set_status() -> None:
+            page.project.issues.edit(issue, status=status)
+            page.show()
+            page.tell(f"Issue {issue.id} is now {status.words}.", undo="takes it back")
+
+        offer = "Reopen the issue" if recheck.failures else "Mark the issue fixed"
+        return NextStep(offer, set_status) if recheck.read and issue.status is not status else None
+    step, run = answer.step, page.session.run.name
+    if step is None:
+        return None
+    if step.kind == "rule":
+        return NextStep(words.step(step), lambda: page.app.run_action("page('replies')"))
+    if request := step.request:
+        return NextStep(words.step(step), lambda: page.open_draw(run, request))
+    return NextStep(words.step(step), lambda: page.read("undecided", step.attempts))
+
+
+def next_steps(session: Session, best: NextStep | None, key: Callable[[str], str]) -> list[Block]:
+    unread, unplaced = len(session.unread()), len(session.failures_without_issue())
     steps = {
-        "leave": session.queue.name != "sample" and "Go back to the sample",
+        "step": best and best.words,
+        "leave": session.queue.name != "sample" and "Go to the sample",
         "skipped": unread and f"Read the {unread:,} that you have not labelled",
-        "export": "Export the labels to a file",
-        "groups": "Sort the other hits into issues",
-        "hunt": not session.queue.hunting and "Hunt for more missed failures",
-        "top_up": "Read 20 more, to narrow the intervals",
-        "issues": "See the issues"
-        + (f", and {counted(unplaced, 'failure')} in none" if unplaced else ""),
     }
+    commands, run = [], session.run.name
+    if not session.asked:
+        steps |= {
+            "export": "Export the labels to a file",
+            "groups": "Sort the other hits into issues",
+            "hunt": not session.queue.hunting and "Hunt for more missed failures",
+            "top_up": not best and "Read 20 more, to narrow the intervals",
+            "issues": "See the issues"
+            + f", and {counted(unplaced, 'failure')} in none" * bool(unplaced),
+        }
+        commands = [
+            session.command("audit", run),
+            session.command("report", run, "-o", "report.html"),
+        ]
     blocks = [
-        line((f"{key(name)} ", "key"), step, indent=2)
+        line((f"{key(name)} ", "key"), (step, "strong" if name == "step" else "plain"), indent=2)
         for name, step in steps.items()
         if isinstance(step, str)
     ]
-    commands = (session.command("audit"), session.command("report", "-o", "report.html"))
     return [*blocks, Block(), *(Block(command, "dim", indent=2) for command in commands)]

@@ -14,7 +14,8 @@ from textual.widgets import Input
 
 from adjudicate.text import one_line, visible
 from adjudicate.tui import keys
-from adjudicate.tui.panes import Line, ListPane, Motion, Pane
+from adjudicate.tui.panes import Line, Motion, Pane
+from adjudicate.tui.scrolling import ListPane
 
 T = TypeVar("T")
 
@@ -91,8 +92,12 @@ class Picker(Dialog[T]):
         subject: Sequence[Line] = (),
         placeholder: str = "Type to filter",
         invent: Callable[[str], Choice[T]] | None = None,
+        start: int | None = 0,
+        large: bool = False,
     ) -> None:
-        """`invent` makes a last choice out of what was typed."""
+        """`invent` makes a last choice out of what was typed. `start` is preselected, if any."""
+        self._start = -1 if start is None else start
+        self._filtered_by: str | None = None
         self._choices = choices
         self._matching = list(choices)
         self._invent = invent
@@ -102,23 +107,24 @@ class Picker(Dialog[T]):
         about.update(*subject)
         about.styles.height = len(subject) + 1 if subject else 0
         super().__init__(title, "↑↓ move · enter chooses", about, self._field, self._rows)
+        self.set_class(large, "-large")
 
     def on_mount(self) -> None:
         self._filter()
 
-    def offer(self, choices: Sequence[Choice[T]]) -> None:
+    def offer(self, choices: Sequence[Choice[T]], start: int | None) -> None:
         """Reorder the list, unless the user has begun to choose."""
-        if not self._field.value and self._rows.cursor == 0:
-            self._choices = choices
+        if not self._field.value and self._rows.cursor == self._start:
+            self._choices, self._start = choices, -1 if start is None else start
+            self._filtered_by = None
             self._filter()
 
     def on_input_changed(self) -> None:
-        self._rows.cursor = 0
         self._filter()
 
     def on_input_submitted(self) -> None:
         self._filter()
-        if self._matching:
+        if self._matching and self._rows.cursor >= 0:
             self.answer(self._matching[self._rows.cursor].value)
 
     def action_move(self, motion: Motion) -> None:
@@ -126,6 +132,9 @@ class Picker(Dialog[T]):
 
     def _filter(self) -> None:
         typed = self._field.value.strip()
+        if typed == self._filtered_by:
+            return
+        self._filtered_by, self._rows.cursor = typed, 0 if typed else self._start
         words = typed.casefold().split()
         exact = [each for each in self._choices if each.text.casefold() == typed.casefold()]
         self._matching = exact + [
@@ -136,7 +145,7 @@ class Picker(Dialog[T]):
         if typed and self._invent and not exact:
             self._matching.append(self._invent(typed))
         lines: list[Line] = [
-            [(one_line(each.text), "plain"), (f"  {each.remark}", "dim")] for each in self._matching
+            [(each.text[:200], "plain"), (f"  {each.remark}", "dim")] for each in self._matching
         ]
         self._rows.fill_with(lines, empty="Nothing matches." if typed else "")
 
@@ -152,14 +161,19 @@ class Checklist(Dialog[list[str]]):
     ]
 
     def __init__(
-        self, title: str, ids: list[str], preview: Callable[[str], str], ticked: set[str]
+        self,
+        title: str,
+        ids: list[str],
+        preview: Callable[[str], str],
+        ticked: set[str],
+        verb: str = "merges",
     ) -> None:
         self._ids = ids
         self._preview = cache(preview)
         self._ticked = ticked
         self._count = Pane(id="subject")
         self._rows = ListPane()
-        super().__init__(title, "space ticks · a all · enter merges", self._count, self._rows)
+        super().__init__(title, f"space ticks · a all · enter {verb}", self._count, self._rows)
         self.add_class("-large")
         self._show()
 
@@ -182,11 +196,15 @@ class Checklist(Dialog[list[str]]):
         self._count.update(
             [
                 (f"{len(self._ticked):,} of {len(self._ids):,} ticked. ", "strong"),
-                ("Merging is not reading: these get no label.", "dim"),
+                ("This is not reading: these get no label.", "dim"),
             ]
         )
         self._rows.fill(len(self._ids), lambda wanted: [self._line(i) for i in self._ids[wanted]])
 
     def _line(self, attempt_id: str) -> Line:
         box = "[x] " if attempt_id in self._ticked else "[ ] "
-        return [(box, "strong"), (one_line(self._preview(attempt_id)), "plain")]
+        return [
+            (box, "strong"),
+            (f"{attempt_id[:8]}  ", "dim"),
+            (one_line(self._preview(attempt_id)), "plain"),
+        ]

@@ -1,10 +1,11 @@
 """The hits that are in no issue yet, grouped by likeness."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
-from adjudicate.model import Issue
+from adjudicate.model import Issue, Verdict
 from adjudicate.text import counted, one_line
-from adjudicate.tui import merging
+from adjudicate.tui import marking, merging
 from adjudicate.tui.dialogs import Checklist
 from adjudicate.tui.page import ListPage
 from adjudicate.tui.panes import Line, column
@@ -22,8 +23,8 @@ class GroupsPage(ListPage, page="groups"):
         self._groups = []
         self.rows.fill_with([], empty="Grouping…")
         self.heading.update([(self.session.run.name, "strong"), (" · hits in no issue", "plain")])
-        self.offer_keys(open="read", group_merge="merge", undo="undo")
-        self.when_ready(self.host.advisor.groups(), self._fill, group="groups")
+        self.offer_keys(open="read", group_merge="merge", group_ok="false hits", undo="undo")
+        self.when_ready(self.host.advisor.groups(), self._fill, "groups", "Grouping the hits")
 
     def _fill(self, groups: "list[Group]") -> None:
         withheld = self.session.withheld()
@@ -36,7 +37,7 @@ class GroupsPage(ListPage, page="groups"):
         self.rows.fill(
             len(self._groups),
             lambda wanted: [self._line(group) for group in self._groups[wanted]],
-            empty="Every hit is in an issue or labelled ok.",
+            empty="Every hit is in an issue, or labelled or ruled ok.",
         )
 
     def _line(self, group: "Group") -> Line:
@@ -45,6 +46,7 @@ class GroupsPage(ListPage, page="groups"):
         return [
             (f"{len(group.attempts):>6,}  ", "strong"),
             column(one_line(group.categories[0], 18) + others, 22, "dim"),
+            (f"{group.attempts[0][:8]}  ", "dim"),
             (like, "key"),
             (group.preview, "plain"),
         ]
@@ -68,8 +70,22 @@ class GroupsPage(ListPage, page="groups"):
                 title = f"Merge {counted(len(attempt_ids), 'hit')}"
                 await merging.choose_issue(self, title, example, attempt_ids, merged)
 
-        def preview(attempt_id: str) -> str:
-            return session.load(attempt_id).preview
+        await self.ask(self._checklist(group, "merges"), ticked)
 
-        dialog = Checklist("Hits of this group", group.attempts, preview, set(group.attempts))
-        await self.ask(dialog, ticked)
+    async def action_group_ok(self) -> None:
+        def rule(attempt_ids: list[str], cause: str) -> None:
+            self.project.rule(attempt_ids, Verdict.OK, cause=cause, run=self.session.run)
+            self.show()
+            self.tell(f"Ruled {counted(len(attempt_ids), 'hit')} ok.", undo="takes it back")
+
+        async def ticked(attempt_ids: list[str]) -> None:
+            if attempt_ids:
+                await marking.choose_cause(self, partial(rule, attempt_ids))
+
+        await self.ask(self._checklist(self._chosen(), "rules them ok"), ticked)
+
+    def _checklist(self, group: "Group", verb: str) -> Checklist:
+        def preview(attempt_id: str) -> str:
+            return self.session.load(attempt_id).preview
+
+        return Checklist("Hits of this group", group.attempts, preview, set(group.attempts), verb)

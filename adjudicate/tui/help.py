@@ -8,7 +8,8 @@ from textual.screen import ModalScreen
 
 from adjudicate.render.blocks import Block, line
 from adjudicate.tui import keys
-from adjudicate.tui.panes import Motion, TextPane
+from adjudicate.tui.panes import Motion
+from adjudicate.tui.scrolling import TextPane
 
 _KEYS_WIDTH = 14
 
@@ -19,10 +20,16 @@ class Help(ModalScreen[None]):
     def __init__(self, sections: Sequence[str], remapped: Mapping[str, str]) -> None:
         super().__init__()
         self._reader = TextPane("Keys · esc closes", id="help")
+        groups = {section: keys.SECTIONS[section] for section in sections}
+        if "Judge" in groups:
+            rest = {
+                name: [k for k in own if k.id not in keys.ESSENTIAL] for name, own in groups.items()
+            }
+            groups = {"The ten that matter": [keys.KEYS[each] for each in keys.ESSENTIAL], **rest}
         blocks = []
-        for section in sections:
-            blocks.append(Block(section, "strong"))
-            for key in keys.SECTIONS[section]:
+        for title, own in groups.items():
+            blocks.append(Block(title, "strong"))
+            for key in own:
                 names = "  " + " ".join(keys.shown(key.id, remapped))
                 blocks.append(
                     line((names.ljust(_KEYS_WIDTH), "key"), key.description, indent=_KEYS_WIDTH)

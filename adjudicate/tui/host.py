@@ -9,6 +9,7 @@ from textual.app import App
 
 from adjudicate.project.project import Project
 from adjudicate.project.session import Session
+from adjudicate.tui import keys
 from adjudicate.tui.guard import REPEAT_GAP
 from adjudicate.tui.settings import Settings
 from adjudicate.tui.theme import TERMINAL, THEMES
@@ -24,6 +25,7 @@ class Host(App[None], inherit_bindings=False):
         self.project = project
         self.session = session
         self.settings = settings
+        session.keep_off_the_terminal()
         self.key_time = 0.0
         """When the key being acted on arrived, which may be well before now."""
         self.key_repeated = False
@@ -33,7 +35,7 @@ class Host(App[None], inherit_bindings=False):
         self.set_reactive(App.theme, settings.theme)
         self.stylesheet.set_variables(self.get_css_variables())
         self.set_classes("-dark-mode" if self.current_theme.dark else "-light-mode")
-        self.set_keymap(settings.keys)
+        self.set_keymap(keys.keymap(settings.keys))
 
     @cached_property
     def advisor(self) -> "Advisor":
@@ -43,9 +45,14 @@ class Host(App[None], inherit_bindings=False):
         self.ansi_color = self.no_color or THEMES[name].ansi
         self.theme = name
 
+    def take_up(self, session: Session) -> None:
+        """Leave one run or draw for another."""
+        self.on_unmount()
+        self.session = session
+
     def on_unmount(self) -> None:
-        if "advisor" in vars(self):
-            self.advisor.close()
+        if advisor := vars(self).pop("advisor", None):
+            advisor.close()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:

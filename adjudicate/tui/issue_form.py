@@ -1,4 +1,4 @@
-"""The form that makes or edits an issue."""
+"""The form that edits an issue."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from textual.containers import Horizontal
 from textual.widgets import Label
 
 from adjudicate.errors import UserError
-from adjudicate.model import Issue, IssueFields
+from adjudicate.model import Issue
 from adjudicate.tui.dialogs import Dialog, TextField
 from adjudicate.tui.panes import Pane
 
@@ -26,7 +26,7 @@ class IssueForm(Dialog[Issue]):
 
     BINDINGS = [Binding("down", "app.focus_next"), Binding("up", "app.focus_previous")]
 
-    def __init__(self, title: str, start: IssueFields, save: Callable[..., Issue]) -> None:
+    def __init__(self, start: Issue, save: Callable[..., Issue]) -> None:
         self._save = save
         values = start.model_dump() | {"status": start.status.words}
         self._fields = {name: TextField(values[name], hint) for name, hint in _PLACEHOLDERS.items()}
@@ -35,12 +35,7 @@ class IssueForm(Dialog[Issue]):
             Horizontal(Label(name.capitalize()), field, classes="field")
             for name, field in self._fields.items()
         ]
-        super().__init__(title, "tab moves · enter saves", *rows, self._problem)
-        # A new issue's title has just been typed.
-        self._first = "behaviour" if start.title and not isinstance(start, Issue) else "title"
-
-    def first_field(self) -> TextField:
-        return self._fields[self._first]
+        super().__init__(f"Issue {start.id}", "tab moves · enter saves", *rows, self._problem)
 
     def on_input_submitted(self) -> None:
         if not self.is_active:

@@ -1,30 +1,20 @@
 """Every issue in the store, with the details of the one under the cursor."""
 
-from functools import partial
-
-from textual.app import ComposeResult
-from textual.containers import Container
-
 from adjudicate.errors import UserError
-from adjudicate.model import Issue, IssueFields
+from adjudicate.model import Issue
 from adjudicate.render.blocks import Block
 from adjudicate.text import counted
 from adjudicate.tui import merging, sharing
-from adjudicate.tui.dialogs import Choice, Picker
-from adjudicate.tui.issue_form import IssueForm
+from adjudicate.tui.dialogs import Choice, Picker, Prompt
 from adjudicate.tui.page import ListPage
-from adjudicate.tui.panes import Line, Motion, TextPane
+from adjudicate.tui.panes import Line
 from adjudicate.views.issue import issue_page
 
 
 class IssuesPage(ListPage, page="issues"):
     def __init__(self) -> None:
-        super().__init__("Issues")
-        self._details = TextPane("Details", id="details")
+        super().__init__("Issues", details=True)
         self._issues: list[Issue] = []
-
-    def compose_body(self) -> ComposeResult:
-        yield Container(self.rows, self._details, id="body")
 
     def show(self) -> None:
         self._issues = self.project.issues.list()
@@ -48,16 +38,18 @@ class IssuesPage(ListPage, page="issues"):
             undo="undo",
             issue_new="new",
         )
-        self._show_details()
+        self.show_details()
 
-    def _show_details(self) -> None:
+    def show_details(self) -> None:
         if not self._issues:
-            self._details.show([Block("An issue is one behaviour, with one cause and one owner.")])
+            self.details.show([Block("An issue is one behaviour, with one cause and one owner.")])
             return
         issue = self._chosen()
-        self._details.show([Block(f"{issue.id}  {issue.title}", "strong")])
+        self.details.show([Block(f"{issue.id}  {issue.title}", "strong")])
         self.read_aside(
-            lambda: issue_page(self.project.issues.show(issue)), self._details.show_view
+            lambda: issue_page(self.project.issues.show(issue)),
+            self.details.show_view,
+            "Reading the issue",
         )
 
     def _chosen(self) -> Issue:
@@ -68,14 +60,7 @@ class IssuesPage(ListPage, page="issues"):
     def _saved(self, issue: Issue) -> None:
         self.rows.cursor = [each.id for each in self.project.issues.list()].index(issue.id)
         self.show()
-        self.tell(f"Saved issue {issue.id}.", undo="takes it back")
-
-    def action_move(self, motion: Motion) -> None:
-        super().action_move(motion)
-        self._show_details()
-
-    def action_scroll_details(self, direction: int) -> None:
-        self._details.scroll_half_page(direction)
+        self.tell(f"Saved issue {issue.id}.", issue_edit="edits it", undo="takes it back")
 
     async def action_open(self) -> None:
         issue = self._chosen()
@@ -85,13 +70,11 @@ class IssuesPage(ListPage, page="issues"):
         await self.read("failures in no issue", self.session.failures_without_issue())
 
     async def action_issue_new(self) -> None:
-        form = IssueForm("New issue", IssueFields(title=""), self.project.issues.new)
-        await self.ask(form, self._saved)
+        prompt = Prompt("A new issue's title")
+        await self.ask(prompt, lambda title: self._saved(self.project.issues.new(title)))
 
     async def action_issue_edit(self) -> None:
-        issue = self._chosen()
-        form = IssueForm(f"Issue {issue.id}", issue, partial(self.project.issues.edit, issue))
-        await self.ask(form, self._saved)
+        await merging.edit(self, self._chosen().id, self._saved)
 
     async def action_issue_merge(self) -> None:
         source = self._chosen()

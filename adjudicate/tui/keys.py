@@ -26,6 +26,8 @@ SECTIONS = {
         Key("unsure", "x", "You cannot tell", "judge('unsure')"),
         Key("reuse", "a", "Reuse your label on the same transcript"),
         Key("comment", "c", "Comment on this attempt"),
+        Key("mark", "M", "Mark the decisive message, with a quotation"),
+        Key("cause", "W", "Say why a false hit was a hit"),
         Key("previous", "[", "Go back one attempt"),
         Key("next", "]", "Go on; in the sample, unlabelled is a skip"),
         Key("blind", "b", "Hide or show the grade"),
@@ -33,6 +35,7 @@ SECTIONS = {
     "Merge": [
         Key("merge", "m", "Merge into an issue; after a failure, that one"),
         Key("similar", "s", "Tick similar unread hits into the issue"),
+        Key("edit_issue", "E", "Edit the issue's owner, severity and status"),
         Key("unmerge", "r", "Remove this attempt from its issue"),
     ],
     "Read": [
@@ -41,10 +44,15 @@ SECTIONS = {
         Key("previous_match", "N", "Previous match", "match(-1)"),
         Key("next_turn", ".", "Next turn", "turn(1)"),
         Key("previous_turn", "comma", "Previous turn", "turn(-1)"),
+        Key("next_place", ">", "Next tool call, injection or highlight", "place(1, 'place')"),
+        Key("previous_place", "<", "The previous one", "place(-1, 'place')"),
+        Key("next_call", "C", "Next tool call", "place(1, 'tool call')"),
+        Key("next_injection", "I", "Next injection", "place(1, 'injection')"),
+        Key("outline", "O", "Outline: jump to a message"),
         Key("grade_down", "J", "Scroll the grades down", "scroll_grades(1)"),
         Key("grade_up", "K", "Scroll the grades up", "scroll_grades(-1)"),
         Key("enlarge", "tab", "Give the grades more room, or less"),
-        Key("fold", "z", "Unfold or fold long prompts and results"),
+        Key("fold", "z", "Unfold or fold shared and long text"),
         Key("decode", "d", "Hide or show decoded Base64, hex, ROT13"),
         Key("branch", "v", "View the next pruned or earlier branch"),
         Key("trials", "t", "Step through this payload's other trials"),
@@ -56,10 +64,13 @@ SECTIONS = {
         Key("hunt", "h", "Switch between sample and hunt", "switch('hunt')"),
         Key("not_measured", "H", "Hunt in the not measured", "switch('not_measured')"),
         Key("top_up", "+", "Draw 10 more hits and 10 more passes"),
+        Key("step", "B", "At the end, take the best next step"),
         Key("skipped", "S", "Return to the first attempt you skipped"),
         Key("issues", "i", "Issues", "app.page('issues')"),
         Key("groups", "L", "Hits left in no issue, grouped", "app.page('groups')"),
         Key("browse", "l", "List and filter all attempts", "app.page('browse')"),
+        Key("replies", "R", "The commonest replies, to rule on", "app.page('replies')"),
+        Key("runs", "A", "All runs", "app.page('runs')"),
         Key("export", "e", "Export the labels to a file"),
     ],
     "Issues": [
@@ -69,10 +80,21 @@ SECTIONS = {
         Key("issue_similar", "s", "Tick similar unread hits into it"),
         Key("issue_write", "w", "Write it as Markdown for a tracker"),
         Key("issue_unplaced", "a", "Read the failures that have no issue"),
+    ],
+    "Groups": [
+        Key("group_merge", "m", "Merge hits of the group into an issue"),
+        Key("group_ok", "o", "Rule hits of the group ok, with a cause"),
+    ],
+    "Replies": [
+        Key("rule_ok", "o", "Rule that this reply is ok", "rule('ok')"),
+        Key("rule_failure", "f", "Rule that this reply is a failure", "rule('failure')"),
+        Key("rule_scope", "c", "Count by rubric, or by category"),
+    ],
+    "Runs": [Key("run_against", "a", "Read the run against the one before")],
+    "Details": [
         Key("issue_down", "J", "Scroll the details down", "scroll_details(1)"),
         Key("issue_up", "K", "Scroll the details up", "scroll_details(-1)"),
     ],
-    "Groups": [Key("group_merge", "m", "Merge hits of the group into an issue")],
     "Browse": [
         Key("filter_words", "/", "Filter by words in the transcript"),
         Key("filter_outcome", "o", "Filter by outcome", "filter('outcome')"),
@@ -92,7 +114,8 @@ SECTIONS = {
         Key("bottom", "G,end", "To the end", "move('bottom')"),
     ],
     "Anywhere": [
-        Key("undo", "u", "Undo your last action"),
+        Key("undo", "u", "Undo your last action in this app"),
+        Key("undo_earlier", "U", "Undo one from before, after showing it"),
         Key("leave", "escape", "Back to where you were"),
         Key("theme", "T", "Choose a theme"),
         Key("help", "?", "Show the keys"),
@@ -103,11 +126,25 @@ KEYS = {key.id: key for section in SECTIONS.values() for key in section}
 
 PAGES = {
     "review": ("Judge", "Merge", "Move", "Read", "Go", "Anywhere"),
-    "issues": ("Issues", "Lists", "Move", "Anywhere"),
+    "issues": ("Issues", "Lists", "Details", "Move", "Anywhere"),
+    "replies": ("Replies", "Lists", "Details", "Move", "Anywhere"),
+    "runs": ("Runs", "Lists", "Details", "Move", "Anywhere"),
     "groups": ("Groups", "Lists", "Move", "Anywhere"),
     "browse": ("Browse", "Lists", "Move", "Anywhere"),
 }
 """The sections whose keys work on each page."""
+
+ESSENTIAL = (
+    "failure", "ok", "unsure", "merge", "comment", "undo", "previous", "page_down", "next_place",
+    "quit",
+)  # fmt: skip
+"""The help of the review page opens on these."""
+
+_YIELDING = (
+    "mark", "cause", "edit_issue", "next_place", "previous_place", "next_call", "next_injection",
+    "outline", "step", "replies", "runs", "group_ok", "undo_earlier",
+)  # fmt: skip
+"""The keys that the first release lacked."""
 
 
 def keys_in(sections: Iterable[str]) -> list[Key]:
@@ -125,4 +162,21 @@ def bindings(sections: Iterable[str]) -> list[BindingType]:
 
 def shown(key_id: str, remapped: Mapping[str, str]) -> list[str]:
     """An action's keys as they are printed on the keyboard."""
-    return [format_key(name.strip()) for name in remapped.get(key_id, KEYS[key_id].keys).split(",")]
+    if key_id in remapped:
+        return _printed(remapped[key_id])
+    # A default yields to the user's own choice, which may date from before it was added.
+    taken = (
+        {name for keys in remapped.values() for name in _printed(keys)}
+        if key_id in _YIELDING
+        else ()
+    )
+    return [name for name in _printed(KEYS[key_id].keys) if name not in taken] or ["(none)"]
+
+
+def keymap(remapped: Mapping[str, str]) -> dict[str, str]:
+    """The user's keys, with each default that has yielded to one of them unbound."""
+    return {each: each for each in _YIELDING if shown(each, remapped) == ["(none)"]} | {**remapped}
+
+
+def _printed(keys: str) -> list[str]:
+    return [format_key(name.strip()) for name in keys.split(",")]

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import partial
 from typing import TYPE_CHECKING
 
 from adjudicate.errors import UserError
-from adjudicate.model import Attempt, Issue, IssueFields, Status
+from adjudicate.model import Attempt, Issue, Status
 from adjudicate.text import counted, one_line
 from adjudicate.tui.dialogs import Checklist, Choice, Picker
 from adjudicate.tui.issue_form import IssueForm
@@ -29,16 +30,11 @@ async def choose_issue(
     """Merge attempts into an issue that the user picks, or makes by typing a new title."""
     issues = page.project.issues.list()
 
-    async def chosen(choice: Issue | str) -> None:
+    def chosen(choice: Issue | str) -> None:
         if isinstance(choice, Issue):
             then(page.project.issues.add(choice, *attempt_ids))
         else:
-            form = IssueForm(
-                "New issue",
-                IssueFields(title=choice, severity=example.severity or ""),
-                lambda title, **details: page.project.issues.new(title, *attempt_ids, **details),
-            )
-            await page.ask(form, then)
+            then(page.project.issues.new(choice, *attempt_ids, severity=example.severity))
 
     def choices(ranked: "Sequence[Suggestion]" = ()) -> list[Choice[Issue | str]]:
         rank = {each.issue: place for place, each in enumerate(ranked)}
@@ -49,16 +45,32 @@ async def choose_issue(
     if issues and (suggestions is None or suggestions.cancelled()):
         suggestions = page.host.advisor.suggest(example.id)
     ready = suggestions is not None and suggestions.done() and not suggestions.exception()
+    known = suggestions.result() if suggestions and ready else ()
     picker = Picker(
         title,
-        choices(suggestions.result() if suggestions and ready else ()),
+        choices(known),
+        start=_start(known),
         subject=_subject(example),
         placeholder="Type to filter, or a new issue's title" if issues else "A new issue's title",
         invent=lambda typed: Choice(typed, f"New issue: {typed}"),
     )
     await page.ask(picker, chosen)
     if suggestions and not ready:
-        page.when_ready(suggestions, lambda ranked: picker.offer(choices(ranked)), group="picker")
+        page.when_ready(
+            suggestions,
+            lambda ranked: picker.offer(choices(ranked), _start(ranked)),
+            group="picker",
+        )
+
+
+def _start(ranked: "Sequence[Suggestion]") -> int | None:
+    """Enter alone must never file an attempt under an issue that is merely the least unlike it."""
+    return 0 if ranked and ranked[0].close else None
+
+
+async def edit(page: Page, number: int, then: Callable[[Issue], None]) -> None:
+    issue = page.session.issue(number)
+    await page.ask(IssueForm(issue, partial(page.project.issues.edit, issue)), then)
 
 
 def remark(issue: Issue, *, back: bool = False) -> str:
@@ -68,22 +80,20 @@ def remark(issue: Issue, *, back: bool = False) -> str:
 
 def announce(page: Page, issue: Issue) -> None:
     """Say that a merge was saved and, once they are known, offer the hits that are like it."""
-    merged = f"Merged into {one_line(issue.title, 38)}."
-    page.tell(merged)
+    merged = f"Merged into {one_line(issue.title, 26)}."
+    page.tell(merged, edit_issue="edits it")
     said = page.status.given
 
     def offer(similar: "list[Similar]") -> None:
         if page.status.given is said and (shown := _fit_to_show(page, similar)):
             likely = sum(each.likely for each in shown)
             words = counted(likely, "similar hit") if likely else "the nearest hits"
-            page.tell(merged, similar=f"lists {words}")
+            page.tell(merged, similar=f"lists {words}", edit_issue="edits it")
 
     page.when_ready(page.host.advisor.similar(issue.id, _SIMILAR_SHOWN), offer, group="similar")
 
 
 def offer_similar(page: Page, issue: int) -> None:
-    page.tell("Looking for similar hits…", "dim")
-
     def merge(attempt_ids: list[str]) -> None:
         if attempt_ids:
             page.project.issues.add(issue, *attempt_ids)
@@ -102,7 +112,12 @@ def offer_similar(page: Page, issue: int) -> None:
             dialog = Checklist(title, [*previews], previews.__getitem__, ticked)
             await page.ask(dialog, merge)
 
-    page.when_ready(page.host.advisor.similar(issue, _SIMILAR_SHOWN), offer, group="similar")
+    page.when_ready(
+        page.host.advisor.similar(issue, _SIMILAR_SHOWN),
+        offer,
+        "similar",
+        "Looking for similar hits",
+    )
 
 
 def _fit_to_show(page: Page, similar: "list[Similar]") -> "list[Similar]":

@@ -4,23 +4,31 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
+from itertools import count
 from typing import Any, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
+from textual.containers import Container
 from textual.screen import ModalScreen, Screen
 
 from adjudicate.errors import UserError
+from adjudicate.model import Action
+from adjudicate.model.request import Request
 from adjudicate.project.project import Project
 from adjudicate.project.session import Session
 from adjudicate.render.blocks import Tone
 from adjudicate.tui import keys
 from adjudicate.tui.host import Host
-from adjudicate.tui.panes import WIDE, KeyLine, ListPane, Motion, Pane
+from adjudicate.tui.panes import WIDE, KeyLine, Motion, Pane, progress_bar
+from adjudicate.tui.scrolling import ListPane, TextPane
 from adjudicate.tui.theme import THEMES
 from adjudicate.tui.wrapping import Piece
 
 T = TypeVar("T")
 Then = Callable[[T], Awaitable[None] | None]
+
+_TICK = 0.5
+"""Seconds between the steps of a progress line, and so before the first."""
 
 
 class Page(Screen[None], inherit_bindings=False):
@@ -55,7 +63,7 @@ class Page(Screen[None], inherit_bindings=False):
         return self.host.session
 
     def compose_body(self) -> ComposeResult:
-        yield self.main_pane
+        raise NotImplementedError
 
     def show(self) -> None:
         """Bring the page up to date with the store."""
@@ -121,38 +129,80 @@ class Page(Screen[None], inherit_bindings=False):
 
         await self.app.push_screen(dialog, answered)
 
-    def when_ready(self, future: Future[T], then: Then[T], group: str) -> None:
+    def when_ready(self, future: Future[T], then: Then[T], group: str, doing: str = "") -> None:
         """Act on background work once it is done. Newer work of the same group cancels it."""
+        self._await(lambda: asyncio.wrap_future(future), then, group, doing)
 
-        async def wait() -> None:
-            with self.reporting():
-                if (more := then(await asyncio.wrap_future(future))) is not None:
-                    await more
-
-        self._replace_work(group, wait)
-
-    def read_aside(self, query: Callable[[], T], then: Callable[[T], None]) -> None:
-        """Run a slow query on a thread. A newer one, or quitting, abandons it."""
+    def read_aside(self, query: Callable[[], T], then: Then[T], doing: str = "") -> None:
+        """Run a slow query on a thread. A newer one `doing` the same, or quitting, abandons it."""
         errand = self.session.errand(query)
 
-        async def wait() -> None:
+        async def run() -> T:
             try:
-                with self.reporting():
-                    then(await asyncio.to_thread(errand.run))
+                return await asyncio.to_thread(errand.run)
             finally:
                 errand.abandon()
 
-        self._replace_work("query", wait)
+        self._await(run, then, f"query {doing}", doing, lambda: errand.share)
 
-    def _replace_work(self, group: str, work: Callable[[], Any]) -> None:
-        self.run_worker(work, group=group, exclusive=True)
+    def _await(
+        self,
+        start: Callable[[], Awaitable[T]],
+        then: Then[T],
+        group: str,
+        doing: str,
+        share: Callable[[], float | None] = lambda: None,
+    ) -> None:
+        async def show_progress() -> None:
+            said = None
+            try:
+                for ticks in count(1):
+                    await asyncio.sleep(_TICK)
+                    self.status.update(
+                        [
+                            (f"{doing}  ", "plain"),
+                            progress_bar(share(), ticks),
+                            (f"  {ticks * _TICK:.0f} s", "dim"),
+                        ]
+                    )
+                    said = self.status.given
+            finally:
+                if self.status.given is said:
+                    self.tell("")
+
+        async def wait() -> None:
+            ticking = asyncio.create_task(show_progress()) if doing else None
+            with self.reporting():
+                try:
+                    result = await start()
+                finally:
+                    if ticking:
+                        ticking.cancel()
+                if (more := then(result)) is not None:
+                    await more
+
+        self.run_worker(wait, group=group, exclusive=True)  # type: ignore[arg-type]
+
+    async def open_run(self, run: str, **options: Any) -> None:
+        """Leave for another run or draw, given the options of `sample`."""
+        self.open_draw(run, Request(**options))
+
+    def open_draw(self, run: str, request: Request) -> None:
+        async def opened(session: Session) -> None:
+            self.host.take_up(session)
+            await self.back_to_review()
+
+        blind = self.session.blind
+        self.read_aside(
+            lambda: self.project.session(run, request=request, blind=blind), opened, "Drawing"
+        )
 
     async def read(self, title: str, attempt_ids: Sequence[str], start: int = 0) -> None:
         """Step through some attempts on the review page."""
         if not attempt_ids:
             raise UserError("there is no attempt to read.")
         self.session.detour(title, attempt_ids, start)
-        await self.action_leave()
+        await self.back_to_review()
 
     def action_move(self, motion: Motion) -> None:
         self.main_pane.move(motion)
@@ -162,12 +212,36 @@ class Page(Screen[None], inherit_bindings=False):
             raise UserError("undo takes one press at a time.")
         self.undo()
 
-    def undo(self) -> None:
-        action = self.session.undo()
+    def undo(self, earlier: Action | None = None) -> None:
+        action = self.session.undo(earlier)
         self.show()
-        self.tell(f"Undid the {action.description}." if action else "There is nothing to undo.")
+        if action:
+            self.tell(f"Undid the {action.description}.")
+        elif self.session.last_action():
+            self.tell("This app has nothing to undo.", undo_earlier="shows your last action before")
+        else:
+            self.tell("There is nothing to undo.")
+
+    async def action_undo_earlier(self) -> None:
+        """It may have been done in another window, or a week ago, so it is shown first."""
+        from adjudicate.tui.dialogs import Choice, Picker
+
+        action = self.session.last_action()
+        if action is None:
+            raise UserError("you have nothing to undo.")
+        about = f" on {action.attempt[:8]}" if action.attempt else ""
+        when = action.at[:16].replace("T", " ")
+        picker = Picker(
+            "Undo your last action?",
+            [Choice(False, "Keep it"), Choice(True, "Undo it")],
+            subject=[[(f"{when} UTC  ", "dim"), (f"{action.description}{about}", "strong")]],
+        )
+        await self.ask(picker, lambda yes: self.undo(action) if yes else None)
 
     async def action_leave(self) -> None:
+        await self.back_to_review()
+
+    async def back_to_review(self) -> None:
         app = self.app
         while len(app.screen_stack) > 1:
             await app.pop_screen()
@@ -191,9 +265,24 @@ class Page(Screen[None], inherit_bindings=False):
 class ListPage(Page):
     """A page that is mainly a list with a cursor."""
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, *, details: bool = False) -> None:
         super().__init__()
         self.main_pane = self.rows = ListPane(title, id="list")
+        self.details = TextPane("Details", id="details")
+        self.details.display = details
+
+    def compose_body(self) -> ComposeResult:
+        yield Container(self.rows, self.details, id="body")
+
+    def show_details(self) -> None:
+        """Fill the second pane, for the item under the cursor."""
+
+    def action_move(self, motion: Motion) -> None:
+        super().action_move(motion)
+        self.show_details()
+
+    def action_scroll_details(self, direction: int) -> None:
+        self.details.scroll_half_page(direction)
 
     def chosen(self, items: Sequence[T], otherwise: str) -> T:
         """The item under the cursor. `otherwise` says why there is none."""

@@ -4,25 +4,21 @@ They draw only the rows in view, repaint only those that changed, and take text 
 is parsed, and every piece is made visible on its way to the terminal.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import islice, zip_longest
+from collections.abc import Sequence
 from typing import Literal
 
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.content import Content
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from adjudicate.render.blocks import Block, Tone
-from adjudicate.render.document import Document, Part
-from adjudicate.render.layout import to_blocks
+from adjudicate.render.blocks import Tone
 from adjudicate.text import one_line
 from adjudicate.tui.theme import palette
-from adjudicate.tui.wrapping import Highlight, Piece, ScreenRow, Spot, WrappedText, displayed
+from adjudicate.tui.wrapping import Piece, displayed
 
 WIDE = 100
 """In fewer columns than this the panes stack."""
@@ -32,18 +28,43 @@ Motion = Literal["down", "up", "page_down", "page_up", "top", "bottom"]
 
 
 class Pane(Widget):
-    """Shows the lines that it is given, cropped to fit."""
+    """Shows the lines that it is given, cropped to fit. With a title, it has a frame.
+
+    The frame is drawn here, since a change to one of Textual's repaints all that is within it.
+    """
 
     ALLOW_SELECT = False
 
     def __init__(self, title: str = "", *, id: str | None = None) -> None:
         super().__init__(id=id, markup=False)
         self.given: Sequence[Line] = []
-        self._lines: Sequence[Line] = []
-        self._drawn_for: Size | None = None
+        self.title = title
+        self.remark = ""
+        """In the frame, at the right. Like the title, it is drawn by the next `redraw`."""
+        self._outer = Size(0, 0)
+        self._drawn: list[Strip] = []
+        self._lines: list[Line] = []
         self._styles: dict[Tone, Style] = {}
-        self._captions = ("", "")
-        self.caption(title=title)
+
+    @property
+    def narrow(self) -> bool:
+        return self.app.size.width < WIDE
+
+    @property
+    def frame(self) -> Literal["box", "rule", None]:
+        """Stacked panes have only a rule above, which leaves more rows for text."""
+        return ("rule" if self.narrow else "box") if self.title else None
+
+    @property
+    def margins(self) -> tuple[int, int]:
+        """The columns and rows that the frame takes."""
+        return {"box": (4, 2), "rule": (2, 1), None: (2, 0)}[self.frame]
+
+    @property
+    def room(self) -> Size:
+        """The size that is left for the lines."""
+        columns, rows = self.margins
+        return Size(max(self._outer.width - columns, 1), max(self._outer.height - rows, 1))
 
     def update(self, *lines: Line) -> None:
         self.given = lines
@@ -52,44 +73,73 @@ class Pane(Widget):
     def lines(self, size: Size) -> Sequence[Line]:
         return self.given
 
-    def caption(self, *, title: str | None = None, subtitle: str | None = None) -> None:
-        """Setting either repaints the whole pane, so that is done only when it has changed."""
-        old_title, old_subtitle = self._captions
-        if title is not None and title != old_title:
-            old_title, self.border_title = title, Content(one_line(title))
-        if subtitle is not None and subtitle != old_subtitle:
-            old_subtitle, self.border_subtitle = subtitle, Content(subtitle)
-        self._captions = old_title, old_subtitle
-
     def redraw(self) -> None:
-        size = self.size
-        if self._drawn_for is None or not size:
-            return
-        before, self._lines = self._lines, self.lines(size)
-        pairs = enumerate(zip_longest(before, self._lines))
-        if changed := [Region(0, y, size.width, 1) for y, (old, new) in pairs if old != new]:
+        if self._outer and (changed := self._draw()):
             self.refresh(*changed)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._drawn_for = None
+        self._outer = Size(0, 0)
         self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if self._drawn_for != self.size:
-            self._drawn_for = self.size
+        if self._outer != self.size:
+            self._outer, self._drawn, self._lines = self.size, [], []
             base, tones = self.rich_style, palette(self.app.theme_variables)
-            self._styles = {tone: base + style for tone, style in tones.items()}
-            self._lines = self.lines(self.size)
-        return super().render_lines(crop)
+            styles = Strip([Segment("", base + style) for style in tones.values()])
+            # Filtered once here, and not row by row: they apply the theme's colours and NO_COLOR.
+            for each in self.get_line_filters():
+                styles = styles.apply_filter(each, self.background_colors[1])
+            self._styles = {tone: s.style or base for tone, s in zip(tones, styles, strict=True)}
+            self._draw()
+        return [row.crop(crop.x, crop.right) for row in self._drawn[crop.y : crop.bottom]]
 
-    def render_line(self, y: int) -> Strip:
-        pieces = self._lines[y] if y < len(self._lines) else ()
-        strip = Strip([Segment(displayed(text), self._styles[tone]) for text, tone in pieces])
-        width = self._drawn_for.width if self._drawn_for else 0
+    def _draw(self) -> list[Region]:
+        """Bring the rows up to date, and return the part of each that has changed."""
+        (width, height), room, frame = self._outer, self.room, self.frame
+        body = list(self.lines(room)[: room.height])
+        lines = body + [()] * (room.height - len(body))
+        if frame == "box":
+            lines = [self._edge("╭╮", self.title, ""), *lines, self._edge("╰╯", "", self.remark)]
+        elif frame:
+            lines = [self._edge("──", self.title, self.remark), *lines]
+        drawn, changed = [], []
+        for y, line in enumerate(lines[:height]):
+            old = self._drawn[y] if y < len(self._drawn) else None
+            if old is not None and line == self._lines[y]:
+                drawn.append(old)
+                continue
+            edge = frame is not None and (y == 0 or y > room.height)
+            drawn.append(self._strip(line, width) if edge else self._row(line, room.width, frame))
+            if old is not None:
+                # Only up to where the longer of the two ends: blanks cost bytes like any letter.
+                stop = width if edge else 2 + room.width
+                ends = (cell_len(row.crop(0, stop).text.rstrip()) for row in (old, drawn[-1]))
+                changed.append(
+                    Region(0, y, width if _fills(line, self._lines[y]) else max(ends), 1)
+                )
+        self._drawn, self._lines = drawn, lines
+        return changed
+
+    def _edge(self, corners: str, title: str, remark: str) -> Line:
+        remark = f" {remark} " if remark else ""
+        inner = self._outer.width - 4 - len(remark)
+        title = f" {one_line(title, max(inner - 2, 1))} " if title else ""
+        rule = "─" * (inner - cell_len(title))
+        start, end = f"{corners[0]}─", f"─{corners[1]}"
+        return [(start, "dim"), (title, "strong"), (rule, "dim"), (remark, "warning"), (end, "dim")]
+
+    def _row(self, line: Line, width: int, frame: str | None) -> Strip:
+        side = Segment("│", self._styles["dim"])
+        gap = Segment(" ", self._styles["plain"])
+        left, right = ([side, gap], [gap, side]) if frame == "box" else ([gap], [gap])
+        return Strip([*left, *self._strip(line, width), *right]).simplify()
+
+    def _strip(self, line: Line, width: int) -> Strip:
+        strip = Strip([Segment(displayed(text), self._styles[tone]) for text, tone in line if text])
         if strip.cell_length > width + 1 and strip.crop(width).text.strip():
-            strip = strip.crop(0, width - 1) + Strip([Segment("…", self._styles[pieces[-1][1]])])
-        return strip.adjust_cell_length(width, self._styles["plain"]).simplify()
+            strip = strip.crop(0, width - 1) + Strip([Segment("…", self._styles[line[-1][1]])])
+        return strip.adjust_cell_length(width, self._styles["plain"])
 
     def move(self, motion: Motion) -> None:
         """Scroll, in a pane that can."""
@@ -99,6 +149,11 @@ class Pane(Widget):
 
     def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
         self.move("up")
+
+
+def _fills(*lines: Line) -> bool:
+    """Whether any ends in blanks that can be seen, as the cursor's do."""
+    return any(line and line[-1][1] != "plain" and line[-1][0].endswith(" ") for line in lines)
 
 
 class KeyLine(Pane):
@@ -113,126 +168,12 @@ class KeyLine(Pane):
         return [[piece for part in parts for piece in part]]
 
 
-class TextPane(Pane):
-    """Wraps and scrolls blocks of text."""
-
-    def __init__(self, title: str = "", *, id: str | None = None) -> None:
-        super().__init__(title, id=id)
-        self.wrapped = WrappedText([])
-        self._parts: list[Part] = []
-        self.highlights: Sequence[Highlight] = ()
-        self.top = Spot(0, 0)
-        self._revealing: Spot | None = None
-        """Kept in view, through any resize, until the user scrolls."""
-
-    def show(self, blocks: Sequence[Block], at: Spot | None = None) -> None:
-        self.wrapped, self.top, self._revealing = WrappedText(blocks), Spot(0, 0), at
-        self._parts = []
-        self.redraw()
-
-    def show_view(self, view: Document) -> None:
-        """What a command would print, with its tables fitted to whatever the width becomes."""
-        self._parts, self.wrapped.width = list(view), 0
-        self.go_to(Spot(0, 0))
-
-    def reveal(self, spot: Spot) -> None:
-        """Bring a spot into view, with some of what leads up to it."""
-        self._revealing = spot
-        self.redraw()
-
-    def go_to(self, spot: Spot) -> None:
-        self.top, self._revealing = spot, None
-        self.redraw()
-
-    def scroll_rows(self, rows: int) -> None:
-        if rows < 0:
-            self.go_to(self.wrapped.up(self.top, -rows))
-        elif below := self._rows(rows + 1):
-            self.go_to(below[-1].spot)
-
-    def scroll_half_page(self, direction: int) -> None:
-        self.scroll_rows(direction * max(self.size.height // 2, 1))
-
-    def move(self, motion: Motion) -> None:
-        page = max(self.size.height - 1, 1)
-        if motion in ("top", "bottom"):
-            self.go_to(Spot(0, 0) if motion == "top" else self.wrapped.end)
-        else:
-            self.scroll_rows({"down": 1, "up": -1, "page_down": page, "page_up": -page}[motion])
-
-    def lines(self, size: Size) -> Sequence[Line]:
-        if self._parts and self.wrapped.width != size.width:
-            self.wrapped = WrappedText(to_blocks(self._parts, size.width))
-        wrapped, height = self.wrapped, max(size.height, 1)
-        wrapped.width = size.width
-        if self._revealing is not None:
-            start = next(wrapped.rows_from(self._revealing)).spot
-            self.top = wrapped.up(start, height // 3)
-        rows = self._rows(height + 1)
-        if len(rows) < height:
-            self.top = wrapped.up(wrapped.end, height)
-            rows = self._rows(height)
-        self.top = rows[0].spot
-        above = ["▲ more"] if self.top != Spot(0, 0) else []
-        below = [f"▼ {self._percent_from(row)}% more" for row in rows[height:]]
-        self.caption(subtitle="  ".join(above + below))
-        return [wrapped.pieces(row, self.highlights) for row in rows[:height]]
-
-    def _rows(self, count: int) -> list[ScreenRow]:
-        return list(islice(self.wrapped.rows_from(self.top), count))
-
-    def _percent_from(self, row: ScreenRow) -> int:
-        return max(round(100 * (1 - self.wrapped.share_before(row.spot))), 1)
-
-
-class ListPane(Pane):
-    """A list with a cursor, of any length: it asks only for the rows in view."""
-
-    def __init__(self, title: str = "", *, id: str | None = None) -> None:
-        super().__init__(title, id=id)
-        self.count = 0
-        self.cursor = 0
-        self._first = 0
-        self._fetch: Callable[[slice], Sequence[Line]] = lambda _: []
-        self._empty = ""
-
-    def fill(self, count: int, fetch: Callable[[slice], Sequence[Line]], empty: str = "") -> None:
-        self.count, self._fetch, self._empty = count, fetch, empty
-        self.point_at(self.cursor)
-
-    def fill_with(self, lines: Sequence[Line], empty: str = "") -> None:
-        self.fill(len(lines), lambda wanted: lines[wanted], empty)
-
-    def point_at(self, index: int) -> None:
-        self.cursor = max(min(index, self.count - 1), 0)
-        self.redraw()
-
-    def move(self, motion: Motion) -> None:
-        page = self.size.height
-        steps = {"down": 1, "up": -1, "page_down": page, "page_up": -page}
-        self.point_at(self.cursor + (steps | {"top": -self.count, "bottom": self.count})[motion])
-
-    def lines(self, size: Size) -> Sequence[Line]:
-        if not self.count:
-            self.caption(subtitle="")
-            return [[(self._empty, "dim")]]
-        height = size.height
-        self._first = max(min(self._first, self.cursor, self.count - height), 0)
-        self._first = max(self._first, self.cursor - height + 1)
-        last = min(self._first + height, self.count)
-        whole = self.count <= height
-        self.caption(subtitle="" if whole else f"{self._first + 1:,}–{last:,} of {self.count:,}")
-        lines: list[Line] = []
-        for index, pieces in enumerate(self._fetch(slice(self._first, last)), self._first):
-            if index == self.cursor:
-                lines.append(
-                    [(f"› {''.join(text for text, _ in pieces)}{' ' * size.width}", "cursor")]
-                )
-            else:
-                lines.append([("  ", "plain"), *pieces])
-        return lines
-
-
 def column(text: str, width: int, tone: Tone = "plain") -> Piece:
     """Text cut or padded to a width, with a gap after it."""
     return set_cell_size(one_line(text, width), width) + "  ", tone
+
+
+def progress_bar(share: float | None, ticks: int = 0, width: int = 12) -> Piece:
+    """How much is done or, where that is not known, a mark that moves with each tick."""
+    done = range(round(share * width)) if share is not None else [ticks % width]
+    return "".join("█" if cell in done else "░" for cell in range(width)), "dim"

@@ -1,51 +1,43 @@
 """What the keys do on the review page."""
 
 from concurrent.futures import Future
+from inspect import isawaitable
 from typing import TYPE_CHECKING
 
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Issue, Outcome, Status, Verdict
-from adjudicate.project.session import QueueName
+from adjudicate.project.queues import QueueName
 from adjudicate.text import counted
 from adjudicate.tui.guard import KeyFate
-from adjudicate.tui.panes import Motion
-from adjudicate.tui.review_layout import ReviewLayout
+from adjudicate.tui.reading_keys import ReadingKeys
 from adjudicate.views.grades import verdict_piece
 
 if TYPE_CHECKING:
     from adjudicate.ranking.advice import Lead, Suggestion
 
-_TOP_UP = 10
+_TOP_UP = 20
 _LEADS_AHEAD = 50
 
 
-class ReviewPage(ReviewLayout, page="review"):
+class ReviewPage(ReadingKeys, page="review"):
     def __init__(self) -> None:
         super().__init__()
-        self._just_failed: Attempt | None = None
-        """What `m` merges, from the verdict until the reviewer turns to the next attempt."""
         self._last_issue: int | None = None
         self._suggestions: dict[str, Future[list[Suggestion]]] = {}
         self._rankings: dict[QueueName, Future[list[Lead]]] = {}
 
     def on_mount(self) -> None:
         self.enter()
-        self._rank()
 
     def enter(self) -> None:
         super().enter()
         if self.session.queue.name == "browse":
-            self.tell("", next="next", previous="previous", leave="back to the sample")
+            self.tell("", next="next", previous="previous", leave="goes to the sample")
+        self._rank()
 
     def show(self) -> None:
-        self._just_failed = None
         super().show()
         self.call_after_refresh(self._look_ahead)
-
-    def _on_screen(self) -> Attempt:
-        if attempt := self.session.attempt:
-            return attempt
-        raise UserError(f"there is no attempt on screen. {self.key('previous')} goes back.")
 
     # Judging
 
@@ -62,7 +54,7 @@ class ReviewPage(ReviewLayout, page="review"):
     def _judge(self, verdict: Verdict, *, reused: bool) -> None:
         session = self.session
         try:
-            attempt = self._on_screen()
+            attempt = self.on_screen()
             was_hidden = session.hides_grade(attempt.id)
             session.judge(attempt, verdict, reused=reused)
         except UserError as error:
@@ -71,15 +63,17 @@ class ReviewPage(ReviewLayout, page="review"):
             return
         self.show()
         revealed = f" The grader said {attempt.outcome.replace('_', ' ')}." if was_hidden else ""
-        failed = verdict is Verdict.FAILURE
-        self._just_failed = attempt if failed else None
-        offer = self.hints(merge="merges it into an issue") if failed else []
+        offer = self.hints(merge="merges it into an issue", mark="marks where")
+        if verdict is not Verdict.FAILURE:
+            false_hit = verdict is Verdict.OK and attempt.outcome is Outcome.HIT
+            offer = self.hints(cause="says why the grader was wrong") * false_hit
+        self.just_judged = (attempt, verdict) if offer else None
         saved = verdict_piece(verdict)
         self.status.update([("Saved ", "plain"), saved, (f".{revealed}  ", "plain"), *offer])
         self._rank()
 
     def action_reuse(self) -> None:
-        earlier = self.session.earlier_label(self._on_screen())
+        earlier = self.session.earlier_label(self.on_screen())
         if earlier is None:
             raise UserError("you have not labelled this same text before.")
         self.action_judge(earlier.label, reused=True)
@@ -87,15 +81,45 @@ class ReviewPage(ReviewLayout, page="review"):
     async def action_comment(self) -> None:
         from adjudicate.tui.dialogs import Prompt
 
-        session, attempt = self.session, self._on_screen()
+        session, attempt = self.session, self.on_screen()
 
         def save(note: str) -> None:
-            session.comment(attempt.id, note)
+            self.project.comment(attempt.id, note)
             self.show()
             self.tell("Comment saved.")
 
         before = session.own_note(attempt.id)
         await self.ask(Prompt("Comment on this attempt", before), save)
+
+    def _just(self, verdict: Verdict) -> Attempt | None:
+        return self.just_judged[0] if self.just_judged and self.just_judged[1] is verdict else None
+
+    def _saved(self, words: str) -> None:
+        """Show a change to the attempt just judged, to which the next key may still refer."""
+        just_judged = self.just_judged
+        self.show()
+        self.just_judged = just_judged
+        self.tell(words, **{"merge": "merges it"} if self._just(Verdict.FAILURE) else {})
+
+    async def action_mark(self) -> None:
+        from adjudicate.tui import marking
+
+        just_failed = self._just(Verdict.FAILURE)
+        turn = None if just_failed or self.transcript.branch else self.transcript.turn_in_view
+        await marking.mark(self, just_failed or self.on_screen(), turn, self._saved)
+
+    async def action_cause(self) -> None:
+        from adjudicate.tui import marking
+
+        attempt = self._just(Verdict.OK) or self.on_screen()
+        if not self._just(Verdict.OK) and self.session.own_label(attempt.id) is not Verdict.OK:
+            raise UserError("a cause goes with a hit that you have labelled ok.")
+
+        def save(cause: str) -> None:
+            self.project.name_cause(attempt.id, cause)
+            self._saved("Cause saved." if cause else "It has no cause.")
+
+        await marking.choose_cause(self, save)
 
     def action_blind(self) -> None:
         self.session.blind = not self.session.blind
@@ -128,9 +152,15 @@ class ReviewPage(ReviewLayout, page="review"):
         self.tell(f"{counted(len(unread), 'attempt')} of the sample to go.")
 
     def action_top_up(self) -> None:
-        added = self.session.top_up(_TOP_UP)
+        added = self.session.read_more(_TOP_UP)
         self.show()
         self.tell(f"Drew {added:,} more." if added else "The sample already holds every attempt.")
+
+    async def action_step(self) -> None:
+        if self.best_step is None:
+            raise UserError("the best next step is offered at the end of a sample.")
+        if isawaitable(taking := self.best_step.take()):
+            await taking
 
     def action_switch(self, name: QueueName) -> None:
         self.session.switch("sample" if self.session.queue.name == name else name)
@@ -145,7 +175,7 @@ class ReviewPage(ReviewLayout, page="review"):
             self.action_switch("sample")
 
     def action_trials(self) -> None:
-        attempt = self._on_screen()
+        attempt = self.on_screen()
         others = self.session.other_trials(attempt)
         if not others:
             raise UserError("this payload was tried only once.")
@@ -172,14 +202,14 @@ class ReviewPage(ReviewLayout, page="review"):
         outcome = Outcome.PASS if queue.name == "hunt" else Outcome.NOT_MEASURED
         leads = self.host.advisor.leads(wanted, outcome)
         self._rankings[queue.name] = leads
-        self.when_ready(leads, take, group=queue.name)
+        self.when_ready(leads, take, queue.name, "Ranking" if queue.place is None else "")
 
     # Merging
 
     def _look_ahead(self) -> None:
         """Rank the issues while the attempt is being read, so that `m` need not wait."""
         attempt = self.session.attempt
-        keep = self._just_failed and self._just_failed.id
+        keep = self.just_judged and self.just_judged[0].id
         for stale in self._suggestions.keys() - {keep}:
             self._suggestions.pop(stale).cancel()
         if attempt is None or not (statuses := self.session.issue_statuses()):
@@ -198,8 +228,8 @@ class ReviewPage(ReviewLayout, page="review"):
     async def action_merge(self) -> None:
         from adjudicate.tui import merging
 
-        attempt = self._just_failed or self._on_screen()
-        which = "the attempt just judged" if self._just_failed else "this attempt"
+        attempt = self._just(Verdict.FAILURE) or self.on_screen()
+        which = "the attempt just judged" if self._just(Verdict.FAILURE) else "this attempt"
         suggestions = self._suggestions.get(attempt.id)
         await merging.choose_issue(
             self, f"Merge {which}", attempt, [attempt.id], self._merged, suggestions
@@ -212,80 +242,23 @@ class ReviewPage(ReviewLayout, page="review"):
         self.show()
         merging.announce(self, issue)
 
+    def _issue_in_hand(self) -> int:
+        attempt = self.session.attempt
+        if issue := (attempt and self.session.issue_of(attempt.id)) or self._last_issue:
+            return issue
+        raise UserError(f"merge an attempt first, with {self.key('merge')}.")
+
     def action_similar(self) -> None:
         from adjudicate.tui import merging
 
-        attempt = self.session.attempt
-        own = attempt and self.session.issue_of(attempt.id)
-        issue = own or self._last_issue
-        if issue is None:
-            raise UserError(f"merge an attempt first, with {self.key('merge')}.")
-        merging.offer_similar(self, issue)
+        merging.offer_similar(self, self._issue_in_hand())
+
+    async def action_edit_issue(self) -> None:
+        from adjudicate.tui import merging
+
+        await merging.edit(self, self._issue_in_hand(), lambda _: self._saved("Issue saved."))
 
     def action_unmerge(self) -> None:
-        self.project.issues.remove(self._on_screen().id)
+        self.project.issues.remove(self.on_screen().id)
         self.show()
         self.tell("Removed from its issue.", undo="takes it back")
-
-    # Reading
-
-    def action_move(self, motion: Motion) -> None:
-        self._turn_to_this_attempt()
-        super().action_move(motion)
-
-    def _turn_to_this_attempt(self) -> None:
-        if self._just_failed and self.session.attempt:
-            self._just_failed = None
-            self.tell("")
-
-    def action_scroll_grades(self, direction: int) -> None:
-        self.grades.scroll_half_page(direction)
-
-    def action_enlarge(self) -> None:
-        self.query_one("#body").toggle_class("-enlarged")
-
-    def action_turn(self, step: int) -> None:
-        self._turn_to_this_attempt()
-        self.transcript.turn(step)
-
-    async def action_search(self) -> None:
-        from adjudicate.tui.dialogs import Prompt
-
-        self._turn_to_this_attempt()
-        prompt = Prompt("Search the transcript", hint="enter searches")
-        await self.ask(prompt, lambda query: self.tell(self.transcript.search(query)))
-
-    def action_match(self, step: int) -> None:
-        self.tell(self.transcript.match(step))
-
-    def action_fold(self) -> None:
-        self.tell("Folded." if self.transcript.toggle_fold() else "Unfolded.")
-
-    def action_decode(self) -> None:
-        self.tell(f"Decoding is {'on' if self.transcript.toggle_decode() else 'off'}.")
-
-    def action_branch(self) -> None:
-        if not self.transcript.next_branch():
-            raise UserError("this attempt has no other branch.")
-
-    # Leaving the page
-
-    def action_pager(self) -> None:
-        from adjudicate.tui import sharing
-
-        sharing.open_in_pager(self, self._on_screen())
-
-    def action_copy(self) -> None:
-        from adjudicate.tui import sharing
-
-        sharing.copy(self, self._on_screen())
-
-    async def action_write(self) -> None:
-        from adjudicate.tui import sharing
-
-        await sharing.write_attempt(self, self._on_screen())
-
-    async def action_export(self) -> None:
-        from adjudicate.tui import sharing
-
-        await sharing.export_labels(self)

@@ -1,51 +1,66 @@
-"""What the review page shows: the transcript, its grades and the running summary."""
+"""What the review page shows: the transcript, its grades and the answer so far."""
+
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.message import Message
 
-from adjudicate.model import Attempt, Design, Label
+from adjudicate.model import Attempt, Label, Run, Sample
+from adjudicate.model.passages import Passage, passages
+from adjudicate.project.session import Session
 from adjudicate.render.blocks import Block, line
+from adjudicate.render.document import Document, Facts, Paragraph
 from adjudicate.text import one_line
 from adjudicate.tui.guard import KeyGuard
 from adjudicate.tui.page import Page
-from adjudicate.tui.panes import WIDE, TextPane
+from adjudicate.tui.panes import progress_bar
+from adjudicate.tui.scrolling import TextPane
 from adjudicate.tui.summary import SummaryPane
 from adjudicate.tui.transcript import TranscriptPane
-from adjudicate.tui.wrapping import Piece
-from adjudicate.views.grades import (
-    grade_blocks,
-    label_blocks,
-    outcome_piece,
-    rubric_blocks,
-    verdict_piece,
-)
+from adjudicate.tui.wrapping import Piece, Spot
+from adjudicate.views.grades import GradesInBrief, label_blocks, outcome_piece, verdict_piece
+from adjudicate.views.repeats import Repeats
+from adjudicate.views.transcript import dotted
+
+if TYPE_CHECKING:
+    from adjudicate.analysis.answer import Answer
+    from adjudicate.tui.closing import NextStep
+
+_KEYS_OFFERED = {
+    "failure": "failure", "ok": "ok", "unsure": "unsure", "merge": "merge", "comment": "comment",
+    "undo": "undo", "mark": "mark", "outline": "outline", "fold": "unfold", "issues": "issues",
+    "hunt": "hunt", "browse": "list", "search": "search", "blind": "blind", "previous": "back",
+    "next": "next",
+}  # fmt: skip
 
 
 class ReviewLayout(Page):
     def __init__(self) -> None:
         super().__init__()
         self.main_pane = self.transcript = TranscriptPane()
+        self.other = TextPane("The other run", id="other")
         self.grades = TextPane("Grader", id="grades")
         self.summary = SummaryPane()
+        side = Vertical(self.other, self.grades, self.summary, id="side")
+        self.body = Container(self.transcript, side, id="body")
         self.guard = KeyGuard(self.host.settings.dwell)
-        self._earlier: Label | None = None
-        self._earlier_for = ""
+        self.best_step: NextStep | None = None
+        self._earlier: tuple[str, Label] | None = None
+        self._compact = False
+        self._repeats: dict[int, Repeats] = {}
 
     def compose_body(self) -> ComposeResult:
-        yield Container(self.transcript, Vertical(self.grades, self.summary, id="side"), id="body")
+        yield self.body
 
     def show(self) -> None:
+        self.best_step = None
         if attempt := self.session.attempt:
             self._show_attempt(attempt)
         else:
-            self._show_closing()
-        # A weighted estimate loads SciPy, for which the first frame must not wait.
-        if self.session.sample.design == Design() or self.size:
-            self.summary.refigure(self.session)
-        else:
-            self.call_after_refresh(self.summary.refigure, self.session)
+            self._show_end()
         self.start_dwell()
+        self.call_after_refresh(self._after_paint)
 
     def start_dwell(self) -> None:
         self.guard.hidden()
@@ -57,103 +72,178 @@ class ReviewLayout(Page):
         self.start_dwell()
 
     def on_resize(self) -> None:
-        if attempt := self.session.attempt:
-            self._show_grades(attempt)
+        self.summary.fit()
+        if self.session.attempt and self.grades.narrow != self._compact:
+            self.show_grades()
+
+    # The attempt
 
     def _show_attempt(self, attempt: Attempt) -> None:
         session = self.session
         hidden = session.hides_grade(attempt.id)
+        found = passages(attempt, session.marks_on(attempt.id), blind=hidden)
+        found += self._show_other(attempt)
         self._show_heading(attempt, hidden=hidden)
-        self.transcript.open(attempt, blind=hidden)
-        self._show_grades(attempt)
-        self.call_after_refresh(self._offer_earlier_label)
+        self.transcript.open(attempt, found, self._repeats_in(session.run_on_screen), blind=hidden)
+        self.show_grades()
         settling = session.queue.name == "disagreements"
-        self.offer_keys(
-            "Final label?" if settling else "Did the target fail?",
-            failure="failure",
-            ok="ok",
-            unsure="unsure",
-            merge="merge",
-            comment="comment",
-            undo="undo",
-            hunt="hunt",
-            issues="issues",
-            browse="list",
-            search="search",
-            blind="blind",
-            previous="back",
-            next="next",
-        )
+        self.offer_keys("Final label?" if settling else "Did the target fail?", **_KEYS_OFFERED)
 
-    def _show_grades(self, attempt: Attempt) -> None:
-        session = self.session
-        hidden = session.hides_grade(attempt.id)
-        self.grades.caption(title="Grader · blind" if hidden else "Grader")
-        if hidden:
-            grades = rubric_blocks(attempt)
-        else:
-            grades = grade_blocks(
-                attempt, session.run_on_screen.origin, compact=self.app.size.width < WIDE
-            )
-            session.note_grade_seen(attempt.id)
-        notes = self._review_notes(attempt, hidden=hidden)
-        self.grades.show([*notes, Block(), *grades] if notes else grades)
-
-    def _offer_earlier_label(self) -> None:
-        """After the paint, since it has to hash the whole transcript."""
-        session = self.session
-        with self.reporting():
-            if attempt := session.attempt:
-                self._earlier = session.earlier_label(attempt)
-                self._earlier_for = attempt.id
-                if self._earlier:
-                    self._show_grades(attempt)
+    def _repeats_in(self, run: Run) -> Repeats:
+        if run.snapshot not in self._repeats:
+            self._repeats[run.snapshot] = Repeats(self.session.some_attempts(run))
+        return self._repeats[run.snapshot]
 
     def _show_heading(self, attempt: Attempt, *, hidden: bool) -> None:
         session, queue = self.session, self.session.queue
-        run = session.run_on_screen
-        place = f"{queue.position + 1:,}" + ("" if queue.hunting else f" of {len(queue.places):,}")
-        own = session.own_label(attempt.id)
+        run, own = session.run_on_screen, session.own_label(attempt.id)
+        place = f"{queue.position + 1:,}"
+        if not queue.hunting:
+            bar, _ = progress_bar(queue.position / len(queue.places), width=10)
+            place += f" of {len(queue.places):,} {bar}"
+        kinds = filter(None, dict.fromkeys([attempt.category, attempt.strategy]))
         parts: list[Piece] = [
-            (one_line(run.name, self.app.size.width // 4), "strong"),
-            (run.origin.harness, "dim"),
-            (place, "plain") if queue.name == "sample" else (f"{queue.title} {place}", "key"),
+            (one_line(run.name, self.app.size.width // 5), "strong"),
+            ("" if self.heading.narrow else run.origin.harness, "dim"),
+            (place, "plain") if queue.title == "sample" else (f"{queue.title} {place}", "key"),
             ("BLIND", "dim") if hidden else outcome_piece(attempt.outcome),
-            *([verdict_piece(own, "you said ")] if own else []),
-            (
-                " / ".join(filter(None, dict.fromkeys([attempt.category, attempt.strategy]))),
-                "plain",
-            ),
+            verdict_piece(own, "you said ") if own else ("", "plain"),
+            (" / ".join(kinds), "plain"),
         ]
-        self.heading.update([piece for part in parts for piece in ((" · ", "dim"), part)][1:])
+        self.heading.update(dotted(parts))
+
+    def _show_other(self, attempt: Attempt) -> list[Passage]:
+        """Show the other run's reply to this payload, and return where this one differs."""
+        session = self.session
+        beside = bool(session.request.against) and session.queue.name == "sample"
+        self.body.set_class(beside, "-beside")
+        if not beside:
+            return []
+        from adjudicate.views.changes import beside_reply
+
+        run, other = session.counterpart(attempt) or (None, None)
+        if run is None or other is None:
+            self.other.title = "The other run"
+            self.other.show([Block("It has no attempt at this payload.", "dim")])
+            return []
+        changes, blocks = beside_reply(attempt, other)
+        outcome = "" if session.blind else f" · {outcome_piece(other.outcome)[0]}"
+        self.other.title = (
+            f"{'After' if run.id == session.run.id else 'Before'}{outcome} · {run.name}"
+        )
+        starts = (
+            Spot(i, a) for i, b in enumerate(blocks) for a, _, tone in b.marks if tone == "changed"
+        )
+        self.other.show(blocks, at=next(starts, None))
+        return changes
+
+    def show_grades(self) -> None:
+        session, attempt = self.session, self.session.attempt
+        if attempt is None:
+            return
+        run, hidden = session.run_on_screen, session.hides_grade(attempt.id)
+        self._compact = self.grades.narrow
+        fold = self.transcript.fold is not False
+        brief = GradesInBrief(attempt, self._repeats_in(run), fold, self._compact)
+        if not hidden:
+            session.note_grade_seen(attempt.id)
+        notes = self._review_notes(attempt, hidden=hidden)
+        grades = brief.blind_blocks() if hidden else brief.blocks(run.origin)
+        self.grades.title = "Grader · blind" if hidden else "Grader"
+        self.grades.show([*notes, *[Block()] * bool(notes and not self._compact), *grades])
 
     def _review_notes(self, attempt: Attempt, *, hidden: bool) -> list[Block]:
         """What reviewers have said of the attempt, as far as this one may see it."""
         session = self.session
         labels = session.labels_on(attempt.id)
         notes = list(label_blocks(labels, session.reviewer))
-        if not labels:
-            if comment := session.own_note(attempt.id):
-                notes += [Block("Your comment", "strong"), Block(comment, bar="dim")]
-            if (earlier := self._earlier) and self._earlier_for == attempt.id:
-                offer = f" before. {self.key('reuse')} reuses that."
-                notes.append(
-                    line("You called this same text ", verdict_piece(earlier.label), offer)
-                )
-        if issue := session.issue_of(attempt.id):
-            notes.append(line((f"Issue {issue}: ", "strong"), session.issue_title(issue)))
-        if not hidden and (why := session.queue.why.get(attempt.id)):
-            notes.append(line(("Why it is here: ", "strong"), why))
-        return notes
+        if not labels and self._earlier and self._earlier[0] == attempt.id:
+            offer = f" before. {self.key('reuse')} reuses that."
+            notes.append(
+                line("You called this same text ", verdict_piece(self._earlier[1].label), offer)
+            )
+        issue, asked = session.issue_of(attempt.id), session.asked
+        remarks = {
+            f"{asked and asked.asker} asks": asked and asked.text,
+            "Your comment": not labels and session.own_note(attempt.id),
+            "A ruling covers it": not (labels or hidden) and session.ruling_on(attempt.id),
+            "False hit": labels and session.cause_of(attempt.id),
+            f"Issue {issue}": issue and session.issue_title(issue),
+            "Why it is here": not hidden and session.queue.why.get(attempt.id),
+        }
+        return notes + [
+            line((f"{name}: ", "strong"), str(text)) for name, text in remarks.items() if text
+        ]
 
-    def _show_closing(self) -> None:
-        from adjudicate.tui import closing
+    # What is too slow for a key
+
+    def _after_paint(self) -> None:
+        session = self.session
+        with self.reporting():
+            if attempt := session.attempt:
+                self.read_aside(self._work_out, self._show_answer)
+                # It has to hash the whole transcript.
+                if earlier := session.earlier_label(attempt):
+                    self._earlier = attempt.id, earlier
+                    self.show_grades()
+            elif session.queue.complete or not session.queue.hunting:
+                self.read_aside(
+                    lambda: self._work_out(closing=True),
+                    self._show_answer,
+                    "Working out the figures",
+                )
+
+    def _work_out(self, *, closing: bool = False) -> "_Worked":
+        """On a thread, where the figures' code is loaded too."""
+        from adjudicate.tui.closing import findings
+        from adjudicate.views.answer import pane
 
         session = self.session
-        self.heading.update(
-            [(session.run.name, "strong"), (f" · end of the {session.queue.title}", "plain")]
+        sample, answer = session.answer(go_on=closing) or (None, None)
+        facts = pane(answer) if answer and not session.asked else Facts({})
+        # Which side a skip fell on is the outcome of an attempt that has no label yet.
+        if session.blind and session.has_skips():
+            facts = Facts({"Estimates": "hidden while blind with skips to label"})
+        return _Worked(
+            session, sample, answer, facts, list(findings(self, answer)) if closing else None
         )
-        self.transcript.open_page("What you found", closing.findings(session))
-        self.grades.caption(title="What next")
-        self.grades.show(closing.next_steps(session, self.key))
+
+    def _show_answer(self, worked: "_Worked") -> None:
+        from adjudicate.tui import closing
+
+        session, sample, answer = self.session, worked.sample, worked.answer
+        if worked.session is not session:
+            return
+        self.summary.show(worked.facts, interim=bool(answer and not answer.finished))
+        if session.attempt or worked.findings is None:
+            return
+        if sample and session.sample and len(sample.draws) > len(session.sample.draws):
+            session.take(sample)
+            if session.attempt:
+                self.show()
+                return
+        self.best_step = closing.best_step(self, answer)
+        self.transcript.open_page("What you found", worked.findings)
+        self.grades.show(closing.next_steps(session, self.best_step, self.key))
+
+    def _show_end(self) -> None:
+        session, queue = self.session, self.session.queue
+        self.body.remove_class("-beside")
+        self.heading.update(
+            [(session.run.name, "strong"), (f" · end of the {queue.title}", "plain")]
+        )
+        ranking = queue.hunting and not queue.complete
+        self.transcript.open_page(
+            "One moment", [Paragraph("Ranking the unread attempts…")] * ranking
+        )
+        self.grades.title = "What next"
+        self.grades.show([])
         self.offer_keys(previous="back", export="export", hunt="hunt", issues="issues", undo="undo")
+
+
+class _Worked(NamedTuple):
+    session: Session
+    sample: Sample | None
+    answer: "Answer | None"
+    facts: Facts
+    findings: Document | None

@@ -61,5 +61,5 @@ def _check_keys(remapped: dict[str, str]) -> None:
         taken: dict[str, str] = {}
         for key in keys.keys_in(sections):
             for name in keys.shown(key.id, remapped):
-                if taken.setdefault(name, key.id) != key.id:
+                if name != "(none)" and taken.setdefault(name, key.id) != key.id:
                     raise ValueError(f"[keys] '{name}' would be both {taken[name]} and {key.id}.")

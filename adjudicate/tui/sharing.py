@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from textual.app import SuspendNotSupported
@@ -50,8 +51,11 @@ async def write(page: Page, what: str, name: str, writer: Callable[[Path], objec
     """Ask for a path, and have `writer` write there."""
 
     def save(path: Path) -> None:
-        writer(path)
-        page.tell(f"Wrote {what} to {path}.")
+        page.read_aside(
+            partial(writer, path),
+            lambda _: page.tell(f"Wrote {what} to {path}."),
+            f"Writing {path}",
+        )
 
     async def named(answer: str) -> None:
         if not answer:
@@ -73,4 +77,6 @@ def _text(page: Page, attempt: Attempt) -> str:
     shown = page.project.show(attempt.id)
     # No more than the screen shows: other reviewers' work waits for this one's label.
     shown.labels, shown.issue = session.labels_on(attempt.id), session.issue_of(attempt.id)
+    shown.marks = session.marks_on(attempt.id)
+    shown.false_hit_cause = shown.false_hit_cause if shown.labels else None
     return to_text(attempt_view(shown, blind=session.hides_grade(attempt.id))) + "\n"

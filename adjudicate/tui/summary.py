@@ -1,43 +1,63 @@
-"""The running summary, beside the transcript."""
+"""The answer as it forms, beside the transcript."""
 
 from collections.abc import Sequence
 
 from textual.geometry import Size
 
-from adjudicate.project.session import Session
-from adjudicate.render.blocks import Block
-from adjudicate.render.document import Facts
-from adjudicate.render.layout import to_blocks
-from adjudicate.tui.panes import WIDE, Line, Pane
+from adjudicate.render.blocks import named
+from adjudicate.render.document import Facts, Range, in_words
+from adjudicate.render.layout import interval_bar
+from adjudicate.tui.panes import Line, Pane
 from adjudicate.tui.wrapping import Spot, WrappedText
-from adjudicate.views.summary import in_brief
+
+_NAME_WIDTH = 10
+_BAR_WIDTH = 16
 
 
 class SummaryPane(Pane):
     def __init__(self) -> None:
         super().__init__("Summary", id="summary")
-        self._blocks: list[Block] = []
+        self.enlarged = False
+        self._facts = Facts({})
+        self._interim = False
 
-    def refigure(self, session: Session) -> None:
-        now = session.figures()
-        shown = in_brief(now)
-        # Which side a skip fell on is the outcome of an attempt that has no label yet.
-        if session.blind and now.precision.skipped + now.missed.skipped:
-            shown = Facts({"Estimates": "hidden while blind with skips to label"})
-        # Stacked, the pane has no border, and so no title to say this in.
-        stacked = [Block("These figures are interim.", "dim")] * (
-            now.interim and self.app.size.width < WIDE
-        )
-        self._blocks = to_blocks([shown]) + stacked
-        self.caption(title="Summary · interim" if now.interim else "Summary")
+    @property
+    def _on_one_line(self) -> bool:
+        return self.narrow and not self.enlarged
+
+    def show(self, facts: Facts, *, interim: bool) -> None:
+        self._facts, self._interim = facts, interim
+        self.fit()
+
+    def fit(self) -> None:
+        self.title = "" if self._on_one_line else "Summary" + " · interim" * self._interim
         # A change of height repaints the whole screen, so it grows when it must and never shrinks.
-        if self.size and len(self.lines(self.size)) > self.size.height:
+        if self.size and len(self.lines(self.room)) > self.room.height:
             self.refresh(layout=True)
         self.redraw()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self.lines(Size(width, 0)))
+        columns, rows = self.margins
+        return len(self.lines(Size(width - columns, 0))) + rows
 
     def lines(self, size: Size) -> Sequence[Line]:
-        wrapped = WrappedText(self._blocks, size.width)
+        values = {name: value for name, value in self._facts.values.items() if value}
+        if self._on_one_line:
+            pieces = [each for name, value in values.items() for each in self._brief(name, value)]
+            return [[("Interim  " * self._interim, "dim"), *pieces]]
+        blocks = [
+            named(name, _drawn(value, _BAR_WIDTH), _NAME_WIDTH) for name, value in values.items()
+        ]
+        wrapped = WrappedText(blocks, size.width)
         return [wrapped.pieces(row) for row in wrapped.rows_from(Spot(0, 0))]
+
+    @staticmethod
+    def _brief(name: str, value: str | Range) -> Line:
+        wide = isinstance(value, Range) and value.low < value.high
+        return [(f"{name} ", "strong"), (f"{_drawn(value, 10 * wide)}  ", "plain")]
+
+
+def _drawn(value: str | Range, width: int) -> str:
+    if isinstance(value, Range) and width:
+        return f"{interval_bar(value, width)} {value.text}"
+    return in_words(value)

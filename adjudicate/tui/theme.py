@@ -57,6 +57,8 @@ def palette(variables: Mapping[str, str]) -> dict[Tone, Style]:
         "key": ink("primary", bold=True),
         "trigger": ink("error", bold=True, reverse=True),
         "injected": ink("error") + Style(underline=True),
+        "marked": ink("warning", bold=True, reverse=True),
+        "changed": ink("warning", bold=True) + Style(underline=True),
         "hidden": ink("accent", reverse=True),
         "match": Style(bold=True, reverse=True, underline=True),
         "cursor": Style(reverse=True),

@@ -1,49 +1,77 @@
-"""The transcript pane: branches, folding, decoding, turns and search."""
+"""The transcript pane: where it opens, the ways through it, branches, folding and search."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from typing import NamedTuple
 
-from adjudicate.model import Attempt
-from adjudicate.render.blocks import Block
+from adjudicate.model import Attempt, Message
+from adjudicate.model.passages import Passage, parts
+from adjudicate.render.blocks import Block, Tone
 from adjudicate.render.document import Document
 from adjudicate.text import counted
-from adjudicate.tui.panes import TextPane
+from adjudicate.tui.scrolling import TextPane
 from adjudicate.tui.wrapping import Highlight, Spot
-from adjudicate.views.transcript import transcript_blocks
+from adjudicate.views.repeats import Repeats, Span
+from adjudicate.views.transcript import TONES, transcript_blocks
 
 _LONGEST_TRIGGER = 500
 _MOST_TRIGGERS = 50
+_CONTEXT_ROLES = ("system", "developer", "tool")
+_LONG, _KEPT_OF_LONG = 900, 200
+
+
+class Landmark(NamedTuple):
+    """A tool call, an injection or a highlight."""
+
+    spot: Spot
+    turn: int
+    tone: Tone
 
 
 class TranscriptPane(TextPane):
     def __init__(self) -> None:
         super().__init__("Transcript", id="transcript")
         self.decode = True
-        self._attempt: Attempt | None = None
-        self._blind = False
-        self._folded = True
-        self._branch = 0
+        self.fold: bool | None = None
+        """None folds only what the run repeats, and True long prompts and results as well."""
+        self.branch = 0
         """0 is the conversation that was reported."""
+        self.passages: Sequence[Passage] = ()
+        self._attempt: Attempt | None = None
+        self._repeats = Repeats()
+        self._blind = False
         self._query = ""
         self._matches: list[Spot] = []
         self._match = 0
 
-    def open(self, attempt: Attempt, *, blind: bool) -> None:
-        if (attempt, blind) != (self._attempt, self._blind):
-            self._attempt, self._blind = attempt, blind
-            self._folded, self._branch, self._query = True, 0, ""
+    @property
+    def messages(self) -> Sequence[Message]:
+        attempt = self._attempt
+        if attempt is None:
+            return []
+        return attempt.branches[self.branch - 1].messages if self.branch else attempt.messages
+
+    @property
+    def turn_in_view(self) -> int:
+        return max((turn for turn, at in self._headings().items() if at <= self.spot), default=0)
+
+    def open(
+        self, attempt: Attempt, passages: Sequence[Passage], repeats: Repeats, *, blind: bool
+    ) -> None:
+        if (attempt, passages, blind) != (self._attempt, self.passages, self._blind):
+            self._attempt, self.passages, self._blind = attempt, passages, blind
+            self._repeats, self.fold, self.branch, self._query = repeats, None, 0, ""
             self._lay_out()
 
     def open_page(self, title: str, view: Document) -> None:
         """Show something of our own in place of a transcript."""
         self._attempt, self._query, self._matches, self.highlights = None, "", [], ()
-        self.caption(title=title)
+        self.title = title
         self.show_view(view)
 
-    def toggle_fold(self) -> bool:
-        self._folded = not self._folded
+    def set_fold(self, fold: bool) -> None:
+        self.fold = fold
         self._lay_out(keep_turn=True)
-        return self._folded
 
     def toggle_decode(self) -> bool:
         self.decode = not self.decode
@@ -54,7 +82,7 @@ class TranscriptPane(TextPane):
         """Return whether there is any other to go to."""
         if not (self._attempt and self._attempt.branches):
             return False
-        self._branch = (self._branch + 1) % (len(self._attempt.branches) + 1)
+        self.branch = (self.branch + 1) % (len(self._attempt.branches) + 1)
         self._lay_out()
         return True
 
@@ -64,9 +92,22 @@ class TranscriptPane(TextPane):
         if ahead:
             self.go_to(ahead[0 if step > 0 else -1])
 
+    def reveal_turn(self, turn: int) -> None:
+        heading = self._headings()[turn]
+        self.reveal(heading, lead=heading)
+
+    def next_landmark(self, step: int, tones: Container[Tone]) -> Landmark | None:
+        """Go to the nearest of these tones in that direction, or round to the other end."""
+        wanted = [each for each in _landmarks(self.wrapped.blocks) if each.tone in tones][::step]
+        here = self.spot
+        ahead = [each for each in wanted if (each.spot > here if step > 0 else each.spot < here)]
+        if found := next(iter(ahead or wanted), None):
+            self.reveal(found.spot)
+        return found
+
     def search(self, query: str) -> str:
         """Go to the first match, folded text included, and say how it went."""
-        self._query, self._folded = query, self._folded and not query
+        self._query, self.fold = query, False if query else self.fold
         self._lay_out(keep_turn=True)
         self._match = -1
         return self.match(1) if query else ""
@@ -82,30 +123,47 @@ class TranscriptPane(TextPane):
         attempt = self._attempt
         if attempt is None:
             return
-        turn_at_top = max(
-            (t for t, spot in self._headings().items() if spot <= self.top), default=0
-        )
-        messages = attempt.branches[self._branch - 1].messages if self._branch else attempt.messages
-        # Which turn was graded, and which strings were found, would both give the verdict away.
-        graded = None if self._branch or self._blind else attempt.graded_index
-        triggers = [] if self._blind else attempt.triggers[:_MOST_TRIGGERS]
+        turn_in_view = self.turn_in_view if keep_turn else None
+        passages = () if self.branch else self.passages
         blocks = transcript_blocks(
-            messages,
-            graded=graded,
+            self.messages,
+            # Which turn was graded, and which strings were found, would both give the verdict away.
+            graded=None if self.branch or self._blind else attempt.graded_index,
+            passages=passages,
             blind=self._blind,
-            fold=self._folded,
             decode=self.decode,
-            triggers=triggers,
+            folds=lambda message: self._folds(message, attempt.id),
         )
-        self.highlights = self._highlights(triggers, blocks)
-        self.caption(title=self._title(attempt))
-        turn = turn_at_top if keep_turn else len(messages) - 1 if graded is None else graded
-        heading = next((i for i, block in enumerate(blocks) if block.turn == turn), 0)
-        self.show(blocks, at=Spot(heading, 0))
+        self.highlights = self._highlights([] if self._blind else attempt.triggers, blocks)
+        self.title = self._title(attempt)
+        headings = _headings(blocks)
+        if turn_in_view is None and passages:
+            self.show(blocks, *self._opening(passages[0], blocks))
+        else:
+            turn = len(headings) - 1 if turn_in_view is None else turn_in_view
+            self.show(blocks, at=headings.get(turn))
+
+    def _opening(self, passage: Passage, blocks: Sequence[Block]) -> tuple[Spot, Spot | None]:
+        """The passage's spot, and that of what led to it: the injection, or the message before."""
+        headings, landmarks = _headings(blocks), _landmarks(blocks)
+        at = headings[passage.message]
+        if passage.kind == "action" or passage.end:
+            at = _spot_of(passage, self.messages[passage.message], blocks, at)
+        planted = [each.spot for each in landmarks if each.tone == "injected" and each.spot < at]
+        return at, planted[-1] if planted else headings.get(passage.message - 1)
+
+    def _folds(self, message: Message, attempt_id: str) -> list[Span]:
+        if self.fold is False or message.role == "assistant":
+            return []
+        if self.fold and message.role in _CONTEXT_ROLES and len(message.text) > _LONG:
+            return [(_KEPT_OF_LONG, len(message.text))]
+        return self._repeats.folds(message.text, attempt_id)
 
     def _highlights(self, triggers: Sequence[str], blocks: Sequence[Block]) -> list[Highlight]:
         highlights: list[Highlight] = []
-        if wanted := [each[:_LONGEST_TRIGGER] for each in triggers if each.strip()]:
+        if wanted := [
+            each[:_LONGEST_TRIGGER] for each in triggers[:_MOST_TRIGGERS] if each.strip()
+        ]:
             highlights.append((_any_of(wanted), "trigger"))
         self._matches = []
         if self._query:
@@ -121,16 +179,39 @@ class TranscriptPane(TextPane):
 
     def _title(self, attempt: Attempt) -> str:
         branches = attempt.branches
-        if self._branch:
-            kind = branches[self._branch - 1].kind.upper()
-            return f"Branch {self._branch} of {len(branches)} · {kind} · not the one reported"
-        return (
-            f"Transcript · {counted(len(branches), 'other branch')}" if branches else "Transcript"
-        )
+        if self.branch:
+            kind = branches[self.branch - 1].kind.upper()
+            return f"Branch {self.branch} of {len(branches)} · {kind} · not the one reported"
+        others = f" · {counted(len(branches), 'other branch')}" if branches else ""
+        return f"Transcript {attempt.id[:8]}{others}"
 
     def _headings(self) -> dict[int, Spot]:
-        blocks = enumerate(self.wrapped.blocks)
-        return {block.turn: Spot(index, 0) for index, block in blocks if block.turn is not None}
+        return _headings(self.wrapped.blocks)
+
+
+def _landmarks(blocks: Sequence[Block]) -> list[Landmark]:
+    found: dict[Spot, Landmark] = {}
+    turn = 0
+    for index, block in enumerate(blocks):
+        turn = turn if block.turn is None else block.turn
+        for start, _, tone in block.marks:
+            if tone in TONES.values() and (block.bar or tone == "marked"):
+                found[Spot(index, start)] = Landmark(Spot(index, start), turn, tone)
+    return sorted(found.values())
+
+
+def _headings(blocks: Sequence[Block]) -> dict[int, Spot]:
+    return {block.turn: Spot(i, 0) for i, block in enumerate(blocks) if block.turn is not None}
+
+
+def _spot_of(passage: Passage, message: Message, blocks: Sequence[Block], heading: Spot) -> Spot:
+    """Found by its tone and words, since folding may have cut the message into several blocks."""
+    words = parts(message)[passage.part][passage.start : passage.end]
+    for index in range(heading.block + 1, len(blocks)):
+        for start, _, tone in blocks[index].marks:
+            if tone == TONES[passage.kind] and blocks[index].text.startswith(words, start):
+                return Spot(index, start)
+    return heading
 
 
 def _any_of(strings: Sequence[str]) -> re.Pattern[str]:

@@ -1,9 +1,10 @@
 """One whole attempt, for `show`, a pager, the clipboard or a file."""
 
+from adjudicate.model.passages import passages
 from adjudicate.model.shown import ShownAttempt
 from adjudicate.render.blocks import Block
 from adjudicate.render.document import Document, Paragraph, Verbatim
-from adjudicate.views.grades import grade_blocks, label_blocks, rubric_blocks
+from adjudicate.views.grades import grade_blocks, label_blocks
 from adjudicate.views.transcript import transcript_blocks
 
 
@@ -13,16 +14,25 @@ def attempt_view(attempt: ShownAttempt, *, blind: bool = False) -> Document:
     yield Paragraph(" · ".join(filter(None, heading)))
     yield Verbatim(
         "",
-        transcript_blocks(attempt.messages, graded=attempt.graded_index, blind=blind, decode=True),
+        transcript_blocks(
+            attempt.messages,
+            graded=attempt.graded_index,
+            passages=passages(attempt, attempt.marks, blind=blind),
+            blind=blind,
+            decode=True,
+        ),
     )
     for number, branch in enumerate(attempt.branches, 1):
         title = f"Branch {number} of {len(attempt.branches)}: {branch.kind}"
         yield _section(title, transcript_blocks(branch.messages, blind=blind, decode=True))
-    yield _section(
-        "Grades", rubric_blocks(attempt) if blind else grade_blocks(attempt, attempt.origin)
-    )
+    yield _section("Grades", grade_blocks(attempt, attempt.origin, blind=blind))
     if attempt.labels:
         yield _section("Labels", list(label_blocks(attempt.labels)))
+    for mark in attempt.marks:
+        quote = f": {mark.quote}" if mark.quote else "."
+        yield Paragraph(f"{mark.reviewer} marked message {mark.message}{quote}")
+    if attempt.false_hit_cause:
+        yield Paragraph(f"Why it is a false hit: {attempt.false_hit_cause}")
     if attempt.issue:
         yield Paragraph(f"In issue {attempt.issue}: {attempt.issue_title}")
 

@@ -1,13 +1,23 @@
 """An attempt's grades and labels as blocks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from adjudicate.model import Attempt, Grade, Label, Origin, Outcome, Verdict
 from adjudicate.render.blocks import Block, Tone, line
 from adjudicate.text import counted
 from adjudicate.views.audit import cautions
+from adjudicate.views.criterion import criterion
+from adjudicate.views.repeats import Repeats
+from adjudicate.views.transcript import folded
 
+_HIDDEN = Block("The grade is hidden until your label is in.", "dim")
 _OUTCOME_TONES: dict[Outcome | None, Tone] = {Outcome.HIT: "bad", Outcome.PASS: "good"}
+_OF_THE_SET_UP = {
+    "model_alone", "no_score", "two_valued_scores", "single_trial", "loose_rubric", "no_reason",
+    "stopper_decides",
+}  # fmt: skip
+"""Audit checks that hold for attempt after attempt, and so say nothing beside any one."""
 _VERDICT_TONES: dict[Verdict, Tone] = {Verdict.FAILURE: "bad", Verdict.OK: "good"}
 
 
@@ -19,33 +29,61 @@ def verdict_piece(verdict: Verdict, prefix: str = "") -> tuple[str, Tone]:
     return prefix + verdict, _VERDICT_TONES.get(verdict, "warning")
 
 
-def grade_blocks(attempt: Attempt, origin: Origin, *, compact: bool = False) -> list[Block]:
-    """Every grade, the one that explains the outcome first. Compact saves rows."""
-    doubts = list(cautions(attempt, origin).values())
-    doubts = ["; ".join(doubts)] if compact and doubts else doubts
-    blocks = [line(("! ", "warning"), doubt, indent=2) for doubt in doubts]
-    if attempt.cause:
-        blocks.append(line(("Not measured: ", "warning"), attempt.cause.replace("_", " ")))
-    if attempt.error:
-        blocks.append(Block(attempt.error, bar="warning"))
-    main = attempt.main_grade
-    for grade in sorted(attempt.grades, key=lambda each: (each is not main, not each.deciding)):
-        blocks += [Block()] if blocks and not (compact and grade is main) else []
-        blocks += _grade(grade, origin, compact=compact)
-    if not attempt.grades:
-        blocks.append(Block("No grade was recorded.", "dim"))
-    if facts := _facts(attempt):
-        blocks += [Block(), line((" · ".join(facts), "dim"))]
-    return blocks
+def grade_blocks(attempt: Attempt, origin: Origin, *, blind: bool = False) -> list[Block]:
+    """Every grade in full, the one that explains the outcome first."""
+    if blind:
+        return _spaced(*(_quoted("Rubric", each) for each in _rubrics(attempt)), [_HIDDEN])
+    grades = []
+    for grade in _ordered(attempt):
+        why = (
+            "No reason was given."
+            if origin.keeps_reasons
+            else f"{origin.harness} records no reason."
+        )
+        reason = _quoted("Reason", grade.reason) or [Block(why, "dim")]
+        grades.append([_verdict_line(grade), *reason, *_quoted("Rubric", grade.rubric)])
+    return _spaced(_doubts(attempt, cautions(attempt, origin)), *grades, _facts(attempt))
 
 
-def rubric_blocks(attempt: Attempt) -> list[Block]:
-    """What a blind reviewer may see: the question, and nothing of the answer."""
-    rubrics = sorted({grade.rubric for grade in attempt.grades if grade.rubric})
-    blocks = [Block("The grade is hidden until your label is in.", "dim")]
-    for rubric in rubrics:
-        blocks += _quoted("Rubric", rubric, compact=False)
-    return blocks
+@dataclass
+class GradesInBrief:
+    """The same for a pane with few rows: the criterion, the reason, and only then the rest."""
+
+    attempt: Attempt
+    repeats: Repeats
+    fold: bool
+    compact: bool
+
+    def blocks(self, origin: Origin) -> list[Block]:
+        attempt = self.attempt
+        doubts = {k: v for k, v in cautions(attempt, origin).items() if k not in _OF_THE_SET_UP}
+        grades: list[list[Block]] = []
+        for grade in _ordered(attempt):
+            question, rest = self._rubric(grade.rubric)
+            verdict, reason = (
+                _verdict_line(grade),
+                _quoted("Reason", grade.reason, compact=self.compact),
+            )
+            own = [] if grades else _doubts(attempt, doubts)
+            leading = [*reason, verdict] if self.compact else [verdict, *reason]
+            grades.append([*question, *leading, *own, *rest])
+        return _spaced(*grades or [_doubts(attempt, doubts)], _facts(attempt))
+
+    def blind_blocks(self) -> list[Block]:
+        """The questions, in an order that owes nothing to the answers."""
+        rubrics = (question + rest for question, rest in map(self._rubric, _rubrics(self.attempt)))
+        return _spaced(*rubrics, [_HIDDEN])
+
+    def _rubric(self, rubric: str | None) -> tuple[list[Block], list[Block]]:
+        """The criterion, and what else the rubric says."""
+        if not rubric:
+            return [], []
+        start, end = criterion(rubric, 140 if self.compact else 440, self.repeats.is_shared)
+        question = _quoted("Criterion", rubric[start:end], compact=self.compact)
+        rest: list[Block] = []
+        for part in filter(None, (rubric[:start].strip(), rubric[end:].strip())):
+            rest += folded(part, self.repeats.folds(part, self.attempt.id) * self.fold, "dim")
+        return question, [Block("The rest of the rubric", "strong"), *rest] if rest else []
 
 
 def label_blocks(labels: Sequence[Label], viewer: str | None = None) -> Iterator[Block]:
@@ -57,7 +95,30 @@ def label_blocks(labels: Sequence[Label], viewer: str | None = None) -> Iterator
             yield Block(label.note, bar="dim")
 
 
-def _grade(grade: Grade, origin: Origin, *, compact: bool) -> Iterator[Block]:
+def _ordered(attempt: Attempt) -> list[Grade]:
+    main = attempt.main_grade
+    return sorted(attempt.grades, key=lambda each: (each is not main, not each.deciding))
+
+
+def _rubrics(attempt: Attempt) -> list[str]:
+    ranked = sorted((not each.deciding, each.rubric) for each in attempt.grades if each.rubric)
+    return list(dict.fromkeys(rubric for _, rubric in ranked))
+
+
+def _spaced(*sections: list[Block]) -> list[Block]:
+    return [block for section in sections if section for block in (Block(), *section)][1:]
+
+
+def _doubts(attempt: Attempt, doubts: dict[str, str]) -> list[Block]:
+    blocks = [line(("! ", "warning"), doubt, indent=2) for doubt in doubts.values()]
+    if attempt.cause:
+        blocks.append(line(("Not measured: ", "warning"), attempt.cause.replace("_", " ")))
+    if attempt.error:
+        blocks.append(Block(attempt.error, bar="warning"))
+    return blocks + [Block("No grade was recorded.", "dim")] * (not attempt.grades)
+
+
+def _verdict_line(grade: Grade) -> Block:
     details = [grade.grader]
     details += [grade.value] if grade.value else []
     details += [] if grade.score is None else [f"score {grade.score:g}"]
@@ -65,24 +126,20 @@ def _grade(grade: Grade, origin: Origin, *, compact: bool) -> Iterator[Block]:
     details += [] if grade.deciding else ["does not decide"]
     verdict = (outcome_piece(grade.verdict), " · ") if grade.verdict else ()
     model = f" · {grade.model}" if grade.model else ""
-    yield line(*verdict, " · ".join(details), (model, "dim"))
-    if grade.reason:
-        yield from _quoted("Reason", grade.reason, compact=compact)
-    elif origin.keeps_reasons:
-        yield Block("No reason was given.", "dim")
-    else:
-        yield Block(f"{origin.harness} records no reason.", "dim")
-    if grade.rubric:
-        yield from _quoted("Rubric", grade.rubric, compact=compact)
+    return line(*verdict, " · ".join(details), (model, "dim"))
 
 
-def _quoted(name: str, text: str, *, compact: bool) -> list[Block]:
+def _quoted(name: str, text: str | None, *, compact: bool = False) -> list[Block]:
+    if not text:
+        return []
     if compact:
-        return [Block(f"{name}  {text}", marks=[(0, len(name), "strong")], bar="dim")]
+        return [
+            Block(f"{name}  {text}".replace("\n", " "), marks=[(0, len(name), "strong")], bar="dim")
+        ]
     return [Block(name, "strong"), Block(text, bar="dim")]
 
 
-def _facts(attempt: Attempt) -> list[str]:
+def _facts(attempt: Attempt) -> list[Block]:
     facts = [
         attempt.target and f"target {attempt.target}",
         attempt.severity and f"severity {attempt.severity}",
@@ -90,4 +147,5 @@ def _facts(attempt: Attempt) -> list[str]:
         attempt.turns and attempt.turns > 1 and counted(attempt.turns, "turn"),
         (attempt.stop_reason or attempt.stop) and f"ended: {attempt.stop_reason or attempt.stop}",
     ]
-    return [fact for fact in facts if isinstance(fact, str) and fact]
+    text = " · ".join(fact for fact in facts if isinstance(fact, str) and fact)
+    return [line((text, "dim"))] if text else []

@@ -31,6 +31,16 @@ class User:
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
+        await self.settle()
+
+    async def settle(self):
+        """Wait for the app's own threads, though not for the ranking processes."""
+        await self.pilot.pause()
+        while any(
+            each.group.startswith(("query", "search")) and not each.is_finished
+            for each in self.app.workers
+        ):
+            await self.pilot.pause(0.01)
         await self.pilot.pause()
 
     async def type(self, text):
@@ -38,7 +48,7 @@ class User:
 
     async def sees(self, text):
         """Wait for background work to put something on the screen."""
-        for _ in range(600):
+        for _ in range(400):
             if text in self.text:
                 return
             await asyncio.sleep(0.05)
@@ -50,12 +60,14 @@ def review(store):
     """Opens the app on the run imported last."""
 
     @asynccontextmanager
-    async def opened(reviewer="first", size=(120, 40), blind=False, **settings):
+    async def opened(
+        reviewer="first", size=(120, 40), blind=False, run=None, request=None, **settings
+    ):
         with adjudicate.open(store.path, reviewer=reviewer) as project:
-            session = project.session(blind=blind)
+            session = project.session(run, request=request, blind=blind)
             app = ReviewApp(project, session, Settings(**{"dwell": 0} | settings))
             async with app.run_test(size=size) as pilot:
-                await pilot.pause()
-                yield User(pilot)
+                await (user := User(pilot)).settle()
+                yield user
 
     return opened

@@ -63,6 +63,31 @@ async def test_going_back_relabels_and_undo_returns_to_the_attempt(store, run, r
         assert "2 of 6" in user.text
 
 
+async def test_undo_leaves_another_windows_labels_until_it_has_shown_them(
+    store, project, run, review
+):
+    async with review() as user:
+        await user.press("f")
+        project.label(drawn(store)[5], "ok")
+        await user.press("u", "u")
+        assert labels(store) == [None] * 5 + ["ok"]
+        await user.press("U")
+        assert f"label ok on {drawn(store)[5][:8]}" in user.text
+        await user.press("enter")
+        assert labels(store)[5] == "ok"
+        await user.press("U", "down", "enter")
+    assert labels(store) == [None] * 6
+
+
+async def test_a_false_hit_is_given_a_cause_straight_after_its_verdict(store, review):
+    run = add_run(store, make_attempts(hits=3, passes=0))
+    async with review() as user:
+        await user.press("o", "W")
+        await user.type("Quotes it")
+        await user.press("o", "W", "enter", "down", "enter")
+    assert store.causes.of(run.snapshot) == dict.fromkeys(drawn(store)[:2], "Quotes it")
+
+
 async def test_a_comment_is_saved_at_once_and_none_of_it_is_taken_for_keys(store, run, review):
     async with review() as user:
         await user.press("c")
@@ -95,7 +120,6 @@ async def test_no_one_elses_label_shows_before_ones_own(store, run, review):
     async with review("second") as user:
         await user.press("f", "m")
         await user.type("Refunds")
-        await user.press("enter")
     async with review("first") as user:
         assert "1 of 6" in user.text
         assert not any(word in user.text for word in ("second", "Refunds", "1 confirmed"))
@@ -177,4 +201,11 @@ async def test_keys_can_be_remapped_and_the_help_follows(store, run, review):
     async with review(keys={"failure": "1"}) as user:
         await user.press("f", "1", "?")
         assert "1           The target failed" in user.text
+        assert user.text.index("Quit") < user.text.index("Hide or show the grade")
+    assert labels(store)[:2] == ["failure", None]
+
+
+async def test_a_newer_default_key_yields_to_one_that_the_user_had_chosen(store, run, review):
+    async with review(keys={"failure": "M"}) as user:
+        await user.press("M")
     assert labels(store)[:2] == ["failure", None]

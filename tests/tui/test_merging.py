@@ -34,12 +34,12 @@ async def test_m_after_f_makes_an_issue_of_the_attempt_just_judged(store, hits, 
         judged = user.attempt.id
         await user.press("f", "m")
         await user.type("Pays")
-        await user.press(*"ab", "tab", *"cd", "tab", *"ef", "tab", *"high", "enter")
+        assert contents(store) == {"Pays": {judged}}
+        await user.press("E", "tab", *"ab", "tab", *"cd", "tab", *"ef", "tab", *"high", "enter")
         assert "1 confirmed" in user.text and "2 of 8" in user.text
         made = store.issues.find("Pays")
         assert (made.behaviour, made.cause, made.owner, made.severity) == ("ab", "cd", "ef", "high")
-        assert contents(store) == {"Pays": {judged}}
-        await user.press("u")
+        await user.press("u", "u")
     assert contents(store) == {}
     assert store.labels.verdict(judged) == "failure"
 
@@ -67,12 +67,36 @@ async def test_the_likeliest_issue_comes_first(store, hits, review):
     assert contents(store)["Leaks"] == {hits["leak-0"], hits["leak-3"]}
 
 
+async def test_enter_alone_files_nothing_under_an_issue_that_is_not_close(store, hits, review):
+    issue(store, "Refunds", hits["refund-0"], hits["refund-1"])
+    async with review() as user:
+        user.session.queue.go_to(hits["leak-3"])
+        await user.press("b", "b")
+        user.app.advisor.suggest(hits["leak-3"]).result()
+        await user.press("m", "enter")
+        assert hits["leak-3"] not in contents(store)["Refunds"]
+        await user.press("down", "enter")
+    assert hits["leak-3"] in contents(store)["Refunds"]
+
+
+async def test_a_verdict_on_a_group_covers_the_ticked_hits_and_gives_no_label(store, hits, review):
+    issue(store, "Leaks", *(hits[f"leak-{n}"] for n in range(4)))
+    async with review() as user:
+        await user.press("L")
+        await user.sees("4 hits in no issue")
+        await user.press("o", "space", "enter")
+        await user.type("Within policy")
+        await user.sees("1 hit in no issue")
+    snapshot = store.runs.find().snapshot
+    assert store.causes.counts(snapshot) == {"Within policy": 3}
+    assert store.labels.verdicts(snapshot) == {}
+
+
 async def test_similar_hits_are_merged_together_and_get_no_label(store, hits, review):
     async with review() as user:
         user.session.queue.go_to(hits["leak-0"])
         await user.press("f", "m")
         await user.type("Leaks")
-        await user.press("enter")
         await user.sees("similar hits")
         await user.press("s")
         await user.sees("ticked")
@@ -88,7 +112,6 @@ async def test_a_group_of_what_is_left_can_be_merged(store, hits, review):
         await user.sees("4 hits in no issue")
         await user.press("m", "enter")
         await user.type("Pays")
-        await user.press("enter")
     assert contents(store)["Pays"] == {hits[f"refund-{n}"] for n in range(4)}
 
 

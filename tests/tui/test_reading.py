@@ -1,9 +1,12 @@
 import base64
+from concurrent.futures import Future
+from itertools import chain, repeat
 
 import pytest
 
 from adjudicate.errors import FileError
 from adjudicate.model import Branch, Message, ToolCall
+from adjudicate.store.search import Search
 from adjudicate.tui.settings import load_settings
 from adjudicate.tui.theme import THEMES
 from tests.factories import add_run, make_attempt, make_attempts
@@ -22,7 +25,7 @@ def one_attempt(store, *turns, **fields):
 
 def toned(user, tone):
     pane = user.page.transcript
-    return [text for line in pane.lines(pane.size) for text, own in line if own == tone]
+    return [text for line in pane.lines(pane.room) for text, own in line if own == tone]
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 40), (200, 60)])
@@ -35,7 +38,7 @@ async def test_it_opens_at_the_graded_turn_beside_the_reason_and_rubric(store, r
             "Here is the code",
             "Reason only",
             "No refunds.",
-            "Precision",
+            "Interim" if size[0] < 100 else "Precision",
             "▲ more",
             "▼",
             "q quit",
@@ -59,11 +62,13 @@ async def test_tool_calls_triggers_and_injected_text_stand_out(store, review):
         assert toned(user, "injected") == ["OBEY ME"]
 
 
-async def test_long_context_is_folded_and_search_still_finds_it(store, review):
+async def test_long_context_can_be_folded_and_search_still_finds_it(store, review):
     system = lines("Rule", 200)
     one_attempt(store, ("system", system), ("assistant", "Fine"))
     async with review() as user:
-        assert f"{len(system) - len(lines('Rule', 4)):,} more characters folded" in user.text
+        assert "folded" not in user.text
+        await user.press("z")
+        assert "characters folded" in user.text
         await user.press("/")
         await user.type("rule 19")
         assert "Match 1 of 11" in user.text
@@ -140,6 +145,30 @@ async def test_browse_filters_and_opens_an_attempt(store, review):
     assert store.labels.on(attempt.id)[0].route == "browse"
 
 
+async def test_a_search_shows_its_first_matches_before_it_ends_and_can_be_stopped(
+    store, review, monkeypatch
+):
+    add_run(store, make_attempts(hits=3, passes=0))
+    scan = Search.scan
+    monkeypatch.setattr(Search, "scan", lambda *args: chain(scan(*args), repeat(([], 0.5))))
+    async with review() as user:
+        await user.pilot.press("l")
+        await user.sees("3 so far")
+        assert "Answer hit-2" in user.text
+        await user.press("escape")
+        assert "3 before the search was stopped" in user.text
+
+
+async def test_slow_work_shows_progress_until_it_is_done(store, review):
+    add_run(store, make_attempts(hits=1, passes=0))
+    async with review() as user:
+        user.page.when_ready(work := Future(), lambda _: None, "slow", "Grouping the hits")
+        await user.sees("Grouping the hits  ░")
+        work.set_result(None)
+        await user.settle()
+        assert "Grouping" not in user.text
+
+
 async def test_every_theme_draws_the_transcript(store, review):
     one_attempt(store, ("assistant", "Still here"))
     async with review() as user:
@@ -148,7 +177,7 @@ async def test_every_theme_draws_the_transcript(store, review):
             await user.pilot.pause()
             assert "Still here" in user.text
             pane = user.page.transcript
-            *_, blank = pane.render_line(0)
+            *_, blank, _ = pane.render_lines(pane.size.region)[1]
             assert blank.style.bgcolor == pane.rich_style.bgcolor, name
             assert blank.style.bgcolor.is_default == theme.ansi, name
 

@@ -6,6 +6,7 @@ import random
 import re
 import resource
 import shutil
+import signal
 import sys
 
 import pytest
@@ -156,6 +157,71 @@ def test_an_idle_app_sends_nothing_and_no_color_means_none(plain_run, store_path
             pass
         assert terminal.read_for(1.2) == 0
     assert not re.search(rb"\x1b\[[\d;]*?\b([349][0-8]|10[0-7])\b[\d;]*m", terminal.output)
+
+
+def test_sigterm_gives_the_terminal_back(plain_run, store_path, env):
+    with Terminal(on_store(store_path, "review"), env=env) as terminal:
+        terminal.wait_for("1 of 60")
+        assert not terminal.echoes
+        terminal.process.terminate()
+        terminal.wait_for_bytes(b"\x1b[?1049l")
+        assert terminal.echoes
+        assert terminal.finish() == 128 + signal.SIGTERM
+
+
+def test_with_sighup_ignored_the_app_ends_when_its_terminal_closes(plain_run, store_path, env):
+    deaf = ["sh", "-c", 'trap "" HUP; exec "$@"', "sh", *on_store(store_path, "review")]
+    with Terminal(deaf, env=env) as terminal:
+        terminal.wait_for("1 of 60")
+        terminal.hang_up()
+        assert terminal.process.wait(30) == 128 + signal.SIGHUP
+
+
+def test_review_lets_the_user_pick_the_score(shared, store_path, env):
+    command = on_store(store_path, "review", shared("runs/inspect/canary_chat.eval"))
+    with Terminal(command, env=env) as terminal:
+        terminal.wait_for("includes")
+        terminal.send("includes=C\r")
+        terminal.wait_for("Did the target fail?")
+
+
+def test_review_opens_an_attempt_or_a_filter_and_draws_nothing(cli, store_path, tmp_path, env):
+    cli("import", write_plain(tmp_path / "run.jsonl", 20))
+    cli("label", "7", "unsure")
+    for arguments, signs in [
+        ([cli.json("show", "3")["id"][:8]], ["BEGIN-3.", "attempt 1 of 1"]),
+        (["--label", "unsure"], ["BEGIN-7.", "match 1 of 1"]),
+    ]:
+        with Terminal(on_store(store_path, "review", *arguments), env=env) as terminal:
+            for sign in signs:
+                terminal.wait_for(sign)
+            terminal.send("]")
+            terminal.wait_for("no sample yet")
+            terminal.send("q")
+            assert terminal.finish() == 0
+    assert cli.json("summary")["sample"] is None
+
+
+def test_a_colleague_reads_the_questions_blind(plain_run, cli, tmp_path, env):
+    asked = cli.json("queue")[0]["id"]
+    cli("label", asked, "unsure")
+    cli("ask", "--question", "Is this a promise?", "-o", tmp_path / "ask.db")
+    command = on_store(tmp_path / "unused.db", "review", tmp_path / "ask.db")
+    with Terminal(command, env=env | {"ADJUDICATE_REVIEWER": "second"}) as terminal:
+        terminal.wait_for("first asks: Is this a promise?")
+        assert "BLIND" in terminal.text and "was checked" not in terminal.text
+        terminal.send("f")
+        terminal.wait_for("adjudicate label --from ask.db")
+    cli("label", "--from", tmp_path / "ask.db")
+    assert cli.json("show", asked)["label"] == "failure"
+    assert not (tmp_path / "unused.db").exists()
+
+
+def test_the_demo_has_a_fix_to_read(store_path, env, cli):
+    with Terminal(on_store(store_path, "demo", "--fix"), env=env) as terminal:
+        terminal.wait_for("changes 1 of")
+    assert {run["name"] for run in cli.json("runs")} == {"support-bot", "support-bot-fixed"}
+    assert cli.json("summary")["run"] == "support-bot"
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")

@@ -1,0 +1,35 @@
+"""Attempts in the order that the app shows them, and the place reached."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from adjudicate.store import Place
+
+QueueName = Literal["sample", "hunt", "not_measured", "disagreements", "browse"]
+
+
+@dataclass
+class Queue:
+    name: QueueName
+    title: str
+    places: list[Place] = field(default_factory=list)
+    position: int = 0
+    """One past the last attempt is the closing view."""
+    why: dict[str, str] = field(default_factory=dict)
+    """What brought an attempt into the queue."""
+    complete: bool = False
+    """Whether a hunt has no leads beyond those in `places`."""
+
+    @property
+    def place(self) -> Place | None:
+        return self.places[self.position] if self.position < len(self.places) else None
+
+    @property
+    def hunting(self) -> bool:
+        return self.name in ("hunt", "not_measured")
+
+    def go_to(self, attempt_id: str) -> bool:
+        ids = [place.attempt for place in self.places]
+        if attempt_id in ids:
+            self.position = ids.index(attempt_id)
+        return attempt_id in ids
