@@ -12,7 +12,7 @@ from adjudicate.ranking.learning import Learner, Rows
 from adjudicate.store import Store
 from adjudicate.store.search import Filter
 
-MOST_TERMS = 8_000_000
+MOST_TERMS = 6_000_000
 """At eight bytes each. Beyond this, the less likely half of the attempts is let go."""
 _MOST_SUSPECTS = 20_000
 _STRIDE = 101

@@ -143,7 +143,7 @@ def compact(value):
 
 def differences(then, now, path):
     """Yields each recorded field that is gone or changed. New fields are allowed."""
-    if then == ANY:
+    if ANY in (then, now):
         return
     if isinstance(then, dict) and "$length" in then and isinstance(now, list):
         yield from differences(then["$length"], len(now), f"{path} (length)")
