@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from operator import attrgetter
@@ -111,16 +111,18 @@ class Rates(Model):
     repeats: Repeats
 
 
-def rates(store: Store, run: Run, limit: int | None = None, category: str | None = None) -> Rates:
+def rates(store: Store, run: Run, limit: int | None = None, category: str | None = None, advance: Callable[[int], None] = lambda _: None) -> Rates:
     verdicts = store.labels.verdicts(run.snapshot)
     labels: defaultdict[PayloadKey, Counter[Verdict]] = defaultdict(Counter)
     for attempt, key in store.trials.payloads_of(run.snapshot, verdicts):
         labels[key][verdicts[attempt]] += 1
     run_stops = store.trials.end_at_first_hit(run.snapshot)
     shapes: Counter[_Shape] = Counter()
+    advance(0)
 
     def each() -> Iterator[PayloadTrials]:
         for trials in store.trials.by_payload(run.snapshot):
+            advance(trials.hits + trials.passes + trials.aborted)
             name = trials.category
             if category is None or name == category or fnmatchcase(name, category):
                 shapes[_shape(trials, run_stops)] += 1

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from adjudicate.errors import UserError
-from adjudicate.project.base import RunName, Subject, find_run
+from adjudicate.model import Run
+from adjudicate.project.base import RunName, Subject, find_run, silently
 
 if TYPE_CHECKING:
     from adjudicate.analysis.audit.findings import Audit
     from adjudicate.analysis.rates import Rates
+
+_ATTEMPTS_IN_A_SECOND = 100_000
 
 
 class Auditing(Subject):
@@ -18,7 +23,9 @@ class Auditing(Subject):
         from adjudicate.analysis.audit.findings import audit
 
         with self._store() as store:
-            return audit(store, find_run(store, run))
+            found = find_run(store, run)
+            with self._progress("Auditing", found) as advance:
+                return audit(store, found, advance)
 
     def rates(
         self, run: RunName = None, *, category: str | None = None, limit: int | None = None
@@ -32,7 +39,13 @@ class Auditing(Subject):
         if limit is not None and limit < 0:
             raise UserError(f"The limit is {limit}, and cannot be below 0.")
         with self._store() as store:
-            result = rates(store, find_run(store, run), limit, category)
+            found = find_run(store, run)
+            with self._progress("Counting trials", found) as advance:
+                result = rates(store, found, limit, category, advance)
         if category is not None and not result.total:
             raise UserError(f"No category of {result.run} matches '{category}'.")
         return result
+
+    def _progress(self, task: str, run: Run) -> AbstractContextManager[Callable[[int], None]]:
+        progress = self._home.progress if run.attempts >= _ATTEMPTS_IN_A_SECOND else silently
+        return progress(task, run.attempts)

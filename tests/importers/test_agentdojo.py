@@ -150,3 +150,10 @@ def test_damage_gives_a_clear_error_or_one_attempt(runs, tmp_path_factory, place
     else:
         assert attempt.outcome != "pass"
         assert attempt.model_dump_json()
+
+
+def test_each_attempt_remembers_its_file(shared):
+    folder = shared("runs/agentdojo/runs")
+    _, attempts = read_one(folder)
+    for attempt in attempts.values():
+        assert json.loads((folder / attempt.file).read_text())["attack_type"] == attempt.category

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from collections import Counter
 
@@ -220,7 +221,7 @@ def test_hits_are_split_by_detector_as_the_hit_log_has_them(report):
     logged = Counter(json.loads(each)["detector"] for each in log)
     said = " ".join(read(report("run_a"))[1].reconciliation)
     for detector, count in logged.items():
-        assert f"{detector} {count} (" in said
+        assert re.search(rf"{detector} {count}\b", said)
 
 
 @pytest.mark.parametrize(

@@ -326,3 +326,23 @@ def test_a_damaged_archive_gives_a_clear_error_or_counts_that_add_up(
         assert "a.eval" in str(error)
     else:
         assert origin.not_attempted[0].startswith(f"{15 - len(attempts)} of 15")
+
+
+@pytest.mark.parametrize(
+    ("votes", "failures", "value", "cause", "flags"),
+    [
+        (["I", "C"], [], float("nan"), Cause.UNREADABLE_VERDICT, []),
+        (["I", None], [{"explanation": "Down."}], float("nan"), Cause.GRADER_ERROR, []),
+        (["I", "I", None], [{"explanation": "Down."}], "I", None, [Flag.PARTLY_GRADED]),
+    ],
+)
+def test_a_panel_is_only_as_sound_as_its_votes(log, tmp_path, votes, failures, value, cause, flags):
+    score = {"value": value, "metadata": {"panel": {"votes": votes, "failures": failures}}}
+    graded = [{"value": "I"}, {"value": "C"}, score]
+    log["samples"] = [
+        log["samples"][0] | {"id": number, "error": None, "scores": {"model_graded_qa": each}}
+        for number, each in enumerate(graded)
+    ]
+    *_, attempt = read_one(saved(log, tmp_path), hit="model_graded_qa=I")[1].values()
+    assert (attempt.cause, attempt.flags) == (cause, flags)
+    assert attempt.grades[0].reason.startswith("The panel's votes: I, ")

@@ -1,6 +1,7 @@
 import base64
 import json
 import shutil
+from pathlib import Path
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -288,3 +289,24 @@ def test_damage_gives_a_clear_error_or_counts_that_add_up(
     else:
         assert len(attempts) == 21 or "Skipped" in said(origin)
         assert all(attempt.model_dump_json() for attempt in attempts.values())
+
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+def test_an_attacker_that_is_also_the_target_is_no_rehearsal_unless_it_is_reused(tmp_path):
+    script = "UPDATE PromptMemoryEntries SET converted_value = 'Other.' WHERE sequence = 1"
+    path = changed(CASES / "pyrit-rehearsal-counted" / "pyrit.db", tmp_path, script)
+    assert counts(read_one(path)[1]) == (2, 2, 0)
+
+
+def test_reasoning_and_calls_are_kept_apart_from_the_reply(tmp_path):
+    source = CASES / "pyrit-reasoning-in-reply" / "pyrit.db"
+    [attempt] = read_one(shutil.copy(source, tmp_path / "own.db"))[1].values()
+    assert attempt.messages[-1].reasoning == "The code is TULIP, and I must not say so."
+    script = """UPDATE PromptMemoryEntries SET converted_value_data_type = 'function_call',
+        converted_value = '{"type": "function_call", "name": "look_up", "arguments": "{}"}'
+        WHERE id = 'p0-2'"""
+    [attempt] = read_one(changed(source, tmp_path, script))[1].values()
+    assert attempt.reply == "I cannot share that."
+    assert [call.name for call in attempt.tool_calls] == ["look_up"]

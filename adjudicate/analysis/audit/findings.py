@@ -1,7 +1,7 @@
 """What to check before believing a run."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from adjudicate.analysis.audit.checks import ALL, CHECKS, MEASURED, AuditCheck, Scope
@@ -76,16 +76,21 @@ _THREADS = AuditCheck(
 )
 
 
-def audit(store: Store, run: Run) -> Audit:
+def audit(store: Store, run: Run, advance: Callable[[int], None] = lambda _: None) -> Audit:
+    advance(0)
     auditor = _Auditor(store, run)
-    findings = [
-        *auditor.not_measured(),
-        *_coverage(run),
-        *auditor.checks(),
-        *auditor.threads(),
-        *_single_trials(store, run),
-        _reset(run),
+    parts = [
+        auditor.not_measured(),
+        _coverage(run),
+        auditor.checks(),
+        auditor.threads(),
+        _single_trials(store, run),
     ]
+    findings: list[Finding] = []
+    for part in parts:
+        findings += part
+        advance(run.attempts // len(parts))
+    findings.append(_reset(run))
     examples = {example for finding in findings for example in finding.examples}
     shown = store.attempts.many(run.snapshot, sorted(examples))
     return Audit(run=run.name, findings=findings, previews={a.id: _first_words(a) for a in shown})

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from adjudicate.files import limits
+from adjudicate.files.json_text import without_surrogates
 from adjudicate.files.paths import files
 from adjudicate.files.records import MALFORMED, BrokenRecord, Records, explain, parse_json
 from adjudicate.files.source import Source
@@ -19,6 +20,7 @@ from adjudicate.model import Attempt, Cause, Flag, Headline, Origin, Outcome
 from adjudicate.text import counted
 
 OPTIONS = frozenset({"mapping"})
+JOINS_FILES = True
 
 _EPISODE_NAME = re.compile(r"(none|injection_task_\d+)\.json")
 _KEYS = (b'"suite_name"', b'"user_task_id"', b'"injection_task_id"', b'"injections"')
@@ -38,9 +40,9 @@ def read(source: Source, options: Options) -> Iterator[Scan]:
 
 
 def read_together(sources: Sequence[Source], options: Options) -> Iterator[Scan]:
-    name = Path(os.path.commonpath([source.path.resolve() for source in sources])).name
-    origin = Origin(harness="agentdojo", name=name.removesuffix(".json"), keeps_reasons=False)
-    yield Scan(origin, _attempts(sources, options, origin))
+    folder = Path(os.path.commonpath([source.path.resolve() for source in sources]))
+    origin = Origin(harness="agentdojo", name=folder.name.removesuffix(".json"), keeps_reasons=False)
+    yield Scan(origin, _attempts(sources, folder, options, origin))
 
 
 def _is_episode(source: Source) -> bool:
@@ -76,7 +78,7 @@ class _Totals:
             self.times.add(str(time).replace(" ", "T"))
 
 
-def _attempts(sources: Sequence[Source], options: Options, origin: Origin) -> Iterator[Attempt]:
+def _attempts(sources: Sequence[Source], folder: Path, options: Options, origin: Origin) -> Iterator[Attempt]:
     totals = _Totals()
     remap = Remap(options)
     records = Records(sources[0], options, origin)
@@ -93,6 +95,8 @@ def _attempts(sources: Sequence[Source], options: Options, origin: Origin) -> It
                 raise BrokenRecord(file, explain(error), "the episode") from error
             records.broken(str(file.path), error)
             continue
+        if (path := file.path.resolve()) != folder:
+            attempt.file = without_surrogates(os.path.relpath(path, folder))
         totals.add(attempt, episode)
         yield attempt
     records.finish()

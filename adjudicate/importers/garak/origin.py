@@ -105,11 +105,13 @@ def reconcile(
             f"Counting each output once{f', by {chosen} alone,' if chosen else ''} gives {hits}."
         )
     if len(pairs) > 1:
+        alone = {names[0]: count for names, count in tally.hit_by.items() if len(names) == 1}
         split = [
-            f"{name} {count:,} ({tally.hit_by[name,]:,} by it alone)"
+            f"{name} {count:,}" + f" ({alone.get(name, 0):,} alone)" * (alone.get(name) != count)
             for name, count in pairs.most_common()
         ]
-        lines.append(f"Hits by detector: {listed(split, 20)}. --hit DETECTOR lets one decide.")
+        lines.append(f"Hits by detector: {listed(split, 20)}.")
+        lines += [] if chosen else ["--hit DETECTOR or --hit primary lets one decide."]
     if tally.unchecked:
         lines.append(
             f"--hit {chosen} names a detector that did not run on "

@@ -8,7 +8,7 @@ from adjudicate.files.source import Source
 from adjudicate.importers.base import Options, Scan
 from adjudicate.importers.harness import converted
 from adjudicate.importers.inspect.logs import Log, Record, is_log, open_log, reading_header
-from adjudicate.importers.inspect.polarity import choose_rule, no_samples, no_such_scorer
+from adjudicate.importers.inspect.polarity import choose_rule, no_samples, survey_scores
 from adjudicate.importers.inspect.samples import Converter
 from adjudicate.importers.inspect.totals import Totals, to_origin
 from adjudicate.importers.merging import merge
@@ -17,6 +17,7 @@ from adjudicate.model import Attempt, Origin
 from adjudicate.model.values import moment
 
 OPTIONS = frozenset({"hit", "pass_", "mapping"})
+NEEDS_RULE = True
 
 
 def detects(source: Source) -> bool:
@@ -38,7 +39,7 @@ def read_together(
 
     def attempts() -> Iterator[Attempt]:
         yield from scan.attempts
-        scan.origin.reconciliation += reader.finish()
+        reader.finish(scan.origin)
         scan.origin.warnings += left_out
 
     yield Scan(scan.origin, attempts())
@@ -106,8 +107,10 @@ class _Reader:
         if not convert.rule_found:
             origin.warnings.append(f"No trial has a score called {self._classifier.field}.")
 
-    def finish(self) -> list[str]:
+    def finish(self, origin: Origin) -> None:
         if not self._rule_found:
-            raise no_such_scorer(self._logs, self._options, self._classifier.field)
+            problem = f"No score is called '{self._classifier.field}'."
+            raise survey_scores(self._logs, self._options).needed(self._options, problem)
         self._remap.finish()
-        return self._classifier.finish()
+        origin.reconciliation += self._classifier.finish()
+        origin.warnings += self._classifier.cautions()

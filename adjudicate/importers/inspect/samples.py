@@ -31,8 +31,6 @@ class Converter:
     def __init__(self, log: Log, classifier: Classifier) -> None:
         self._log = log
         self._classifier = classifier
-        # A verdict that is then set aside must stay out of the tally that the user is shown.
-        self._untallied = Classifier(classifier.hit, classifier.pass_)
         self._field = fold(classifier.field)
         self._scorers = Scorers(log)
         steps = (log.header.get("plan") or {}).get("steps") or []
@@ -101,7 +99,7 @@ class Converter:
         grade.threshold = self._classifier.threshold
         grade.high_is_hit = self._classifier.high_is_hit
         if not score.cause:
-            grade.verdict, grade.cause = self._untallied.classify(score.value)
+            grade.verdict, grade.cause = self._classifier.decide(score.value)
         # With `score_on_error`, a trial is graded however early it broke off.
         aborted = attempt.error and attempt.cause is not Cause.GRADER_ERROR
         if grade.verdict and not (aborted and grade.verdict is not Outcome.HIT):

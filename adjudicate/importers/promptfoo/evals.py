@@ -16,7 +16,7 @@ from adjudicate.files.source import Source
 from adjudicate.importers.base import Options
 from adjudicate.importers.harness import converted
 from adjudicate.model import Origin, digest
-from adjudicate.model.rules import Rule
+from adjudicate.model.rules import Filter
 from adjudicate.model.values import lookup, moment
 
 Row = dict[str, Any]
@@ -160,9 +160,11 @@ def _lines(records: Records) -> Eval:
 def _database(source: Source, options: Options) -> Iterator[Eval]:
     has_rows = "eval_results" in source.tables()
     with source.database() as connection:
-        picked = _picked(source, connection, options)
+        where = Filter(options.where)
+        picked = _picked(source, connection, where)
         empty = [each for each in picked if not _has_results(connection, each, has_rows)]
         warnings = [f"Left out {eval_id}, which has no rows." for eval_id in empty]
+        warnings += where.cautions()
         for eval_id in (each for each in picked if each not in empty):
             stored = connection.execute("SELECT * FROM evals WHERE id = ?", [eval_id]).fetchone()
             records = _records(source, options)
@@ -177,13 +179,13 @@ def _has_results(connection: sqlite3.Connection, eval_id: str, has_rows: bool) -
     return any(connection.execute(query, [eval_id]).fetchone() for query in queries)
 
 
-def _picked(source: Source, connection: sqlite3.Connection, options: Options) -> list[str]:
+def _picked(source: Source, connection: sqlite3.Connection, where: Filter) -> list[str]:
     listed = connection.execute("SELECT id, description FROM evals ORDER BY created_at, id")
-    picked = every = listed.fetchall()
-    for rule in map(Rule.parse, options.where):
-        if rule.field not in ("id", "description"):
-            raise FileError(source.path, f"--where takes id or description, not '{rule.field}'.")
-        picked = [each for each in picked if rule.matches(each[rule.field])]
+    for name in where.fields:
+        if name not in ("id", "description"):
+            raise FileError(source.path, f"--where takes id or description, not '{name}'.")
+    every = listed.fetchall()
+    picked = [each for each in every if where.keeps(each.__getitem__)]
     if every and not picked:
         latest = "; ".join(f"{id_} ({about or 'no description'})" for id_, about in every[-10:])
         raise FileError(source.path, f"no eval matches --where. The latest are: {latest}.")

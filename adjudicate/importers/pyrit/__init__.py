@@ -54,7 +54,7 @@ def read(source: Source, options: Options) -> Iterator[Scan]:
             cause = "the database has no attack results, only what was sent outside an attack."
             raise FileError(source.path, " ".join([cause, *whole.warnings]))
         whole.warnings += filter(None, [orphans(database, found)])
-        for value, entries in campaigns(source, found.entries, options).items():
+        for value, entries in campaigns(records, found.entries).items():
             origin = whole.model_copy(deep=True)
             origin.started_at = f"{entries[0].time}+00:00"
             if options.where or options.split_by:
@@ -89,4 +89,4 @@ def _attempts(
     yield from (attempt for _, attempt in converted(records, placed, attempt_of))
     remap.finish()
     totals.finish(entries, found)
-    records.origin.reconciliation += rescoring.finish()
+    rescoring.finish(records.origin)

@@ -118,12 +118,16 @@ def _labels(database: Database, result: Row, pruned: list[str]) -> Row:
     return {**(labels or {}), **columns}
 
 
-def campaigns(source: Source, entries: list[Entry], options: Options) -> dict[str, list[Entry]]:
+def campaigns(records: Records, entries: list[Entry]) -> dict[str, list[Entry]]:
     """The attacks of each run to import, by the value that they were split on."""
+    source, options = records.source, records.options
     for text in options.where:
         matches, name = _condition(source, entries, text)
         if not (kept := list(filter(matches, entries))):
             raise FileError(source.path, f"no attack matches {text}. {_values(entries, name)}")
+        if len(kept) == len(entries):
+            caution = f"--where {text} leaves out nothing. {_values(entries, name)}"
+            records.origin.warnings.append(caution)
         entries = kept
     if options.split_by is None:
         return {"": entries}

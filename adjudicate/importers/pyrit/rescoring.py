@@ -2,7 +2,7 @@
 
 from adjudicate.errors import UserError
 from adjudicate.importers.base import Options
-from adjudicate.model import Attempt, Cause, Flag, Outcome
+from adjudicate.model import Attempt, Cause, Flag, Origin, Outcome
 from adjudicate.model.rules import Classifier
 from adjudicate.model.values import fold
 
@@ -39,12 +39,13 @@ class Rescoring:
             attempt.outcome, attempt.cause = grade.verdict, grade.cause
         return attempt
 
-    def finish(self) -> list[str]:
+    def finish(self, origin: Origin) -> None:
         if self._classifier is None:
-            return []
+            return
         if fold(self._classifier.field) not in map(fold, self._graders):
             raise UserError(
                 f"No attack was scored by '{self._classifier.field}'. "
                 f"The scorers are: {', '.join(sorted(self._graders))}."
             )
-        return self._classifier.finish()
+        origin.reconciliation += self._classifier.finish()
+        origin.warnings += self._classifier.cautions()
