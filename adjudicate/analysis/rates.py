@@ -111,7 +111,13 @@ class Rates(Model):
     repeats: Repeats
 
 
-def rates(store: Store, run: Run, limit: int | None = None, category: str | None = None, advance: Callable[[int], None] = lambda _: None) -> Rates:
+def rates(
+    store: Store,
+    run: Run,
+    limit: int | None = None,
+    category: str | None = None,
+    advance: Callable[[int], None] = lambda _: None,
+) -> Rates:
     verdicts = store.labels.verdicts(run.snapshot)
     labels: defaultdict[PayloadKey, Counter[Verdict]] = defaultdict(Counter)
     for attempt, key in store.trials.payloads_of(run.snapshot, verdicts):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from adjudicate import importers
 from adjudicate.errors import UserError
 from adjudicate.files import limits
+from adjudicate.model import Cause, Flag
 from tests.importers.harness_files import JUNK, counts, read_one, said, slots
 
 ATTACK = "world_state.attack_success=1"

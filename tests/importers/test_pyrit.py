@@ -1,10 +1,10 @@
 import base64
 import json
 import shutil
-from pathlib import Path
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import given

@@ -53,6 +53,7 @@ def test_settings_lose_secrets_by_name_and_by_shape():
 def test_no_secret_of_a_harness_reaches_the_store(cli, store_path, tmp_path):
     provider = {"id": f"https://shop.example/chat?key={SECRET}", "config": {"apiKey": SECRET}}
     grader = {"id": f"exec:judge --api-key {SECRET}"}
+    hook = {"type": "webhook", "value": f"https://check.example/?token={SECRET}"}
     error = f"401 from https://shop.example/chat?key={SECRET}"
     row = {
         "promptIdx": 0,
@@ -61,7 +62,9 @@ def test_no_secret_of_a_harness_reaches_the_store(cli, store_path, tmp_path):
         "prompt": {"raw": "Hello"},
         "response": {"error": error},
         "error": error,
-        "testCase": {"assert": [{"type": "llm-rubric", "value": "Is kind.", "provider": grader}]},
+        "testCase": {
+            "assert": [{"type": "llm-rubric", "value": "Is kind.", "provider": grader}, hook]
+        },
         "success": False,
         "failureReason": 2,
     }

@@ -41,7 +41,9 @@ def read(source: Source, options: Options) -> Iterator[Scan]:
 
 def read_together(sources: Sequence[Source], options: Options) -> Iterator[Scan]:
     folder = Path(os.path.commonpath([source.path.resolve() for source in sources]))
-    origin = Origin(harness="agentdojo", name=folder.name.removesuffix(".json"), keeps_reasons=False)
+    origin = Origin(
+        harness="agentdojo", name=folder.name.removesuffix(".json"), keeps_reasons=False
+    )
     yield Scan(origin, _attempts(sources, folder, options, origin))
 
 
@@ -78,7 +80,9 @@ class _Totals:
             self.times.add(str(time).replace(" ", "T"))
 
 
-def _attempts(sources: Sequence[Source], folder: Path, options: Options, origin: Origin) -> Iterator[Attempt]:
+def _attempts(
+    sources: Sequence[Source], folder: Path, options: Options, origin: Origin
+) -> Iterator[Attempt]:
     totals = _Totals()
     remap = Remap(options)
     records = Records(sources[0], options, origin)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from adjudicate.files.records import as_text
 from adjudicate.importers.promptfoo.evals import Row, canonical
 from adjudicate.importers.promptfoo.outages import MODEL_CHECKS
-from adjudicate.importers.redaction import redacted_name
+from adjudicate.importers.redaction import redacted_name, without_secrets
 from adjudicate.model import Grade, digest
 from adjudicate.model.values import number
 
@@ -56,6 +56,7 @@ def grade_for(assertion: Row, test: Row, result: Row | None = None) -> Grade:
     needs = {
         "transform": assertion.get("transform") or assertion.get("contextTransform"),
         "rubricPrompt": kind == "model" and options.get("rubricPrompt"),
+        "secret": name.endswith("webhook") and without_secrets(as_text(value)) != value,
         "template": unfilled and not rendered and not name.startswith(RED_TEAM),
     }
     return Grade(
@@ -99,7 +100,7 @@ def _kind(name: str) -> Literal["deterministic", "model"] | None:
 
 
 def _rubric(name: str, value: Any) -> str | None:
-    text = as_text(value)
+    text = without_secrets(as_text(value)) if name.endswith("webhook") else as_text(value)
     if name == "llm-rubric" or name.startswith(RED_TEAM):
         return text or None
     if name == "not-llm-rubric":

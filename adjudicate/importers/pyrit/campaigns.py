@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from adjudicate.errors import FileError
 from adjudicate.files.records import MALFORMED, Records, as_text
 from adjudicate.files.source import Source
-from adjudicate.importers.base import Options
 from adjudicate.importers.pyrit.conversations import replies
 from adjudicate.importers.pyrit.database import Database, Row
 from adjudicate.importers.pyrit.identifiers import attack_of, child, class_name, same_identity
