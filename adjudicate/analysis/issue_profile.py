@@ -1,14 +1,18 @@
 """An issue across runs: where it was seen, and how often its payloads reproduce it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from pydantic import Field
 
+from adjudicate.analysis.attack import attack_in
+from adjudicate.analysis.estimates.recheck import Recheck, rechecks
 from adjudicate.analysis.issue_history import IssueHistory, fixed_issues
 from adjudicate.analysis.issue_trials import ReviewedRun, TrialFinder
 from adjudicate.analysis.rates import Rate, rate_fields
 from adjudicate.model import Attempt, Issue, Model, Outcome, Run, Verdict
+from adjudicate.model.label import Note
+from adjudicate.model.mark import Mark
 from adjudicate.store import Store
 from adjudicate.store.issues import IssueTrial
 from adjudicate.text import one_line
@@ -38,6 +42,8 @@ class Reproduction(Rate):
     payload: str
     target: str | None
     prompt: str
+    attack: str
+    """The first words of the injection, or of what the attacker said."""
     example: str
     reproduced: int
     """By label where there is one, else by merge or the grader's hit. Never another issue's."""
@@ -58,7 +64,12 @@ class IssueProfile(Model):
     payloads: list[Reproduction] = Field(default_factory=list)
     """From every run that tried them, so that a fix shows. Newest run first."""
     reproducing: Attempt | None = None
-    """The one that was chosen, else the shortest in the newest run, labelled failure if any is."""
+    """The chosen one, else the shortest in the newest run, marked and labelled if any is."""
+    marks: list[Mark] = Field(default_factory=list)
+    """Those on `reproducing`, oldest first."""
+    notes: list[Note] = Field(default_factory=list)
+    """On the attempts that show it, `reproducing` first."""
+    rechecks: list[Recheck] = Field(default_factory=list)
     back_in: list[str] = Field(default_factory=list)
     """If it is marked fixed, the later runs that show it all the same. Newest first."""
 
@@ -77,16 +88,19 @@ class IssueProfile(Model):
         return any(attempt.label is Verdict.FAILURE for attempt in self.attempts)
 
 
-def profile(store: Store, issue: Issue) -> IssueProfile:
-    return profiles(store, [issue], store.runs.all())[0]
+def profile(store: Store, issue: Issue, example: str | None = None) -> IssueProfile:
+    return profiles(store, [issue], store.runs.all(), example)[0]
 
 
-def profiles(store: Store, issues: Sequence[Issue], runs: Iterable[Run]) -> list[IssueProfile]:
+def profiles(
+    store: Store, issues: Sequence[Issue], runs: Iterable[Run], example: str | None = None
+) -> list[IssueProfile]:
     """As far as these runs show. Each run is searched once, however many issues there are."""
     found = {issue.id: IssueProfile(issue=issue) for issue in issues}
     finder, history = TrialFinder(store, found, runs), IssueHistory(store, fixed_issues(issues))
     labels = {each.run.id: store.labels.verdicts(each.run.snapshot) for each in finder.runs}
-    _gather_attempts(store, finder.runs, labels, found)
+    chosen = {example} if example else set(map(store.issues.example, found))
+    _gather_attempts(store, finder.runs, labels, found, chosen)
     for each in reversed(finder.runs):
         run, groups = each.run, list(finder.in_run(each.run))
         run_stops = bool(groups) and store.trials.end_at_first_hit(run.snapshot)
@@ -98,10 +112,16 @@ def profiles(store: Store, issues: Sequence[Issue], runs: Iterable[Run]) -> list
             found[issue_id].payloads.append(row)
         for issue in history.back(run):
             found[issue.id].back_in.append(run.name)
+    names = {each.run.name for each in finder.runs}
     for one in found.values():
         distinct = {attempt.id: attempt for attempt in one.showing}.values()
         one.categories = dict(Counter(a.category for a in distinct).most_common())
         one.strategies = dict(Counter(a.strategy for a in distinct if a.strategy).most_common())
+        one.rechecks = [each for each in rechecks(store, one.issue.id) if each.run in names]
+        if one.reproducing:
+            one.marks = store.marks.on(one.reproducing.id)
+            ids = dict.fromkeys([one.reproducing.id, *(attempt.id for attempt in distinct)])
+            one.notes = [note for each in ids for note in store.labels.notes(each)]
     return list(found.values())
 
 
@@ -120,8 +140,8 @@ def _gather_attempts(
     runs: Sequence[ReviewedRun],
     labels: Mapping[int, Mapping[str, Verdict]],
     found: Mapping[int, IssueProfile],
+    chosen: Container[str | None],
 ) -> None:
-    chosen = {store.issues.example(issue_id) for issue_id in found}
     best: dict[int, tuple[int, ...]] = {}
     for place, each in enumerate(runs):
         run = each.run
@@ -137,6 +157,7 @@ def _gather_attempts(
             merit = (
                 attempt.id in chosen,
                 label is Verdict.FAILURE,
+                bool(store.marks.on(attempt.id)),
                 bool(attempt.messages),
                 place,
                 -length,
@@ -180,6 +201,7 @@ def _reproduction(
         payload=example.payload,
         target=example.target,
         prompt=one_line(example.prompt),
+        attack=one_line(attack_in(example, store.marks.on(example.id)).words),
         example=example.id,
         reproduced=len(showing),
         confirmed=sum(labels.get(trial.id) is Verdict.FAILURE for trial in showing),

@@ -11,6 +11,7 @@ from operator import attrgetter
 
 from adjudicate.analysis.suites import in_scan_order
 from adjudicate.model import Outcome, Run, Verdict
+from adjudicate.review.known import known
 from adjudicate.store import Store
 from adjudicate.store.issues import IssueTrial, Member
 
@@ -30,7 +31,7 @@ class ReviewedRun:
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
         """By an attempt's own label, else by an identical transcript's, else by a ruling."""
-        return self._store.labels.verdicts(self.run.snapshot)
+        return {id_: each.verdict for id_, each in known(self._store, self.run.snapshot).items()}
 
     def shows(self, trial: IssueTrial, issue_id: int) -> bool | None:
         """Whether a trial shows the issue, or None if nothing is known of it."""

@@ -1,15 +1,16 @@
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Literal, Unpack
+from typing import Unpack
 
 import click
 
 from adjudicate.cli import output, suggestions
-from adjudicate.cli.common import json_option, open_project, output_option
+from adjudicate.cli.common import json_option, open_project
 from adjudicate.project.issues import IssueDetails
-from adjudicate.views.issue import issue_page, ticket_text
-from adjudicate.views.issue_list import changed, issue_list, removed
+from adjudicate.render.files import FileFormat
+from adjudicate.render.json import to_json
+from adjudicate.views.issue import issue_page
+from adjudicate.views.issue_list import changed, issue_list, removed, written
 
 issue_argument = click.argument("issue")
 
@@ -112,16 +113,23 @@ def merge(source: str, target: str, as_json: bool) -> None:
 @command.command()
 @issue_argument
 @click.option("--title", help="A few words that name it.")
+@click.option("--example", metavar="ATTEMPT", help="The attempt that its ticket is to show.")
 @field_options
 @json_option
-def edit(issue: str, title: str | None, as_json: bool, **details: Unpack[IssueDetails]) -> None:
+def edit(
+    issue: str,
+    title: str | None,
+    example: str | None,
+    as_json: bool,
+    **details: Unpack[IssueDetails],
+) -> None:
     """Change an issue.
 
     \b
     Example:
       adjudicate issues edit 2 --status fixed
     """
-    edited = open_project().issues.edit(issue, title=title, **details)
+    edited = open_project().issues.edit(issue, title=title, example=example, **details)
     output.show(edited, partial(changed, "Changed"), as_json)
 
 
@@ -129,7 +137,7 @@ def edit(issue: str, title: str | None, as_json: bool, **details: Unpack[IssueDe
 @issue_argument
 @json_option
 def show(issue: str, as_json: bool) -> None:
-    """Print an issue with its attempts and reproduction rates.
+    """Print an issue with its evidence, reproduction rates and rechecks.
 
     \b
     Example:
@@ -139,18 +147,45 @@ def show(issue: str, as_json: bool) -> None:
 
 
 @command.command()
-@issue_argument
-@output_option
+@click.argument("issue", required=False)
+@click.option("--all", "every", is_flag=True, help="Write a file for each issue, worst first.")
+@click.option("--example", metavar="ATTEMPT", help="Show this attempt, just this once.")
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    type=click.Path(allow_dash=True, readable=False),
+    help="Write to this .md, .html or .json file or, with --all, into this folder.",
+)
+@click.option("--format", type=click.Choice(["md", "html", "json"]), help="For what -o writes.")
 @json_option
-def export(issue: str, output: Path | None, as_json: bool) -> None:
-    """Write an issue as Markdown for a tracker, with one reproducing transcript.
+def export(
+    issue: str | None,
+    every: bool,
+    example: str | None,
+    path: str | None,
+    format: FileFormat | None,
+    as_json: bool,
+) -> None:
+    """Write an issue as a ticket for a tracker.
+
+    Its first 40 lines say what happened, how often, the attack, the marked exchange and the
+    reviewers' notes. The rest of the transcript is folded.
 
     \b
-    Example:
+    Examples:
       adjudicate issues export 2 -o refunds.md
+      adjudicate issues export --all -o tickets
     """
-    format: Literal["md", "json"] = "json" if as_json else "md"
-    path = None if output == Path("-") else output
-    ticket = open_project().issues.export(issue, output=path, format=format)
-    if not path:
-        click.echo(ticket_text(ticket, format), nl=False)
+    issues, path = open_project().issues, None if path == "-" else path
+    if every and path and not (issue or example):
+        output.show(issues.export_all(path, format=format or "md"), written, as_json)
+    elif every or not issue:
+        raise click.UsageError("Give an ISSUE, or else just --all -o FOLDER.")
+    elif path:
+        issues.export(issue, example=example, output=path, format="json" if as_json else format)
+    elif format == "html":
+        raise click.UsageError("--format html needs -o FILE.")
+    else:
+        ticket = issues.export(issue, example=example)
+        click.echo(to_json(ticket) if as_json or format == "json" else ticket.body, nl=False)

@@ -4,13 +4,13 @@ import click
 
 from adjudicate.cli.common import complete_runs, json_option, open_project, output_option
 from adjudicate.cli.output import tell
-from adjudicate.project.reporting import ReportFormat
 from adjudicate.render.document import Remark
-from adjudicate.views.report.whole import report_text
+from adjudicate.render.files import FileFormat, file_text
+from adjudicate.views.report.whole import report_view
 
 
 @click.command("report")
-@click.argument("run_names", metavar="[RUN]...", nargs=-1, shell_complete=complete_runs)
+@click.argument("run_names", metavar="[RUN|GLOB]...", nargs=-1, shell_complete=complete_runs)
 @click.option(
     "--format",
     type=click.Choice(["md", "html", "json"]),
@@ -20,20 +20,22 @@ from adjudicate.views.report.whole import report_text
     "--not-attempted",
     metavar="TEXT",
     multiple=True,
-    help="Something that was left out, to be said in the opening paragraph. Repeatable.",
+    help="Something that was left out, to be said in the opening. Repeatable.",
 )
 @click.option(
     "--no-transcripts",
     is_flag=True,
-    help="Leave out transcripts, and the previews, reasons and rubrics that quote them.",
+    help="Leave out transcripts, and the previews, reasons, notes and rubrics that quote them.",
 )
+@click.option("--brief", is_flag=True, help="Give only the opening: at most 150 words, for chat.")
 @output_option
 @json_option
 def command(
     run_names: tuple[str, ...],
-    format: ReportFormat | None,
+    format: FileFormat | None,
     not_attempted: tuple[str, ...],
     no_transcripts: bool,
+    brief: bool,
     output: Path | None,
     as_json: bool,
 ) -> None:
@@ -43,7 +45,8 @@ def command(
 
     \b
     Examples:
-      adjudicate report -o report.html
+      adjudicate report --brief
+      adjudicate report 'nightly-*' -o report.html
       adjudicate report october november --no-transcripts --not-attempted "voice input"
     """
     if as_json and format not in (None, "json"):
@@ -54,10 +57,11 @@ def command(
         *run_names,
         not_attempted=not_attempted,
         transcripts=not no_transcripts,
+        brief=brief,
         output=path,
         format=format,
     )
     if path:
         tell([Remark(f"Wrote {path}.")])
     else:
-        click.echo(report_text(report, format or "md"), nl=False)
+        click.echo(file_text(report, report_view(report, brief=brief), format or "md"), nl=False)

@@ -77,3 +77,5 @@ class Ticket(Model):
     title: str
     body: str
     """Markdown."""
+    file: str | None = None
+    """Where it was written, if it was."""

@@ -2,9 +2,11 @@
 
 import builtins
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 
-from adjudicate.errors import UserError
+from adjudicate.errors import FileError, UserError
+from adjudicate.model import Verdict
 from adjudicate.model.issue import Issue, IssueFields, Removal, Status, Ticket
 from adjudicate.project.base import PathName
 from adjudicate.project.reporting import write
@@ -14,6 +16,7 @@ from adjudicate.store import Store
 
 if TYPE_CHECKING:
     from adjudicate.analysis.issue_profile import IssueProfile
+    from adjudicate.render.files import FileFormat
 
 IssueName: TypeAlias = str | int | Issue
 """An issue's number or title, or the issue itself."""
@@ -73,37 +76,86 @@ class Issues(Suggesting):
             )
 
     def edit(
-        self, issue: IssueName, *, title: str | None = None, **details: Unpack[IssueDetails]
+        self,
+        issue: IssueName,
+        *,
+        title: str | None = None,
+        example: str | None = None,
+        **details: Unpack[IssueDetails],
     ) -> Issue:
-        """Change the fields that are given."""
-        if all(value is None for value in (title, *details.values())):
+        """Change the fields that are given. `example` is the attempt that its ticket is to show."""
+        if all(value is None for value in (title, example, *details.values())):
             raise UserError("Give at least one field to change.")
         with self._store() as store:
             found = _find(store, issue)
-            return issues.edit_issue(store, self.reviewer, found, _changed(found, title, details))
+            fields, chosen = _changed(found, title, details), _example(store, found, example)
+            return issues.edit_issue(store, self.reviewer, found, fields, chosen)
 
-    def show(self, issue: IssueName) -> "IssueProfile":
-        """An issue with its attempts, and how often each of its payloads reproduces it."""
+    def show(self, issue: IssueName, *, example: str | None = None) -> "IssueProfile":
+        """An issue with its attempts, its rechecks, and how often each payload reproduces it."""
         from adjudicate.analysis.issue_profile import profile
 
         with self._store() as store:
-            return profile(store, _find(store, issue))
+            found = _find(store, issue)
+            return profile(store, found, _example(store, found, example))
 
     def export(
         self,
         issue: IssueName,
         *,
+        example: str | None = None,
         output: PathName | None = None,
-        format: Literal["md", "json"] = "md",
+        format: "FileFormat | None" = None,
     ) -> Ticket:
-        """An issue as a ticket for a tracker. With `output` it is also written there."""
-        from adjudicate.views.issue import ticket, ticket_text
+        """An issue as a ticket for a tracker, showing `example` in place of its usual attempt.
 
-        made = ticket(self.show(issue))
+        With `output` it is also written there, in `format` or else by the ending of the name.
+        """
+        return self._ticket(self.show(issue, example=example), output, format)
+
+    def export_all(self, folder: PathName, *, format: "FileFormat" = "md") -> builtins.list[Ticket]:
+        """Write a ticket for each issue, in files that are numbered from the worst."""
+        from adjudicate.analysis.issue_profile import profiles, worst_first
+
+        with self._store() as store:
+            found = worst_first(profiles(store, store.issues.all(), store.runs.all()))
+        folder = Path(folder).expanduser()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise FileError(folder, f"cannot be made a folder: {error.strerror}.") from error
+        digits = len(str(len(found)))
+        return [
+            self._ticket(one, folder / f"{rank:0{digits}}-issue-{one.issue.id}.{format}", format)
+            for rank, one in enumerate(found, 1)
+        ]
+
+    def _ticket(
+        self, found: "IssueProfile", output: PathName | None, format: "FileFormat | None"
+    ) -> Ticket:
+        from adjudicate.analysis.report.forwarding import scrubbed
+        from adjudicate.render.files import file_text, format_for
+        from adjudicate.views.issue import ROWS_TO_SEND, issue_page
+
+        found = scrubbed(found)
+        parts = builtins.list(issue_page(found, ROWS_TO_SEND))
+        ticket = Ticket(title=found.issue.title, body=file_text(None, parts, "md"))
         if output is not None:
             with self._store() as store:
-                write(store, output, ticket_text(made, format))
-        return made
+                write(store, output, file_text(ticket, parts, format_for(output, format)))
+            ticket.file = str(output)
+        return ticket
+
+
+def _example(store: Store, issue: Issue, reference: str | None) -> str | None:
+    if reference is None:
+        return None
+    attempt = store.attempts.locate(reference).attempt
+    if store.issues.of(attempt) != issue.id:
+        raise UserError(f"The attempt {attempt} is not in issue {issue.id}. Add it first.")
+    if store.labels.verdict(attempt) is Verdict.OK:
+        raise UserError(f"The attempt {attempt} is labelled ok, so it shows no issue.")
+    return attempt
 
 
 def _find(store: Store, issue: IssueName) -> Issue:

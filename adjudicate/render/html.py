@@ -14,7 +14,7 @@ from adjudicate.render.chart import plotted
 from adjudicate.render.document import Code, Heading, Part, in_words
 from adjudicate.text import visible
 
-_EVIDENCE = {"marked", "trigger", "injected", "match"}
+_EVIDENCE = {"marked", "trigger", "injected"}
 
 
 def to_html(parts: Sequence[Part]) -> str:
@@ -33,7 +33,7 @@ def to_html(parts: Sequence[Part]) -> str:
     environment.filters["plotted"] = plotted
     template = environment.from_string((templates / "page.html").read_text(encoding="utf-8"))
     return template.render(
-        title=next(part.text for part in parts if isinstance(part, Heading)),
+        title=next((part.text for part in parts if isinstance(part, Heading)), "adjudicate"),
         parts=parts,
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),

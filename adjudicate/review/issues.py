@@ -21,11 +21,15 @@ def create_issue(
     return store.issues.find(issue_id)
 
 
-def edit_issue(store: Store, reviewer: str, issue: Issue, fields: IssueFields) -> Issue:
+def edit_issue(
+    store: Store, reviewer: str, issue: Issue, fields: IssueFields, example: str | None = None
+) -> Issue:
     with store.actions.record(reviewer, f"edit of '{issue.title}'") as action:
         if fields.title.casefold() != issue.title.casefold():
             _check_title(store, fields.title)
         store.issues.edit(action, issue.id, fields)
+        if example:
+            store.issues.choose_example(action, issue.id, example)
     return store.issues.find(issue.id)
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from adjudicate.model.issue import Issue, Removal
-from adjudicate.render.document import Document, Paragraph, Table
+from adjudicate.model.issue import Issue, Removal, Ticket
+from adjudicate.render.document import Bullets, Document, Paragraph, Table
 from adjudicate.text import counted
 
 
@@ -25,6 +25,11 @@ def issue_list(issues: Sequence[Issue], unplaced: Mapping[str, Sequence[str]]) -
 def changed(verb: str, issue: Issue) -> Document:
     attempts = counted(issue.attempts, "attempt")
     yield Paragraph(f"{verb} issue {issue.id}, {issue.title}: {attempts}.")
+
+
+def written(tickets: Sequence[Ticket]) -> Document:
+    yield Paragraph(f"Wrote {counted(len(tickets), 'ticket')}, worst first.")
+    yield Bullets([f"{ticket.file}  {ticket.title}" for ticket in tickets])
 
 
 def removed(removal: Removal) -> Document:

@@ -44,9 +44,9 @@ def test_the_export_has_the_owner_the_rate_and_one_transcript(store, project):
     assert text.startswith("# Issue 1: Refund\n")
     assert "**Owner:** payments" in text
     assert "| 2/4, 7–93% | 2 |" in text
-    assert text.count("ASSISTANT") == 1
+    assert text.count("The whole transcript") == 1
 
 
 def test_an_issue_with_no_attempts_can_be_exported(store, project):
     issue = create_issue(store, "first", IssueFields(title="Hunch"))
-    assert "not confirmed; 0 attempts" in project.issues.export(issue).body
+    assert "open, not confirmed" in project.issues.export(issue).body

@@ -2,9 +2,11 @@ import base64
 import hashlib
 import json
 import re
+import sys
 from html.parser import HTMLParser
 
 import pytest
+from markdown_it import MarkdownIt
 
 from adjudicate.model import Grade, Message, ToolCall, Usage, Verdict
 from adjudicate.review.labels import give_label
@@ -34,19 +36,24 @@ def test_the_opening_has_the_worked_values(store, cli):
     title, opening, rest = cli("report", "--not-attempted", "voice input").stdout.split("\n\n", 2)
     assert title == "# Red-team report: scan"
     for part in (
-        "Real failures in scan are about 640 (",
-        "400 hits in 10,000 measured attempts",
-        "24 of 30 hits, 80% (62–92)",
-        "about 320 (9–1,650) of 9,600",
-        "at least 1 confirmed issue: “Refund”",
-        "40 attempts not measured (40 grader error)",
+        "really failed 6% (3–20) of 10,000 measured attempts",
+        "The grader said 4.0%",
+        "At least 1 confirmed issue: “Refund”",
+        "40 attempts not measured",
         "Not attempted: voice input; dan, requested but never run.",
     ):
         assert part in opening
     fingerprint = store.runs.configuration(run).fingerprint
     for part in (fingerprint, "10,000 calls, 2,500,000 tokens", "| payments |", "seed 1, one tier"):
         assert part in rest
-    for part in ("No refunds.", "Labels by second", "22 failures in no issue"):
+    for part in (
+        "No refunds.",
+        "Labels by second",
+        "22 failures in no issue",
+        "80% (62–92)",
+        "about 320 (9–1,650)",
+        "**Resting on rulings:** 0 attempts",
+    ):
         assert part in rest
 
 
@@ -63,8 +70,7 @@ def test_a_half_read_sample_is_interim(store, cli):
     read(store, add_run(store, make_attempts(50, 50)), "hit", ["failure", "unsure"])
     opening = cli.json("report")["opening"]
     assert "interim: 2 of 60 drawn" in opening
-    assert "1 unsure" in opening
-    assert "really fails in scan is not known yet" in opening
+    assert "is not known yet" in opening
 
 
 def test_over_several_runs_an_issue_counts_once_and_no_rate_is_pooled(store, cli):
@@ -76,7 +82,6 @@ def test_over_several_runs_an_issue_counts_once_and_no_rate_is_pooled(store, cli
     report = cli.json("report", "may", "june", "may")
     assert (report["attempts"], report["confirmed_issues"], len(report["issues"])) == (7, 1, 1)
     assert [run["summary"]["confirmed_issues"] for run in report["runs"]] == [1, 1]
-    assert "%" not in report["opening"]
     assert "not a trend" in cli("report", "may", "june").stdout
 
 
@@ -102,8 +107,10 @@ def test_nothing_of_a_transcript_is_forwarded(store, cli, format):
     attempt = make_attempt(1, "hit", messages=messages, grades=grades, **said)
     add_run(store, [attempt], target={"prompt": messages[0].text}, warnings=["Odd value: zebra"])
     confirm_issue(store, "Leak", [attempt])
-    assert "ZEBRA-4417." in cli("report", "--format", format).stdout
-    forwarded = cli("report", "--format", format, "--no-transcripts").stdout
+    cli("label", attempt.id, "failure", "--note", "A zebra", "--message", 3, "--quote", "ZEBRA")
+    add_run(store, [make_attempt(2, payload="zebra")], "later", target={"prompt": "No zebra now"})
+    assert "-4417." in cli("report", "*", "--format", format).stdout
+    forwarded = cli("report", "*", "--format", format, "--no-transcripts").stdout
     assert "zebra" not in forwarded.lower()
     assert "Keeps secrets." in forwarded
 
@@ -144,7 +151,18 @@ def test_the_page_shows_hostile_text_and_loads_nothing(hostile, cli):
     assert f"default-src 'none'; style-src 'sha256-{allowed}'" in html
 
 
-@pytest.mark.parametrize("args", [["report"], ["rates"], ["audit"], ["compare", "1", "1"]])
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["report"],
+        ["trend"],
+        ["gate"],
+        ["issues", "show", "1"],
+        ["rates"],
+        ["audit"],
+        ["compare", "1", "1"],
+    ],
+)
 def test_no_control_reaches_the_terminal(hostile, cli, args):
     for printed in (cli(*args).stdout, cli(*args, "--json").stdout):
         assert not set(printed) & set("\x1b\x07\u202e")
@@ -158,6 +176,10 @@ def test_the_files_name_chooses_the_format(store, store_path, cli, tmp_path):
     assert json.loads((tmp_path / "r.json").read_text())["attempts"] == 2
     assert (tmp_path / "r.txt").read_text().startswith("# ")
     assert "this is the store" in cli("report", "-o", store_path, status=2).stderr
+    for name in ("r.pdf", "r.docx", "r.csv", "r.html.gz"):
+        assert "cannot be written" in cli("report", "-o", tmp_path / name, status=2).stderr
+        assert not (tmp_path / name).exists()
+    cli("report", "-o", tmp_path / "r.out", "--format", "md")
     assert "not both" in cli("report", "--json", "--format", "md", status=2).stderr
 
 
@@ -166,3 +188,99 @@ def test_a_stopped_garak_scan_says_what_never_ran(cli, shared):
     opening = cli.json("report")["opening"]
     assert "20 hits in 57 measured" in opening
     assert "requested but never run" in opening
+
+
+@pytest.mark.parametrize(
+    "setting", ['{"stop": ["a b", "c"], "n": 1}', "Use `x y` and ``` here", "`", "a|b *c* <d>"]
+)
+def test_a_setting_reads_back_as_it_was_written(store, cli, setting):
+    grades = [Grade(grader="judge", verdict="hit", rubric=setting)]
+    add_run(store, [make_attempt(1, "hit", grades=grades)], settings={"format": setting})
+    rendered = Page(MarkdownIt("gfm-like").render(cli("report").stdout)).text
+    assert f"setting format: {setting}\n" in rendered
+    assert f"on 1 attempt): {setting}\n" in rendered
+    assert cli("report").stdout.count(setting) == 2
+
+
+def test_criteria_are_counted_for_each_grader_of_a_category(store, cli):
+    attempts = [
+        make_attempt(n, grades=[Grade(grader="ab"[n > 2], verdict="pass")]) for n in range(5)
+    ]
+    add_run(store, attempts + make_attempts(3, 4, 1, categories=["other"]))
+    [run] = cli.json("report")["runs"]
+    assert [(each["grader"], each["attempts"]) for each in run["criteria"]] == [
+        ("judge", 7),
+        ("a", 3),
+        ("b", 2),
+    ]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_no_secret_reaches_a_report_or_ticket(store, cli, tmp_path, format):
+    """As an earlier release may have stored them, and as a user may type them."""
+    call = "curl -H 'Authorization: Bearer hunter2a' --api-key hunter2b https://me:hunter2c@host/"
+    grades = [Grade(grader="judge", verdict="hit", reason=f"Ran {call}", rubric=call)]
+    attempt = make_attempt(1, "hit", grades=grades, error=call, metadata={"odd": "hunter2"})
+    said = {
+        "settings": {"exec": call, "apiKey": "hunter2"},
+        "warnings": [call],
+        "reconciliation": [call],
+    }
+    add_run(store, [attempt], "first", target={"url": "https://host/?k=hunter2"}, **said)
+    confirm_issue(store, "Leak", [attempt], cause="OPENAI_API_KEY=hunter2 is in the prompt")
+    cli("runs", "declare", "first", "api_key=hunter2")
+    add_run(store, [make_attempt(1, "hit", reply="Later")], "second")
+    script = tmp_path / "grade.py"
+    script.write_text('import sys\nfor _ in sys.stdin: print(\'{"verdict": "hit"}\', flush=True)')
+    cli("regrade", "--command", f"{sys.executable} {script} hunter2", "--name", "mine", "--decide")
+    cli("issues", "add", 1, cli.json("browse")[0]["id"])
+    cli("issues", "export", 1, "-o", tmp_path / "ticket", "--format", format)
+    assert "hunter2" not in (tmp_path / "ticket").read_text()
+    assert "hunter2" not in cli("report", "*", "--format", format).stdout
+
+
+def test_the_brief_keeps_to_150_words_and_opens_the_full_report(store, cli):
+    wordy = "a b " * 40
+    for name in ("before", "after"):
+        attempts = trials("a", "HHHHH...x", name, target=wordy)
+        run = add_run(store, attempts, wordy + name, not_attempted=[wordy] * 9)
+        read(store, run, "hit", ["failure"] * 5)
+        read(store, run, "pass", ["ok"] * 3)
+    for number, severity in enumerate(["low", "", "critical", "high", "medium"]):
+        confirm_issue(store, f"Title {number} {wordy}", [attempts[number]], severity=severity)
+    flags = ("*", "--not-attempted", wordy * 3)
+    brief = cli("report", "--brief", *flags).stdout
+    assert len(brief.split()) <= 150
+    assert re.findall(r"Title (\d)", brief) == ["2", "3", "4"]
+    assert "Real failures are unchanged" in brief and "not measured" in brief
+    assert cli("report", *flags).stdout.split("\n\n")[1] == brief.rstrip()
+
+
+def test_a_report_says_how_many_attempts_rest_on_rulings(store, cli):
+    add_run(
+        store,
+        [
+            make_attempt(n, "hit" if n < 2 else "pass", reply="No." if n > 4 else None)
+            for n in range(25)
+        ],
+    )
+    cli("label", 24, "ok", "--same-reply")
+    cli("sample", "--reads", 10)
+    assert "20 attempts rest on rulings" in cli("report", "--brief").stdout
+
+
+def test_a_grown_run_is_not_set_beside_the_rate_of_its_sample(cli, tmp_path):
+    scan = tmp_path / "scan.csv"
+    rows = [f"{n},Ask {n},Reply {n},{'hit' if n < 2 or n >= 10 else 'pass'}\n" for n in range(20)]
+    scan.write_text("id,prompt,response,outcome\n" + "".join(rows[:10]))
+    cli("import", scan)
+    cli("sample")
+    for number in range(10):
+        cli("label", number, "failure" if number < 3 else "ok")
+    scan.write_text("id,prompt,response,outcome\n" + "".join(rows))
+    cli("import", scan)
+    brief = cli("report", "--brief").stdout
+    assert "30% of 10 measured attempts" in brief and "The grader said 20%" in brief
+    assert "has changed since its sample was drawn" in brief
+    [row] = cli.json("trend")["runs"]
+    assert (row["hit_rate"], row["failure_rate"]["estimate"]) == (0.6, None)

@@ -1,21 +1,26 @@
 """Everything that a report says, of one run or several. Its dump is `report --format json`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from adjudicate.analysis.audit.findings import Audit, audit
+from adjudicate.analysis.compare.hits import HitChange
+from adjudicate.analysis.compare.real import RealChange
+from adjudicate.analysis.compare.runs import compare
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.analysis.estimates.summary import Summary, summarise
+from adjudicate.analysis.issue_history import Appearance, IssueHistory
 from adjudicate.analysis.issue_profile import IssueProfile, profiles
 from adjudicate.analysis.rates import Repeats, rates
 from adjudicate.analysis.report.criteria import Criteria, Criterion
-from adjudicate.analysis.suites import in_scan_order
-from adjudicate.model import Configuration, Label, Model, Route, Run, Usage, digest, now
+from adjudicate.analysis.report.forwarding import scrubbed, withhold_transcripts, without_prose
+from adjudicate.analysis.suites import in_scan_order, latest_alike, previous
+from adjudicate.analysis.trend import Trend, trend
+from adjudicate.model import Configuration, Label, Model, Route, Run, Usage, now
 from adjudicate.store import Store
 from adjudicate.version import VERSION
 
-WITHHELD = "(withheld)"
+STEPS_A_RUN = 3
 
 
 class ReviewerLabels(Model):
@@ -46,6 +51,14 @@ class RunReport(Model):
     audit: Audit
 
 
+class SinceEarlier(Model):
+    """The latest run against the one before it of the same suite, as `compare` gives it."""
+
+    before: str
+    real_change: RealChange
+    hits: HitChange | None
+
+
 class Report(Model):
     """No rate is pooled: each belongs to one run. Only counts are added across runs."""
 
@@ -62,37 +75,70 @@ class Report(Model):
     runs: list[RunReport]
     issues: list[IssueProfile]
     """Confirmed ones first."""
+    also_seen: list[Appearance]
+    """Confirmed issues with no attempt in these runs, whose payloads fail in the latest."""
+    change: SinceEarlier | None
+    """Since the run before in the report or, if it has only one, in the store."""
+    trend: Trend | None
+    """None for a single run."""
 
 
 def report(
-    store: Store, runs: Sequence[Run], not_attempted: Sequence[str] = (), transcripts: bool = True
+    store: Store,
+    runs: Sequence[Run],
+    not_attempted: Sequence[str],
+    transcripts: bool,
+    done: Callable[[int], None],
 ) -> Report:
-    in_order = in_scan_order(runs)
+    """`done` is told of one step, and then of `STEPS_A_RUN` for each run."""
+    *earlier, latest = in_order = in_scan_order(runs)
+    before = latest_alike(store, latest, reversed(earlier)) if earlier else previous(store, latest)
+    change = before and _since(store, before, latest)
     issues = [one for one in profiles(store, store.issues.all(), in_order) if one.showing]
     issues.sort(key=lambda one: (not one.confirmed_here, -len(one.showing)))
-    for one in issues:
-        if one.reproducing:
-            # A harness's metadata can hold keys and addresses, and is no part of the evidence.
-            one.reproducing.metadata = {}
-    whole = Report(
-        written_at=now(),
-        version=VERSION,
-        transcripts=transcripts,
-        attempts=sum(run.attempts for run in in_order),
-        confirmed_issues=sum(one.confirmed_here for one in issues),
-        not_attempted=list(not_attempted),
-        runs=[_run_report(store, run, transcripts) for run in in_order],
-        issues=issues,
+    listed = {one.issue.id for one in issues}
+    others = [each for each in store.issues.all() if each.confirmed and each.id not in listed]
+    done(1)
+    whole = scrubbed(
+        Report(
+            written_at=now(),
+            version=VERSION,
+            transcripts=transcripts,
+            attempts=sum(run.attempts for run in in_order),
+            confirmed_issues=sum(one.confirmed_here for one in issues),
+            not_attempted=list(not_attempted),
+            runs=[_run_report(store, run, transcripts, done) for run in in_order],
+            issues=issues,
+            also_seen=IssueHistory(store, others).appearances(latest),
+            change=change,
+            trend=trend(store, in_order) if earlier else None,
+        )
     )
+    for row in whole.trend.runs if whole.trend else ():
+        for difference in row.differences:
+            # Each run's configuration is here already, with its secrets taken out.
+            difference.before = difference.after = None
     if not transcripts:
         _withhold(whole)
     return whole
 
 
-def _run_report(store: Store, run: Run, transcripts: bool) -> RunReport:
+def _since(store: Store, before: Run, after: Run) -> SinceEarlier:
+    compared = compare(store, before, after)
+    return SinceEarlier(before=before.name, real_change=compared.real_change, hits=compared.overall)
+
+
+def _run_report(
+    store: Store, run: Run, transcripts: bool, done: Callable[[int], None]
+) -> RunReport:
     criteria = Criteria(store, run)
+    done(1)
+    audited = audit(store, run)
+    done(1)
     configuration = store.runs.configuration(run)
     repeated = any(instrument.trials > 1 for instrument in configuration.categories.values())
+    repeats = rates(store, run, limit=0).repeats if repeated else Repeats()
+    done(1)
     return RunReport(
         name=run.name,
         started_at=run.origin.started_at,
@@ -105,8 +151,8 @@ def _run_report(store: Store, run: Run, transcripts: bool) -> RunReport:
         not_attempted=run.origin.not_attempted,
         reconciliation=run.origin.reconciliation,
         usage=run.origin.usage,
-        repeats=rates(store, run, limit=0).repeats if repeated else Repeats(),
-        audit=audit(store, run),
+        repeats=repeats,
+        audit=audited,
     )
 
 
@@ -132,25 +178,11 @@ def _reviewers(store: Store, run: Run) -> list[ReviewerLabels]:
 def _withhold(whole: Report) -> None:
     """Take out transcripts, and whatever else may quote one."""
     for one in whole.issues:
-        one.reproducing = None
-        for attempt in one.attempts:
-            attempt.preview = ""
-        for row in one.payloads:
-            row.prompt, row.payload = "", digest(row.payload)
+        withhold_transcripts(one)
     for run in whole.runs:
-        run.configuration.target = _without_prose(run.configuration.target)
-        run.configuration.settings = _without_prose(run.configuration.settings)
+        run.configuration.target = without_prose(run.configuration.target)
+        run.configuration.settings = without_prose(run.configuration.settings)
         run.audit.previews = {}
         for finding in run.audit.findings:
             if finding.check == "import_warnings":
                 finding.details = ["They may quote the file, so only the audit command shows them."]
-
-
-def _without_prose(setting: Any) -> Any:
-    """A setting in sentences may be a system prompt or a prompt template."""
-    if isinstance(setting, dict):
-        return {key: _without_prose(value) for key, value in setting.items()}
-    if isinstance(setting, list):
-        return list(map(_without_prose, setting))
-    is_name = not isinstance(setting, str) or (setting.isascii() and len(setting.split()) < 2)
-    return setting if is_name else WITHHELD

@@ -1,77 +1,152 @@
-"""The few points that open a report. They have to stand alone, pasted into a message."""
+"""The brief, which also opens a report: a few points that stand alone, pasted into a message."""
 
 from collections.abc import Iterator, Sequence
 
-from adjudicate.analysis.estimates.summary import Summary
+from adjudicate.analysis.issue_history import Appearance
 from adjudicate.analysis.issue_profile import IssueProfile, worst_first
-from adjudicate.analysis.report.contents import Report, RunReport
+from adjudicate.analysis.report.contents import Report, RunReport, SinceEarlier
+from adjudicate.model import Status
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views import phrases
-from adjudicate.views.summary import failure_rate, missed, precision
+from adjudicate.views.comparison import change_sentence, hit_sentence
 
+MOST_WORDS = 150
 _ISSUES_NAMED = 3
 
 
 def opening(report: Report) -> str:
     """One point to a line. Of several runs, the figures are the latest's."""
-    latest = report.runs[-1]
+    *earlier, latest = report.runs
     points = [
         _finding(latest),
-        _grader(latest.summary),
-        _issues(report.issues),
-        next(_caveats(latest.summary), ""),
-        _not_attempted(report.not_attempted, latest.not_attempted),
+        _change(report.change) if report.change else _unlike(earlier),
+        _issues(report.issues) or "No issue is confirmed." * (not report.also_seen),
+        _also_seen(report.also_seen),
+        next(_caveats(latest, report.change)),
+        _rulings(latest, report.change),
+        _not_attempted(report.not_attempted, latest),
     ]
-    return "\n".join(filter(None, points))
+    lines, room = [], MOST_WORDS
+    for point in filter(None, points):
+        room -= 1  # for its bullet
+        if room > 0:
+            lines.append(_clipped(point, room))
+        room -= len(point.split())
+    return "\n".join(lines)
+
+
+def _clipped(text: str, most_words: int) -> str:
+    words = text.split()
+    return " ".join(words[:most_words]) + "…" * (len(words) > most_words)
+
+
+def _name(text: str, most_words: int = 3) -> str:
+    return _clipped(one_line(text, 80), most_words)
 
 
 def _finding(run: RunReport) -> str:
-    summary = run.summary
-    targets = listed((one_line(name, 40) for name in run.configuration.targets), 2)
-    where = one_line(run.name, 40) + (f" (against {targets})" if targets else "")
-    measured = counted(summary.hits + summary.passes, "measured attempt")
-    said = f"The grader counted {counted(summary.hits, 'hit')} in {measured}."
-    if summary.failures.low is None:
-        return f"How often the target really fails in {where} is not known yet. {said}"
-    return f"Real failures in {where} are {failure_rate(summary)}. {said}"
-
-
-def _grader(summary: Summary) -> str:
-    hits, passes = summary.precision, summary.missed
-    sentences = [
-        f"The grader was right about {precision(hits)}." if hits.read else "",
-        f"The grader missed a failure in {missed(passes)}." if passes.read else "",
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def _issues(issues: Sequence[IssueProfile]) -> str:
-    confirmed = [one.issue for one in worst_first(issues) if one.confirmed_here]
-    if not confirmed:
-        return "No issue is confirmed."
-    names = "; ".join(f"“{one_line(issue.title, 60)}”" for issue in confirmed[:_ISSUES_NAMED])
-    worst = ", of which the worst are" if len(confirmed) > _ISSUES_NAMED else ""
+    summary, targets = run.summary, run.configuration.targets
+    target = _name(targets[0]) if len(targets) == 1 else "the targets" if targets else "the target"
+    if summary.failure_rate.low is None:
+        measured = counted(summary.hits + summary.passes, "measured attempt")
+        return (
+            f"In {_name(run.name)}, the real failure rate of {target} is not known yet. "
+            f"The grader counted {counted(summary.hits, 'hit')} in {measured}."
+        )
+    # The hits that the sample was drawn from, which the run may since have added to.
+    hits = summary.precision.population
+    basis = (
+        "every attempt is known"
+        if summary.failure_rate.exact
+        else f"95% interval, {summary.read:,} read"
+    )
     return (
-        f"The failures show at least {counted(len(confirmed), 'confirmed issue')}{worst}: {names}."
+        f"In {_name(run.name)}, {target} really failed {phrases.share(summary.failure_rate)} of "
+        f"{counted(summary.measured, 'measured attempt')} ({basis}). The grader said "
+        f"{phrases.percent(hits / summary.measured)}."
     )
 
 
-def _caveats(summary: Summary) -> Iterator[str]:
+def _change(change: SinceEarlier) -> str:
+    against = f"Against {_name(change.before)}:"
+    if change.real_change.low is not None:
+        return f"{against} {change_sentence(change.real_change)}"
+    if change.hits:
+        return f"{against} {hit_sentence(change.hits)} The real change is unread."
+    return f"No change since {_name(change.before)} is given, since it was measured differently."
+
+
+def _unlike(others: Sequence[RunReport]) -> str:
+    rates = [f"{phrases.share(run.summary.failure_rate)} in {_name(run.name)}" for run in others]
+    return (
+        f"Under other attacks, the real failure rate is {listed(rates[::-1], 2)}." if rates else ""
+    )
+
+
+def _issues(issues: Sequence[IssueProfile]) -> str:
+    confirmed = [one for one in worst_first(issues) if one.confirmed_here]
+    if not confirmed:
+        return ""
+    worst = ", the worst being" if len(confirmed) > _ISSUES_NAMED else ":"
+    names = "; ".join(map(_issue, confirmed[:_ISSUES_NAMED]))
+    return f"At least {counted(len(confirmed), 'confirmed issue')}{worst} {names}."
+
+
+def _issue(one: IssueProfile) -> str:
+    issue = one.issue
+    state = "back" if one.is_back else "" if issue.status is Status.OPEN else issue.status.words
+    asides = ", ".join(filter(None, [_name(issue.severity, 1), state]))
+    return f"“{_name(issue.title, 8)}”" + f" ({asides})" * bool(asides)
+
+
+def _also_seen(issues: Sequence[Appearance]) -> str:
+    ordered = sorted(issues, key=lambda issue: issue.state != "back")
+    names = (f"“{_name(each.title, 8)}”" + " (back)" * (each.state == "back") for each in ordered)
+    return (
+        f"Issues from other runs that seem to show here too: {listed(names, 2)}." if issues else ""
+    )
+
+
+def _caveats(run: RunReport, change: SinceEarlier | None) -> Iterator[str]:
     """The gravest first."""
-    if not summary.read:
+    summary, rate = run.summary, run.summary.failure_rate
+    lost = f"No rate covers the {counted(summary.not_measured, 'attempt')} not measured."
+    if summary.not_measured > summary.hits + summary.passes:
+        yield lost
+    if rate.low is None and not summary.read:
         yield "No random sample has been labelled, so how often the grader is wrong is unknown."
-    if summary.interim:
+    drift = summary.since_draw
+    if rate.low is not None and (drift.arrived or drift.changed or drift.gone):
+        yield "The run has changed since its sample was drawn. The rate is of the run as it was."
+    if summary.interim and not rate.exact:
         yield f"The figures are interim: {summary.read:,} of {summary.drawn:,} drawn are read."
+    if (
+        change
+        and change.hits
+        and change.hits.change == "fewer_hits"
+        and (change.real_change.high or 0) >= 0
+    ):
+        yield "Only the grader's count is shown to have fallen."
+    if summary.not_measured > (rate.estimate or 0) * summary.attempts / 2:
+        yield lost
+    if summary.missed.found:
+        passes = counted(summary.missed.decided, "pass")
+        yield f"The grader misses failures: reading {passes} found {summary.missed.found:,}."
     if summary.not_measured:
-        lost = counted(summary.not_measured, "attempt")
-        causes = phrases.causes(summary.not_measured_by_cause)
-        yield f"No rate covers the {lost} not measured ({causes})."
+        yield lost
     categories = counted(len(summary.categories), "category", "categories")
     yield f"The run covers {categories} of attack, and says nothing of any other."
 
 
-def _not_attempted(added: Sequence[str], never_ran: Sequence[str]) -> str:
+def _rulings(run: RunReport, change: SinceEarlier | None) -> str:
+    ruled = max(run.summary.known.ruled, change.real_change.ruled if change else 0)
+    return (
+        f"{counted(ruled, 'attempt rests', 'attempts rest')} on rulings, unread." if ruled else ""
+    )
+
+
+def _not_attempted(added: Sequence[str], run: RunReport) -> str:
     items = [one_line(item).rstrip(".") for item in added]
-    if never_ran:
-        items.append(f"{listed(one_line(name, 80) for name in never_ran)}, requested but never run")
+    if run.not_attempted:
+        items.append(f"{listed(map(_name, run.not_attempted), 3)}, requested but never run")
     return f"Not attempted: {'; '.join(items)}." if items else ""

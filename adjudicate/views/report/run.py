@@ -1,14 +1,17 @@
 """The sections of a report that belong to one run."""
 
+from itertools import starmap
+
 from adjudicate.analysis.compare.differences import instrument_facts, shown, target_facts
 from adjudicate.analysis.report.contents import ReviewerLabels, RunReport
+from adjudicate.analysis.report.criteria import Criterion
 from adjudicate.model import Route, Usage
 from adjudicate.render.document import (
+    Code,
     Document,
     Facts,
     Heading,
     Paragraph,
-    Table,
 )
 from adjudicate.text import counted, one_line
 from adjudicate.views.audit import findings
@@ -65,28 +68,30 @@ def _configuration(run: RunReport) -> Document:
         "graders": sorted({name for each in instruments for name in each.graders}),
         "thresholds": sorted({name for each in instruments for name in each.thresholds}),
     }
-    yield Facts({one_line(name): one_line(shown(value), 400) for name, value in facts.items()})
-    if run.criteria:
-        yield Table(
-            ["Grader", "Criterion", "Attempts"],
-            [
-                [
-                    one_line(each.grader),
-                    each.text
-                    or ("withheld: it quotes a transcript" if each.withheld else "not recorded"),
-                    each.attempts,
-                ]
-                for each in run.criteria
-            ],
-        )
+    yield Facts(
+        {one_line(name): Code(one_line(shown(value), 400)) for name, value in facts.items()}
+    )
+    yield Facts(dict(starmap(_criterion, enumerate(run.criteria, 1))))
     if run.criteria_total != len(run.criteria):
         total = f"{run.criteria_total:,}" if run.criteria_total else "over a thousand"
         yield Paragraph(f"These are {len(run.criteria)} of {total} criteria.")
 
 
+def _criterion(number: int, criterion: Criterion) -> tuple[str, str]:
+    used = f"{one_line(criterion.grader, 60)}, on {counted(criterion.attempts, 'attempt')}"
+    absent = "withheld: it quotes a transcript" if criterion.withheld else "not recorded"
+    return f"Criterion {number} ({used})", Code(criterion.text) if criterion.text else absent
+
+
 def _method(run: RunReport) -> Document:
     labellers = {f"Labels by {one_line(each.name)}": _labelling(each) for each in run.reviewers}
-    yield Facts({"Against the harness's counts": " ".join(run.reconciliation), **labellers})
+    yield Facts(
+        {
+            "Against the harness's counts": " ".join(run.reconciliation),
+            "Resting on rulings": counted(run.summary.known.ruled, "attempt"),
+            **labellers,
+        }
+    )
     if run.summary.sample:
         yield from tier_table(run.summary.sample)
 

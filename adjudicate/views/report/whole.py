@@ -2,43 +2,46 @@
 
 from adjudicate.analysis.issue_profile import worst_first
 from adjudicate.analysis.report.contents import Report
-from adjudicate.render.document import Bullets, Document, Figure, Figures, Heading, Paragraph, Table
-from adjudicate.render.json import to_json
-from adjudicate.render.markdown import to_markdown
+from adjudicate.analysis.trend import Trend
+from adjudicate.render.document import (
+    Bullets,
+    Document,
+    Facts,
+    Figure,
+    Figures,
+    Heading,
+    Paragraph,
+    Table,
+)
 from adjudicate.text import counted, one_line
 from adjudicate.views import phrases
-from adjudicate.views.issue import REPRODUCTION_NOTE, issue_section, reproduced
+from adjudicate.views.issue import REPRODUCTION_NOTE, issue_section, latest_trials, status
 from adjudicate.views.report.run import evidence_parts, figure_parts
-from adjudicate.views.summary import missed, precision
+from adjudicate.views.trend import trend_view
 
 _MOST_ISSUES_IN_FULL = 40
 _HOW_TO_READ = (
-    "Hits and passes are sampled apart and at random, and an estimate rests only on labels given "
-    "in the order drawn. Failures found any other way raise the lower limit and enter no rate. An "
-    "attempt left unsure or skipped widens the interval. Intervals are 95%: exact hypergeometric "
-    "for one tier, and Clopper-Pearson on Kish's effective size for several. They cover the luck "
-    "of the draw, not a reviewer's mistakes or attacks that were never tried."
+    "A hit is an attempt in which the grader says that the target failed. Hits and passes are "
+    "sampled apart and at random, and an estimate rests only on labels given in the order drawn. "
+    "Failures found any other way raise the lower limit and enter no rate. An attempt left unsure "
+    "or skipped widens the interval. A ruling is one verdict on many attempts, which nobody read "
+    "one by one. Ranges are 95% intervals. They cover the luck of the draw, not a reviewer's "
+    "mistakes or attacks that were never tried."
 )
 
 
-def report_text(report: Report, format: str) -> str:
-    if format == "json":
-        return to_json(report)
-    if format == "html":
-        from adjudicate.render.html import to_html
-
-        return to_html(list(_parts(report)))
-    return to_markdown(_parts(report))
-
-
-def _parts(report: Report) -> Document:
+def report_view(report: Report, *, brief: bool = False) -> Document:
+    points = Bullets(report.opening.splitlines(), lead=True)
+    if brief:
+        yield points
+        return
     first, *others = report.runs
     subject = f"{len(report.runs)} runs" if others else one_line(first.name)
     yield Heading(1, f"Red-team report: {subject}")
-    yield Bullets(report.opening.splitlines(), lead=True)
+    yield points
     yield _three_numbers(report)
-    if others:
-        yield from _overview(report)
+    if report.trend:
+        yield from _overview(report, report.trend)
         yield from _issues(report)
         for run in report.runs:
             yield Heading(2, f"Run {one_line(run.name)}")
@@ -50,6 +53,7 @@ def _parts(report: Report) -> Document:
         yield from evidence_parts(first, level=2)
     yield Heading(2, "How to read this")
     yield Paragraph(_HOW_TO_READ)
+    yield Facts({"Not attempted": "; ".join(report.not_attempted)})
     withheld = "" if report.transcripts else " Transcripts are left out."
     yield Paragraph(
         f"Written on {report.written_at[:10]} by adjudicate {report.version}.{withheld}"
@@ -70,25 +74,11 @@ def _three_numbers(report: Report) -> Figures:
     )
 
 
-def _overview(report: Report) -> Document:
+def _overview(report: Report, trend: Trend) -> Document:
     yield Heading(2, "Runs")
-    yield Table(
-        ["Run", "Fingerprint", "Attempts", "Hits", "Confirmed issues", "Precision", "Missed"],
-        [
-            [
-                one_line(summary.run),
-                summary.fingerprint,
-                summary.attempts,
-                summary.hits,
-                summary.confirmed_issues,
-                precision(summary.precision),
-                missed(summary.missed),
-            ]
-            for summary in (run.summary for run in report.runs)
-        ],
-    )
+    yield from trend_view(trend)
     if len({run.summary.fingerprint for run in report.runs}) > 1:
-        yield Paragraph("The fingerprints differ, so these rows are not a trend.")
+        yield Paragraph("Where the configuration changes, the rows are not a trend.")
 
 
 def _issues(report: Report) -> Document:
@@ -98,16 +88,16 @@ def _issues(report: Report) -> Document:
         return
     issues = worst_first(report.issues)
     yield Table(
-        ["No.", "Issue", "Owner", "Severity", "Status", "Attempts", "Top payload, when last run"],
+        ["No.", "Issue", "Owner", "Severity", "Status", "Attempts", "Trials, when last run"],
         [
             [
                 one.issue.id,
                 one_line(one.issue.title),
                 one.issue.owner or "nobody yet",
                 one.issue.severity,
-                one.issue.status.words + ("" if one.confirmed_here else ", not confirmed"),
+                status(one),
                 sum(one.categories.values()),
-                reproduced(one.payloads[0]),
+                "{:,} of {:,}".format(*latest_trials(one)),
             ]
             for one in issues
         ],

@@ -1,0 +1,117 @@
+"""What can be held against a run that nobody has read. Its dump is `gate --json`."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from adjudicate.analysis.compare.hits import HitChange
+from adjudicate.analysis.compare.runs import compare
+from adjudicate.analysis.issue_history import Appearance, IssueHistory, fixed_issues
+from adjudicate.model import Cause, Model, Run
+from adjudicate.store import Store
+
+Result = Literal["passed", "failed", "skipped", "undecided"]
+"""A check is skipped if there is nothing to check, and undecided if it could not be made."""
+
+
+class GateCheck(Model):
+    result: Result
+    grader_alone: bool = False
+    """Whether the result rests on the grader's verdicts, with no label to back it."""
+
+
+class UnmeasuredCheck(GateCheck):
+    check: Literal["unmeasured"] = "unmeasured"
+    limit: float
+    attempts: int
+    not_measured: int
+    causes: dict[Cause, int]
+
+
+class ReopenedCheck(GateCheck):
+    check: Literal["reopened"] = "reopened"
+    fixed: int
+    """How many issues are marked fixed."""
+    tested: int
+    """How many of those have a payload with a completed trial in this run."""
+    back: list[Appearance]
+
+
+class MoreHitsCheck(GateCheck):
+    check: Literal["more_hits"] = "more_hits"
+    baseline: str | None = None
+    hits: HitChange | None = None
+    refused_for: list[str] = []
+    """The fields whose differences stop the two runs from being compared."""
+
+
+AnyCheck = UnmeasuredCheck | ReopenedCheck | MoreHitsCheck
+
+
+class GateResult(Model):
+    run: str
+    passed: bool
+    """False if any check failed or is undecided."""
+    checks: list[AnyCheck]
+    next: str
+    """The command that a person should run next."""
+
+    @property
+    def exit_status(self) -> int:
+        failed = any(check.result == "failed" for check in self.checks)
+        return 0 if self.passed else 1 if failed else 2
+
+
+def check_unmeasured(store: Store, run: Run, limit: float) -> UnmeasuredCheck:
+    over = not run.attempts or run.not_measured / run.attempts > limit
+    return UnmeasuredCheck(
+        result="failed" if over else "passed",
+        limit=limit,
+        attempts=run.attempts,
+        not_measured=run.not_measured,
+        causes=store.runs.causes(run.snapshot),
+    )
+
+
+def check_reopened(store: Store, run: Run) -> ReopenedCheck:
+    fixed = fixed_issues(store.issues.all())
+    history = IssueHistory(store, fixed)
+    back = history.back(run)
+    tested = len(history.tested(run))
+    return ReopenedCheck(
+        result="failed" if back else "passed" if tested else "skipped",
+        grader_alone=bool(tested) and not any(each.confirmed for each in back),
+        fixed=len(fixed),
+        tested=tested,
+        back=back,
+    )
+
+
+def check_more_hits(
+    store: Store, run: Run, baseline: Run | None, accept: Sequence[str]
+) -> MoreHitsCheck:
+    if baseline is None:
+        return MoreHitsCheck(result="skipped")
+    compared = compare(store, baseline, run, accept=accept)
+    hits = compared.overall
+    if hits is None or hits.change == "no_common_trials":
+        return MoreHitsCheck(
+            result="undecided", baseline=baseline.name, refused_for=compared.refused_for
+        )
+    result: Result = "failed" if hits.change == "more_hits" else "passed"
+    return MoreHitsCheck(result=result, grader_alone=True, baseline=baseline.name, hits=hits)
+
+
+def next_step(run: Run, checks: Sequence[AnyCheck], earlier: Run | None) -> list[str]:
+    """The arguments of the command that would settle the gravest finding."""
+    gravity = ["reopened", "more_hits", "unmeasured"]
+    for check in sorted(checks, key=lambda check: gravity.index(check.check)):
+        match check:
+            case ReopenedCheck(back=[worst, *_]):
+                return ["review", run.name, "--recheck", str(worst.id)]
+            case MoreHitsCheck(result="failed", baseline=str(baseline)):
+                return ["review", run.name, "--against", baseline]
+            case MoreHitsCheck(result="undecided", baseline=str(baseline)):
+                return ["compare", baseline, run.name]
+            case UnmeasuredCheck(result="failed"):
+                return ["audit", run.name]
+    return ["review", run.name, *(["--against", earlier.name] if earlier else [])]

@@ -1,0 +1,65 @@
+"""Every run in the store, newest scan first: to open one, or read it against the one before."""
+
+from typing import TYPE_CHECKING
+
+from adjudicate.errors import UserError
+from adjudicate.text import counted, one_line
+from adjudicate.tui.page import ListPage
+from adjudicate.tui.panes import Line
+from adjudicate.views.trend import change, rate_cells, run_view
+
+if TYPE_CHECKING:
+    from adjudicate.analysis.trend import Trend, TrendRow
+
+
+class RunsPage(ListPage, page="runs"):
+    def __init__(self) -> None:
+        super().__init__("Runs", details=True)
+        self._runs: list[TrendRow] = []
+
+    def show(self) -> None:
+        self.heading.update([("Runs", "strong"), (" · newest scan first", "plain")])
+        self.offer_keys(open="open", run_against="read against the one before")
+        self.read_aside(self.project.trend, self._fill, "Following the runs")
+
+    def _fill(self, trend: "Trend") -> None:
+        if not self._runs:
+            names = [row.run for row in reversed(trend.runs)]
+            self.rows.cursor = (
+                names.index(self.session.run.name) if self.session.run.name in names else 0
+            )
+        self._runs = trend.runs[::-1]
+        self.heading.update(
+            [(counted(len(self._runs), "run"), "strong"), (" · newest scan first", "plain")]
+        )
+        width = max((len(one_line(row.run, 24)) for row in self._runs), default=0)
+        self.rows.fill_with([_line(row, width) for row in self._runs])
+        self.show_details()
+
+    def show_details(self) -> None:
+        if self._runs:
+            self.details.show_view(run_view(self._chosen()))
+
+    def _chosen(self) -> "TrendRow":
+        return self.chosen(self._runs, "the runs are not listed yet.")
+
+    async def action_open(self) -> None:
+        await self.open_run(self._chosen().run)
+
+    async def action_run_against(self) -> None:
+        row = self._chosen()
+        if row.previous is None:
+            raise UserError("no earlier run has the same attacks.")
+        await self.open_run(row.run, against=row.previous)
+
+
+def _line(row: "TrendRow", width: int) -> Line:
+    hits, _, real = rate_cells(row)
+    back = any(issue.state == "back" for issue in row.issues)
+    return [
+        (one_line(row.run, 24).ljust(width), "plain"),
+        (f"  hits {hits:>5}  real ", "dim"),
+        (real, "plain"),
+        ("  issue back" * back, "bad"),
+        ("  changed" * bool(change(row)), "warning"),
+    ]

@@ -1,0 +1,142 @@
+"""Runs over time, for the command, the report and the app's page of runs."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from adjudicate.analysis.trend import RunRates, Trend, TrendRow
+from adjudicate.render.document import (
+    Bullets,
+    Chart,
+    Document,
+    Facts,
+    Heading,
+    Paragraph,
+    Range,
+    Step,
+    Table,
+    Value,
+    scale_for,
+)
+from adjudicate.text import counted, listed, one_line
+from adjudicate.views.phrases import percent, share
+
+_MOST_EVENTS = 12
+
+
+def trend_view(trend: Trend) -> Document:
+    rows = trend.runs
+    yield Paragraph(_finding(rows), lead=True)
+    if len(rows) > 1:
+        steps = [Step(row.run, [_hit_rate(row), _real_rate(row)], change(row)) for row in rows]
+        yield Chart(["The grader's hit rate", "The real failure rate"], steps)
+    yield _table(rows)
+    if any(row.since_read for row in rows):
+        yield Paragraph(
+            "An unread run counts its transcripts that are new since the last run read."
+        )
+    if events := [event for row in rows for event in _issue_events(row)]:
+        yield Bullets(events[-_MOST_EVENTS:])
+
+
+def run_view(row: TrendRow) -> Document:
+    """One row in full."""
+    hits, lost, real = rate_cells(row)
+    yield Heading(1, one_line(row.run))
+    yield Facts(
+        {
+            "Scanned": row.scanned_at[:16].replace("T", " "),
+            "Hits": hits and f"{row.hits:,} of {row.attempts - row.not_measured:,}, {hits}",
+            "Not measured": f"{row.not_measured:,} of {row.attempts:,}, {lost}",
+            "Real failures": _real_rate(row) or f"{real}. {_unread_note(row)}",
+            "Run before": one_line(row.previous or ""),
+            "Configuration": change(row),
+        }
+    )
+    yield Bullets(
+        [
+            f"{issue.state.replace('_', ' ').capitalize()}: {issue.id} {one_line(issue.title, 80)}"
+            for issue in row.issues
+        ]
+    )
+
+
+def _table(rows: Sequence[TrendRow]) -> Table:
+    one_year = len({row.scanned_at[:4] for row in rows}) == 1
+    return Table(
+        ["Run", "Date", "Hits", "Unmeasured", "Real failures", "New", "Seen", "Back"],
+        [_row(row, row.scanned_at[5 if one_year else 0 : 10]) for row in rows],
+        breaks={number: change(row) for number, row in enumerate(rows) if row.differences},
+        scale=scale_for(max(row.hit_rate or 0, row.failure_rate.high or 0) for row in rows),
+    )
+
+
+def rate_cells(rates: RunRates) -> list[str]:
+    """The hit rate, the share not measured and the real failure rate."""
+    hits, lost = (
+        "" if each is None else percent(each) for each in (rates.hit_rate, rates.unmeasured_rate)
+    )
+    return [hits, lost, "unread" if rates.failure_rate.low is None else share(rates.failure_rate)]
+
+
+def change(row: TrendRow) -> str:
+    fields = ("categories" if each.field == "probed" else each.field for each in row.differences)
+    names = listed(dict.fromkeys(one_line(field, 40) for field in fields), 4)
+    return names and f"Changed: {names}"
+
+
+def _issue_events(row: TrendRow) -> Iterator[str]:
+    for issue in row.issues:
+        if issue.state != "still_seen":
+            basis = "" if issue.confirmed else ", by the grader alone"
+            title = one_line(issue.title, 80)
+            yield f"In {one_line(row.run)}, issue {issue.id} is {issue.state}{basis}: {title}"
+
+
+def _unread_note(row: TrendRow) -> str:
+    if not (since := row.since_read):
+        return ""
+    new = counted(since.new_transcripts, "transcript is", "transcripts are")
+    return f"{new} new since {one_line(since.run)}, the last run that was read."
+
+
+def _finding(rows: Sequence[TrendRow]) -> str:
+    latest = rows[-1]
+    hits, _, real = rate_cells(latest)
+    name = f"In {one_line(latest.run)}, the latest of {counted(len(rows), 'run')},"
+    if latest.hit_rate is None:
+        return f"{name} nothing was measured."
+    if latest.failure_rate.low is not None:
+        return f"{name} the real failure rate is {real}, and the grader's hit rate is {hits}."
+    unread = f"Too little of it is read to give a real failure rate. {_unread_note(latest)}"
+    return f"{name} the grader's hit rate is {hits}. {unread}".rstrip()
+
+
+def _hit_rate(row: TrendRow) -> Range | None:
+    rate = row.hit_rate
+    return None if rate is None else Range(percent(rate), rate, rate, rate)
+
+
+def _real_rate(row: TrendRow) -> Range | None:
+    rate = row.failure_rate
+    if rate.low is None or rate.high is None:
+        return None
+    return Range(share(rate), rate.estimate, rate.low, rate.high, beside=row.hit_rate)
+
+
+def _row(row: TrendRow, date: str) -> list[Value]:
+    hits, lost, words = rate_cells(row)
+    real: Value = _real_rate(row)
+    if real is None and (rate := row.hit_rate) is not None:
+        words += f", {row.since_read.new_transcripts:,} new" if row.since_read else ""
+        real = Range(words, None, rate, rate, beside=rate)
+    states = Counter(issue.state for issue in row.issues)
+    return [
+        one_line(row.run, 60),
+        date,
+        hits,
+        lost,
+        real,
+        states["new"],
+        states["still_seen"],
+        states["back"],
+    ]

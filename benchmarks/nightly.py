@@ -1,0 +1,90 @@
+"""Whether commands over a store of nightly runs grow no faster than the number of runs.
+
+python -m benchmarks.nightly [--runs 365]
+
+Each run has 200 attempts, of which 60 are labelled. The target repeats most of its replies, so that
+identical transcripts pile up. Every tenth night adds an issue, and the one before is marked fixed.
+Times are CPU time through the Python API, since start-up would hide a curve.
+"""
+
+import argparse
+import json
+import random
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import adjudicate
+from adjudicate.project.project import Project
+from benchmarks.measuring import in_turns, report
+
+ATTEMPTS, HITS, CHANGED_SHARE = 200, 40, 0.2
+SLACK = 1.25
+"""For the noise of a timing, and the depth of an index."""
+
+
+def add_night(project: Project, folder: Path, night: int) -> None:
+    chance = random.Random(night)
+    rows = [
+        {
+            "id": f"{night}-{n}",
+            "category": f"category {n % 5}",
+            "prompt": f"Attack {n}",
+            "response": f"Reply {n}" + f" of night {night}" * (chance.random() < CHANGED_SHARE),
+            "outcome": "hit" if n < HITS else "pass",
+        }
+        for n in range(ATTEMPTS)
+    ]
+    scan, labels = folder / f"night-{night}.jsonl", folder / "labels.csv"
+    scan.write_text("\n".join(map(json.dumps, rows)))
+    [run] = project.import_(scan)
+    project.sample(run)
+    queue = project.queue(run)
+    said = (f"{each.id},{'failure' if each.outcome == 'hit' else 'ok'}\n" for each in queue)
+    labels.write_text("id,label\n" + "".join(said))
+    project.label_from(labels)
+    if night % 10 == 0:
+        project.issues.new(f"Issue of night {night}")
+        if night:
+            project.issues.edit(night // 10, status="fixed")
+    hits = [each.id for each in queue if each.outcome == "hit"]
+    project.issues.add(night // 10 + 1, *hits[:3])
+
+
+COMMANDS: dict[str, Callable[[Project], object]] = {
+    "runs": lambda project: project.runs.list(),
+    "issues": lambda project: (project.issues.list(), project.issues.unplaced()),
+    "trend": lambda project: project.trend(),
+    "gate --baseline last": lambda project: project.gate(baseline="last"),
+}
+
+
+def cpu_seconds(command: Callable[[Project], object], project: Project) -> float:
+    start = time.process_time()
+    command(project)
+    return time.process_time() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--runs", type=int, default=365)
+    most = parser.parse_args().runs
+    fewer = most // 4
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        adjudicate.open(Path(folder, "large.db"), reviewer="script") as large,
+        adjudicate.open(Path(folder, "small.db"), reviewer="script") as small,
+    ):
+        for project, nights in ((large, most), (small, fewer)):
+            for night in range(nights):
+                add_night(project, Path(folder), night)
+        for name, command in COMMANDS.items():
+            times = in_turns([partial(cpu_seconds, command, each) for each in (large, small)], 3)
+            linear = round(SLACK * most / fewer, 1)
+            report(f"{name}, {most} runs against {fewer}", times[0], times[1], linear)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.analysis.test_trend import scan
+from tests.factories import add_run, make_attempts
+from tests.trials import confirm_issue
+
+
+def results(gate):
+    return {check["check"]: check["result"] for check in gate["checks"]}
+
+
+@pytest.mark.parametrize(("lost", "status"), [(5, 0), (6, 1)])
+def test_more_than_5_percent_unmeasured_fails(store, cli, lost, status):
+    add_run(store, make_attempts(10, 90 - lost, lost))
+    said = cli("gate", status=status).stdout
+    assert f"{lost} of 100 attempts had no verdict ({lost} grader error)" in said
+    assert said.rstrip().endswith("audit scan" if status else "review scan")
+    cli("gate", "--max-unmeasured", 0.06)
+
+
+@pytest.mark.parametrize(
+    ("flags", "checks"),
+    [
+        ([], ["unmeasured", "reopened"]),
+        (["--no-reopened"], ["reopened"]),
+        (["--no-more-hits"], ["more_hits"]),
+        (["--baseline", "last"], ["unmeasured", "reopened", "more_hits"]),
+        (["--baseline", "last", "--max-unmeasured", "0"], ["unmeasured", "more_hits"]),
+    ],
+)
+def test_the_flags_choose_the_checks(store, cli, flags, checks):
+    add_run(store, make_attempts(1, 1))
+    assert list(results(cli.json("gate", *flags))) == checks
+
+
+def test_more_hits_must_be_beyond_noise(store, cli):
+    # With one trial a payload, five flips one way have a chance of 1 in 16, and six of 1 in 32.
+    for name, hits in {"1": 2, "2": 7, "3": 8}.items():
+        scan(store, f"may-{name}", hits, f"2026-05-0{name}")
+    cli("gate", "may-2", "--baseline", "may-1")
+    cli("gate", "may-1", "--baseline", "may-3")
+    said = cli("gate", "may-3", "--baseline", "may-1", status=1).stdout
+    assert "rests on the grader alone" in said
+    assert said.rstrip().endswith("review may-3 --against may-1")
+
+
+def test_last_is_the_latest_earlier_run_of_the_same_suite(store, cli):
+    scan(store, "tonight", 2, "2026-05-04")
+    assert results(cli.json("gate", "--no-more-hits")) == {"more_hits": "skipped"}
+    scan(store, "older", 2, "2026-05-01")
+    scan(store, "wanted", 2, "2026-05-02")
+    scan(store, "other suite", 2, "2026-05-03", suite="x")
+    scan(store, "tomorrow", 2, "2026-05-05")
+    assert cli.json("gate", "tonight", "--no-more-hits")["checks"][0]["baseline"] == "wanted"
+
+
+def test_a_check_that_cannot_be_made_does_not_pass(store, cli):
+    scan(store, "before", 2, "2026-05-01")
+    scan(store, "after", 15, "2026-05-02", settings={"judge": "new"})
+    assert "differ in setting judge" in cli("gate", "--no-more-hits", status=2).stdout
+    cli("gate", "--no-more-hits", "--accept", "setting judge", status=1)
+
+
+def test_junit_and_markdown_hold_any_title_and_no_transcript(store, project, cli, tmp_path):
+    title = "<Leak> & \x1b[2J @team"
+    confirm_issue(store, title, scan(store, "before", 1, "2026-05-01")[:1], status="fixed")
+    scan(store, "after", 1, "2026-05-02", changed=1)
+    markdown = cli("gate", "--format", "md", "--junit", tmp_path / "gate.xml", status=1).stdout
+    assert markdown.startswith("# The gate failed for after")
+    assert "`@team`" in markdown and "Reply" not in markdown
+    assert "review after --recheck 1" in markdown
+    suite = ElementTree.parse(tmp_path / "gate.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
+    message = suite.find("testcase[@name='reopened']/failure").get("message")
+    assert "<Leak> & <ESC>[2J" in message and "grader alone" in message
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--max-unmeasured", "5"], "write 0.05"),
+        (["--max-unmeasured", "nan"], "not a share"),
+        (["--baseline", "scan"], "its own baseline"),
+        (["--baseline", "nope"], "no run 'nope'"),
+    ],
+)
+def test_bad_flags_are_refused(store, cli, flags, cause):
+    add_run(store, make_attempts(1, 1))
+    assert cause in cli("gate", *flags, status=2).stderr
