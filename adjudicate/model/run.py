@@ -104,6 +104,9 @@ class Run(Model):
     name: str
     origin: Origin
     files: list[str]
+    files_digest: str
+    read_by: str
+    """The release of adjudicate that read its files."""
     imported_at: str
     snapshot: int
     """Its attempts and their outcomes as they stand. A snapshot never changes."""

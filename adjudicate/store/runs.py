@@ -2,10 +2,12 @@
 
 import json
 import sqlite3
+from collections.abc import Iterable
 
 from adjudicate.errors import UserError
 from adjudicate.model import Cause, Cell, Configuration, Origin, Run, now
 from adjudicate.store.connection import Queries, with_json
+from adjudicate.version import VERSION
 
 _CELLS = "cell_sizes z CROSS JOIN cells c ON c.id = z.cell"
 _COUNT = f"SELECT total(size) FROM {_CELLS} WHERE z.snapshot = s.id AND outcome ="
@@ -54,6 +56,14 @@ class Runs(Queries):
 
     def names(self) -> list[str]:
         return self._sql.column("SELECT name FROM runs ORDER BY id")
+
+    def from_harness(self, harnesses: Iterable[str], source_id: str | None) -> list[Run]:
+        """Those that have this id in one of these harnesses, or that have none."""
+        query = f"""
+            {_SELECT} WHERE json_extract(origin, '$.source_id') IS ?
+            AND json_extract(origin, '$.harness') IN (SELECT value FROM json_each(?))
+        """
+        return list(map(_run, self._sql.execute(query, [source_id, json.dumps(list(harnesses))])))
 
     def imported_from(self, files_digest: str) -> Run | None:
         """The newest run whose files have a digest that begins like this."""
@@ -109,17 +119,19 @@ class Runs(Queries):
             name=name,
             origin=origin.model_dump_json(),
             files_digest="",
+            read_by=VERSION,
             imported_at=now(),
             snapshot=snapshot,
         )
 
-    def record_import(
-        self, run_id: int, origin: Origin, files: list[str], files_digest: str
-    ) -> None:
-        """The files are added to those that the run already has."""
+    def record_reading(self, run_id: int, origin: Origin, files_digest: str) -> None:
         self._update(
-            run_id, origin=origin.model_dump_json(), files_digest=files_digest, imported_at=now()
+            run_id, origin=origin.model_dump_json(), files_digest=files_digest, read_by=VERSION
         )
+
+    def record_import(self, run_id: int, files: list[str]) -> None:
+        """Make it the run imported last. The files are added to those that it already has."""
+        self._update(run_id, imported_at=now())
         paths = [(run_id, json.dumps(file)) for file in files]
         self._sql.many("INSERT OR IGNORE INTO run_files (run, path) VALUES (?, ?)", paths)
 

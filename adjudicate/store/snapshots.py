@@ -11,8 +11,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from adjudicate.errors import StoreError
-from adjudicate.model import Attempt, Cause, Drift, Grade, Outcome, Run, traits
+from adjudicate.model import Attempt, Cause, Grade, Outcome, Run, traits
 from adjudicate.store.attempts import Attempts
+from adjudicate.store.changes import Changes
 from adjudicate.store.connection import Queries
 from adjudicate.store.labels import Labels
 from adjudicate.store.lines import Lines
@@ -30,6 +31,10 @@ class Staged(NamedTuple):
 
 
 class Snapshots(Queries):
+    @property
+    def changes(self) -> Changes:
+        return Changes(self._sql)
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Wait to be the only writer of snapshots. Whatever is left unpublished is removed."""
@@ -115,47 +120,16 @@ class Snapshots(Queries):
         query = "SELECT count(DISTINCT digest) FROM snapshots WHERE id IN (?, ?)"
         return bool(self._sql.value(query, [one, other]) == 1)
 
-    def holds(self, snapshot: int, other: int) -> bool:
-        """Whether every attempt of `other` is in `snapshot`."""
-        missing = self._sql.value(
-            """
-            SELECT 1 FROM members o WHERE o.snapshot = ?
-            AND NOT EXISTS (SELECT 1 FROM members WHERE snapshot = ? AND attempt = o.attempt)
-            """,
-            [other, snapshot],
-        )
-        return missing is None
-
-    def drift(self, before: int, after: int) -> Drift:
-        if before == after:
-            return Drift()
-        shared, changed = self._sql.execute(
-            """
-            SELECT count(*), total(was.outcome != new.outcome) FROM members b
-            CROSS JOIN members a ON a.snapshot = ? AND a.attempt = b.attempt
-            JOIN cells was ON was.id = b.cell JOIN cells new ON new.id = a.cell
-            WHERE b.snapshot = ?
-            """,
-            [after, before],
-        ).fetchone()
-        return Drift(
-            arrived=self.size(after) - shared, changed=changed, gone=self.size(before) - shared
-        )
-
     def stranded(self, before: int, after: int) -> set[str]:
         """The attempts whose labels count in one snapshot and not in the other."""
         labels = Labels(self._sql)
         return labels.verdicts(before).keys() - labels.verdicts(after).keys()
 
-    def size(self, snapshot: int) -> int:
-        query = "SELECT total(size) FROM cell_sizes WHERE snapshot = ?"
-        return int(self._sql.value(query, [snapshot]))
-
     @contextmanager
     def publishing(self, run_id: int, snapshot: int) -> Iterator[None]:
         """Make a snapshot the run's own, in one transaction with whatever the caller adds."""
         older = self._sql.column("SELECT id FROM snapshots WHERE run = ?", [run_id])
-        drifts = {each: self.drift(each, snapshot) for each in older}
+        drifts = {each: self.changes.drift(each, snapshot) for each in older}
         # One stays if it has attempts or questions that have since gone: labels may name them.
         kept = {each for each in older if drifts[each].gone or self.stranded(each, snapshot)}
         with self._sql.transaction():

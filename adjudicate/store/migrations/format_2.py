@@ -82,7 +82,7 @@ CREATE TABLE runs (
     name TEXT NOT NULL UNIQUE,
     origin TEXT NOT NULL,
     files_digest TEXT NOT NULL,
-    read_by TEXT, -- the release that read its files, or null for the first
+    read_by TEXT NOT NULL, -- the release that read its files
     imported_at TEXT NOT NULL,
     declared TEXT NOT NULL DEFAULT '{}',
     snapshot INTEGER NOT NULL REFERENCES snapshots
@@ -204,7 +204,7 @@ ANALYZE sqlite_master;
 
 # Each old snapshot starts a line. Traits are of version 0, so opening the store works them out.
 _COPY_RUNS = """
-INSERT INTO runs SELECT id, name, origin, files_digest, NULL, imported_at, declared, snapshot
+INSERT INTO runs SELECT id, name, origin, files_digest, '0.1.0', imported_at, declared, snapshot
 FROM old_runs;
 DELETE FROM sqlite_sequence WHERE name = 'runs';
 UPDATE sqlite_sequence SET name = 'runs' WHERE name = 'old_runs';
