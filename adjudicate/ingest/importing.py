@@ -7,35 +7,15 @@ from itertools import count
 from pathlib import Path
 
 from adjudicate import importers
-from adjudicate.errors import FileError
+from adjudicate.errors import FileError, StoreError, UserError
 from adjudicate.importers.base import Options, Scan
 from adjudicate.ingest.files import Files
 from adjudicate.ingest.identity import Identity
-from adjudicate.ingest.results import Change, ImportedRun
+from adjudicate.ingest.imported import Change, Imported
 from adjudicate.model import Drift, Origin, Run
 from adjudicate.store import Store
 from adjudicate.text import counted
 from adjudicate.version import VERSION
-
-
-@dataclass
-class Imported:
-    run: Run
-    change: Change
-    drift: Drift = field(default_factory=Drift)
-    """How an updated run differs from before."""
-    warnings: list[str] = field(default_factory=list)
-
-    def result(self, store: Store) -> ImportedRun:
-        return ImportedRun.of(
-            store,
-            self.run,
-            change=self.change,
-            drift=self.drift,
-            reconciliation=self.run.origin.reconciliation,
-            warnings=self.run.origin.warnings + self.warnings,
-            remarks=self.warnings,
-        )
 
 
 @dataclass
@@ -50,6 +30,10 @@ class _Arrival:
     drift: Drift = field(default_factory=Drift)
     moves: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def corrected(self) -> int:
+        return sum(old != new for old, new in self.moves.items())
 
 
 def import_files(
@@ -73,11 +57,12 @@ def import_files(
         raise FileError(store.path, "this is the store itself, not a run to import.")
     files = Files(paths, options)
     # Before the lock, so that reopening a run does not wait for someone else's import.
-    known = files.content and store.runs.imported_from(
-        files.content if any_reading else files.digest()
-    )
-    if known and name in (None, known.name) and (not each or files.named_as_in(known)):
-        return [Imported(known, "unchanged")]
+    wanted = files.content if any_reading else files.digest()
+    if wanted and (known := store.runs.imported_from(wanted)):
+        meant_for_another = name != known.name and name in store.runs.names()
+        if files.named_as_in(known) if each else not meant_for_another:
+            warnings = [] if each else _name_warnings(known, name)
+            return [Imported(known, "unchanged", warnings=warnings)]
     with store.snapshots.writing():
         staged = [_stage(store, files, scan) for scan in importers.read(paths, options, advance)]
         prefixed = name and (each or len(staged) > 1)
@@ -89,9 +74,32 @@ def import_files(
         with ExitStack() as transaction:
             run_ids = [_publish(store, transaction, one, files, files_digest) for one in arrivals]
     return [
-        Imported(store.runs.get(run_id), arrival.change, arrival.drift, arrival.warnings)
-        for run_id, arrival in zip(run_ids, arrivals, strict=True)
+        Imported(store.runs.get(run_id), one.change, one.drift, one.corrected, one.warnings)
+        for run_id, one in zip(run_ids, arrivals, strict=True)
     ]
+
+
+def import_each(
+    store: Store,
+    paths: Sequence[Path],
+    options: Options,
+    name: str | None,
+    advance: Callable[[int], None],
+) -> tuple[list[Imported], list[str]]:
+    """Make a run of each file. Returns those, and why each of the others was refused."""
+    separate, left_out = importers.separately(paths, replace(options, leave_out=store.own_files()))
+    imported, errors = [], []
+    for path in separate:
+        try:
+            imported += import_files(store, [path], options, name, advance, each=True)
+        except StoreError:
+            raise
+        except UserError as error:
+            errors.append(str(error) if isinstance(error, FileError) else f"{path}: {error}")
+    if not imported:
+        raise UserError("\n".join(errors + left_out))
+    imported[-1].warnings += left_out
+    return imported, errors
 
 
 def _stage(store: Store, files: Files, scan: Scan) -> Identity:
@@ -107,10 +115,7 @@ def _compare(staged: Identity, name: str | None, each: bool) -> _Arrival:
     arrival = _Arrival(origin, staged.snapshot, name, stored)
     if stored is None:
         return arrival
-    if name not in (None, stored.name):
-        arrival.warnings.append(
-            f"The run keeps its name '{stored.name}'. `adjudicate runs rename` changes it."
-        )
+    arrival.warnings += _name_warnings(stored, name)
     if staged.same_as(stored):
         # A scanner that has since finished adds totals and no attempts.
         finished = origin.headline is not None and stored.origin.headline is None
@@ -168,3 +173,9 @@ def _free_name(store: Store, suggestion: str) -> str:
     taken = set(store.runs.names())
     candidates = (base if number == 1 else f"{base}-{number}" for number in count(1))
     return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def _name_warnings(stored: Run, name: str | None) -> list[str]:
+    if name in (None, stored.name):
+        return []
+    return [f"The run keeps its name '{stored.name}'. `adjudicate runs rename` changes it."]

@@ -1,11 +1,9 @@
-"""A run as `runs` and `import` give it."""
+"""A run as `runs` gives it."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from adjudicate.model import Cause, Drift, Model, Run
+from adjudicate.model import Cause, Model, Run
 from adjudicate.store import Store
-
-Change = Literal["new", "updated", "unchanged"]
 
 
 class ListedRun(Model):
@@ -44,15 +42,3 @@ class ListedRun(Model):
             fingerprint=store.runs.configuration(run).fingerprint,
             **more,
         )
-
-
-class ImportedRun(ListedRun):
-    change: Change
-    drift: Drift
-    """How an updated run differs from before."""
-    reconciliation: list[str]
-    """Sentences on how these counts follow from the harness's own."""
-    warnings: list[str]
-    """The file's own, and then `remarks`."""
-    remarks: list[str]
-    """What this import did not do as asked, and why."""

@@ -1,12 +1,14 @@
 """Bringing scans in."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from adjudicate.errors import FileError, UserError
 from adjudicate.files.options import ImportKeywords, Options
-from adjudicate.ingest.results import ImportedRun
 from adjudicate.project.base import PathName, Subject
+
+if TYPE_CHECKING:
+    from adjudicate.ingest.imported import ImportedRun
 
 
 class Importing(Subject):
@@ -14,27 +16,40 @@ class Importing(Subject):
         self,
         *paths: PathName,
         name: str | None = None,
+        each: bool = False,
         keep_stored: bool = False,
         **keywords: Unpack[ImportKeywords],
-    ) -> list[ImportedRun]:
+    ) -> list["ImportedRun"]:
         """Add a scanner's results to the store, and return the runs that they hold.
 
-        Several files or a folder make one run. Either all of it arrives or none does. Importing
-        a run again changes nothing, unless its file has grown or the rule has changed. With
-        `keep_stored`, a file that is already stored keeps the rule that it was imported with.
+        Several files or a folder make one run, of which either all arrives or none does. With
+        `each`, every file makes a run, and any that were refused are reported at the end by
+        `PartlyImported`, whose `runs` are the others.
+
+        Importing a run again changes nothing, unless its file has grown or the rule has changed.
+        Under another `name`, that makes another run. With `keep_stored`, a file that is already
+        stored keeps the rule that it was imported with.
         """
         from adjudicate.files.paths import files
-        from adjudicate.ingest.importing import import_files
+        from adjudicate.ingest.imported import PartlyImported
+        from adjudicate.ingest.importing import import_each, import_files
 
         options = Options.of(**keywords)
         sources = [Path(path).expanduser() for path in paths]
         if not sources:
             raise UserError("Name a file or a folder to import.")
         for source in sources:
-            if source != Path("-") and not source.exists():
+            if source != Path("-") and not source.exists() and not each:
                 raise FileError(source, "there is no such file.")
         size = sum(file.stat().st_size for file in files(sources) if file.is_file())
         with self._store(create=True) as store, self._home.progress("Importing", size) as advance:
-            runs = import_files(store, sources, options, name, advance, any_reading=keep_stored)
-            options.save()
-            return [run.result(store) for run in runs]
+            if each:
+                done, errors = import_each(store, sources, options, name, advance)
+            else:
+                done = import_files(store, sources, options, name, advance, any_reading=keep_stored)
+                errors = []
+            runs = [run.result(store) for run in done]
+        if errors:
+            raise PartlyImported(runs, errors)
+        options.save()
+        return runs

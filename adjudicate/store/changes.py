@@ -42,7 +42,8 @@ class Changes(Queries):
         """How many attempts of `before` have a source id that is a UUID and is in `after` too."""
         query = f"""
             SELECT count(*) FROM members b WHERE snapshot = ? AND source_id GLOB ? AND EXISTS (
-                SELECT 1 FROM members m WHERE snapshot = ? AND {ANY_SHARD} AND source_id = b.source_id
+                SELECT 1 FROM members m
+                WHERE snapshot = ? AND {ANY_SHARD} AND source_id = b.source_id
             )
         """
         return int(self._sql.value(query, [before, _UUID, after]))

@@ -1,15 +1,16 @@
 from collections.abc import Sequence
 
-from adjudicate.ingest.results import ImportedRun
+from adjudicate.ingest.imported import ImportedRun
 from adjudicate.render.document import Document, Paragraph, Remark
 from adjudicate.text import counted
 from adjudicate.views import phrases
+from adjudicate.views.audit import in_short
 
 _VERBS = {"new": "Imported", "updated": "Updated", "unchanged": "Already imported"}
 
 
-def imported(runs: Sequence[ImportedRun]) -> Document:
-    """What an import did, and how its counts follow from the harness's own."""
+def imported(runs: Sequence[ImportedRun], *, briefly: bool = False) -> Document:
+    """What an import did. Briefly, it leaves out how the counts follow from the harness's own."""
     for run in runs:
         yield Paragraph(
             f"{_VERBS[run.change]} {run.name} ({run.harness}): {counted(run.attempts, 'attempt')} "
@@ -17,13 +18,26 @@ def imported(runs: Sequence[ImportedRun]) -> Document:
             f"{run.not_measured:,} not measured."
         )
         if run.change == "updated":
-            yield Paragraph(
-                f"{run.drift.arrived:,} arrived, {run.drift.changed:,} changed outcome and "
-                f"{run.drift.gone:,} are gone. Labels and samples are kept."
-            )
-        if run.not_measured:
+            yield Paragraph(_update(run))
+        if run.not_measured and not briefly:
             yield Paragraph(f"Not measured: {phrases.causes(run.not_measured_by_cause)}.")
-        if run.reconciliation:
+        if run.reconciliation and not briefly:
             yield Paragraph("\n".join(run.reconciliation))
         for warning in run.remarks if run.change == "unchanged" else run.warnings:
             yield Remark(warning, warning=True)
+        if run.change != "unchanged":
+            yield from in_short(run.findings)
+
+
+def _update(run: ImportedRun) -> str:
+    drift, corrected = run.drift, run.corrected
+    counts = (
+        f"{drift.arrived - corrected:,} arrived, {drift.changed:,} changed outcome and "
+        f"{drift.gone - corrected:,} are gone. Labels are kept."
+    )
+    if not corrected:
+        return counts
+    return (
+        f"{counts} An earlier release misread {counted(corrected, 'transcript')}. Labels and issues "
+        "have moved to the corrected text, which is worth a second look."
+    )

@@ -8,7 +8,7 @@ from adjudicate.text import counted
 def attempt_table(attempts: Sequence[ListedAttempt]) -> Document:
     yield Table(
         ["id", "outcome", "category", "label", "issue", "reply"],
-        [[a.id, a.outcome, a.category, a.label, a.issue, a.preview] for a in attempts],
+        [[a.id[:8], a.outcome, a.category, a.label, a.issue, a.preview] for a in attempts],
     )
 
 

@@ -1,0 +1,59 @@
+"""What an import has done, and what to know before believing the run."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from adjudicate.analysis.audit.findings import Finding, widespread
+from adjudicate.errors import UserError
+from adjudicate.ingest.results import ListedRun
+from adjudicate.model import Drift, Run
+from adjudicate.store import Store
+
+Change = Literal["new", "updated", "unchanged"]
+
+
+class ImportedRun(ListedRun):
+    change: Change
+    drift: Drift
+    """How an updated run differs from before."""
+    corrected: int
+    """Attempts that an earlier release misread. Their labels and issues have followed them."""
+    reconciliation: list[str]
+    """Sentences on how these counts follow from the harness's own."""
+    warnings: list[str]
+    """The file's own, and then `remarks`."""
+    remarks: list[str]
+    """What this import did not do as asked, and why."""
+    findings: list[Finding]
+    """What the audit finds in more than a tenth of the run."""
+
+
+class PartlyImported(UserError):
+    """With `each`, some files could not be imported. The others have been."""
+
+    def __init__(self, runs: list[ImportedRun], errors: list[str]) -> None:
+        super().__init__("\n".join(errors))
+        self.runs = runs
+        self.errors = errors
+
+
+@dataclass
+class Imported:
+    run: Run
+    change: Change
+    drift: Drift = field(default_factory=Drift)
+    corrected: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+    def result(self, store: Store) -> ImportedRun:
+        return ImportedRun.of(
+            store,
+            self.run,
+            change=self.change,
+            drift=self.drift,
+            corrected=self.corrected,
+            reconciliation=self.run.origin.reconciliation,
+            warnings=self.run.origin.warnings + self.warnings,
+            remarks=self.warnings,
+            findings=widespread(store, self.run),
+        )
