@@ -9,17 +9,28 @@ from adjudicate import importers
 from adjudicate.errors import unreadable
 from adjudicate.files.options import Options
 from adjudicate.model import Run, digest
+from adjudicate.model.run import FileRead
 from adjudicate.version import VERSION
 
 _OPTIONS_OF_FIRST_RELEASE = 9
+_BLOCK_BYTES = 1 << 20
 
 
 class Files:
     def __init__(self, paths: Sequence[Path], options: Options) -> None:
         found = (file.resolve() for file in importers.files(paths) if file.is_file())
         files = [file for file in found if file not in options.leave_out]
-        self.paths = list(map(str, files))
-        self.content = _content(files) if files and Path("-") not in paths else ""
+        self.read: list[FileRead] = []
+        running = hashlib.sha256()
+        for file in files:
+            self.read.append(whole := _read(file))
+            # Where there are several, a file's place among them may be part of what it means.
+            running.update(bytes(file) if len(files) > 1 else b"")
+            log = Path(f"{file}-wal")
+            for part in (whole, _read(log)) if log.is_file() else (whole,):
+                running.update(bytes.fromhex(part.sha256))
+        self.paths = {file.path for file in self.read}
+        self.content = running.hexdigest() if files and Path("-") not in paths else ""
         """A digest of their bytes. Empty for a stream, which can be read only once."""
         self._options = options
 
@@ -45,16 +56,27 @@ class Files:
             Path(path).name for path in run.files
         )
 
+    def finish(self, earlier: FileRead) -> bool:
+        """Whether one of these is that file, gone on from the middle of a line."""
+        return any(
+            file.size > earlier.size and _cut_at(Path(file.path), earlier)
+            for file in self.read
+            if len(self.read) == 1 or Path(file.path).name == Path(earlier.path).name
+        )
 
-def _content(files: Sequence[Path]) -> str:
-    running = hashlib.sha256()
-    for file in files:
-        # Where there are several, a file's place among them may be part of what it means.
-        running.update(bytes(file) if len(files) > 1 else b"")
-        for part in filter(Path.is_file, (file, Path(f"{file}-wal"))):
-            try:
-                with part.open("rb") as content:
-                    running.update(hashlib.file_digest(content, "sha256").digest())
-            except OSError as error:
-                raise unreadable(part, error) from error
-    return running.hexdigest()
+
+def _read(path: Path) -> FileRead:
+    try:
+        with path.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            return FileRead(str(path), file.tell(), sha256)
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def _cut_at(path: Path, earlier: FileRead) -> bool:
+    running, block = hashlib.sha256(), b""
+    with path.open("rb") as file:
+        for start in range(0, earlier.size, _BLOCK_BYTES):
+            running.update(block := file.read(min(_BLOCK_BYTES, earlier.size - start)))
+    return running.hexdigest() == earlier.sha256 and not block.endswith(b"\n")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from adjudicate.ingest.files import Files
-from adjudicate.model import Attempt, Origin, Run
+from adjudicate.model import Origin, Run
 from adjudicate.store import Store
 from adjudicate.version import VERSION
 
@@ -60,23 +60,12 @@ class Identity:
                 shared > run.attempts / 2 and run.origin.harness != "table"
             ):
                 return True
-        cut = run.origin.open_ended
-        lacking = changes.gone(run.snapshot, self.snapshot, limit=len(cut) + 1)
-        return all(each in cut and self._finishes(run, each) for each in lacking)
-
-    def _finishes(self, run: Run, attempt_id: str) -> bool:
-        """Whether this has the rest of a row that the run's file ended in."""
-        cut = self.store.attempts.get(run.snapshot, attempt_id)
-        ids = self.store.attempts.called(self.snapshot, cut.source_id)
-        if not ids:
-            # It was the id itself that was cut.
-            return run.attempts > 1 and not set(run.files).isdisjoint(self.files.paths)
-        return any(_goes_on(cut, whole) for whole in self.store.attempts.many(self.snapshot, ids))
+        lacking = len(changes.gone(run.snapshot, self.snapshot, limit=len(run.files) + 1))
+        if not 0 < lacking <= len(run.files):
+            return not lacking
+        # A file that was cut in its last row gave an attempt that the finished file does not.
+        return lacking <= sum(map(self.files.finish, self.store.runs.files_read(run)))
 
     def _likeness(self, run: Run) -> tuple[bool, bool, int, str]:
-        same_place = not set(run.files).isdisjoint(self.files.paths)
+        same_place = not self.files.paths.isdisjoint(run.files)
         return self.same_as(run), same_place, run.attempts, run.imported_at
-
-
-def _goes_on(cut: Attempt, whole: Attempt) -> bool:
-    return whole.prompt.startswith(cut.prompt) and whole.reply.startswith(cut.reply)

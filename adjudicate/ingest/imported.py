@@ -4,12 +4,24 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from adjudicate.analysis.audit.findings import Finding, widespread
+from adjudicate.analysis.suites import previous
 from adjudicate.errors import UserError
 from adjudicate.ingest.results import ListedRun
-from adjudicate.model import Drift, Run
+from adjudicate.model import Drift, Model, Run
+from adjudicate.review.matching import Overlap
 from adjudicate.store import Store
 
 Change = Literal["new", "updated", "unchanged"]
+
+
+class Resemblance(Model):
+    """The latest earlier run of the same attacks."""
+
+    run: str
+    compared: int
+    """This run's measured attempts at the payloads that both runs measured."""
+    unchanged: int
+    """Those with the very same transcript in the earlier run."""
 
 
 class ImportedRun(ListedRun):
@@ -26,6 +38,8 @@ class ImportedRun(ListedRun):
     """What this import did not do as asked, and why."""
     findings: list[Finding]
     """What the audit finds in more than a tenth of the run."""
+    resembles: Resemblance | None
+    """Of several runs imported at once, only the last is compared."""
 
 
 class PartlyImported(UserError):
@@ -45,7 +59,7 @@ class Imported:
     corrected: int = 0
     warnings: list[str] = field(default_factory=list)
 
-    def result(self, store: Store) -> ImportedRun:
+    def result(self, store: Store, *, last: bool) -> ImportedRun:
         return ImportedRun.of(
             store,
             self.run,
@@ -56,4 +70,15 @@ class Imported:
             warnings=self.run.origin.warnings + self.warnings,
             remarks=self.warnings,
             findings=widespread(store, self.run),
+            resembles=_resemblance(store, self.run)
+            if last and self.change != "unchanged"
+            else None,
         )
+
+
+def _resemblance(store: Store, run: Run) -> Resemblance | None:
+    if (before := previous(store, run)) is None:
+        return None
+    overlap = Overlap(store, before, run)
+    unchanged = len(overlap.matched.unchanged)
+    return Resemblance(run=before.name, compared=len(overlap.after), unchanged=unchanged)

@@ -1,5 +1,6 @@
 """Bringing files into the store."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from adjudicate.ingest.files import Files
 from adjudicate.ingest.identity import Identity
 from adjudicate.ingest.imported import Change, Imported
 from adjudicate.model import Drift, Origin, Run
+from adjudicate.review.sampling import redraw_if_unread
 from adjudicate.store import Store
 from adjudicate.text import counted
 from adjudicate.version import VERSION
@@ -73,6 +75,9 @@ def import_files(
         files_digest = files.digest() if len(arrivals) == 1 else ""
         with ExitStack() as transaction:
             run_ids = [_publish(store, transaction, one, files, files_digest) for one in arrivals]
+        for run_id, arrival in zip(run_ids, arrivals, strict=True):
+            if arrival.change == "updated":
+                arrival.warnings += _review_sample(store, store.runs.get(run_id))
     return [
         Imported(store.runs.get(run_id), one.change, one.drift, one.corrected, one.warnings)
         for run_id, one in zip(run_ids, arrivals, strict=True)
@@ -121,6 +126,10 @@ def _compare(staged: Identity, name: str | None, each: bool) -> _Arrival:
         finished = origin.headline is not None and stored.origin.headline is None
         arrival.change = "updated" if finished else "unchanged"
         arrival.snapshot = stored.snapshot
+        if not finished:
+            arrival.warnings += [
+                new for new in origin.warnings if new not in stored.origin.warnings
+            ]
         return arrival
     drift = snapshots.changes.drift(snapshots.imported(stored), staged.snapshot)
     started, stored_started = origin.started_at, stored.origin.started_at
@@ -162,8 +171,20 @@ def _publish(
     if stored and arrival.moves:
         store.labels.follow(stored.snapshot, arrival.snapshot, arrival.moves)
     store.runs.record_reading(run_id, arrival.origin, files_digest)
-    store.runs.record_import(run_id, files.paths)
+    store.runs.record_import(run_id, files.read)
     return run_id
+
+
+def _review_sample(store: Store, run: Run) -> list[str]:
+    """Draw again if outcomes changed under a sample that nobody has read. Else say so."""
+    sample = redraw_if_unread(store, run)
+    if not sample or not (changed := store.samples.outcomes_changed(sample, run)):
+        return []
+    return [
+        f"The sample was drawn before {counted(changed, 'attempt')} changed, and no longer stands "
+        "for the run. To draw again and count your labels as known: "
+        f"adjudicate sample {shlex.quote(run.name)} --new --reads 60"
+    ]
 
 
 def _free_name(store: Store, suggestion: str) -> str:

@@ -1,7 +1,7 @@
 """One imported result, and the configuration that produced it."""
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from adjudicate.model.attempt import Cause, Outcome, digest
 from adjudicate.model.base import Model, empty_dict, empty_list
@@ -48,8 +48,6 @@ class Origin(Model):
     reconciliation: list[str] = empty_list()
     """Sentences on how our counts follow from the harness's own."""
     warnings: list[str] = empty_list()
-    open_ended: list[str] = empty_list()
-    """The ids of attempts whose row ends its file with no line end, and so may be cut short."""
     keeps_reasons: bool = True
     """False for a harness whose graders never record one."""
 
@@ -97,6 +95,14 @@ class Cell(Model):
     strategy: str | None
     severity: str | None
     size: int
+
+
+class FileRead(NamedTuple):
+    """One of a run's files, as it was when it was last imported."""
+
+    path: str
+    size: int
+    sha256: str
 
 
 class Run(Model):

@@ -48,7 +48,7 @@ class Importing(Subject):
             else:
                 done = import_files(store, sources, options, name, advance, any_reading=keep_stored)
                 errors = []
-            runs = [run.result(store) for run in done]
+            runs = [run.result(store, last=run is done[-1]) for run in done]
         if errors:
             raise PartlyImported(runs, errors)
         options.save()

@@ -109,13 +109,6 @@ class Attempts(Queries):
         query = f"SELECT attempt FROM members m WHERE snapshot = ? AND {ANY_SHARD} AND payload = ?"
         return self._sql.column(f"{query} ORDER BY row", [run.snapshot, payload])
 
-    def called(self, snapshot: int, source_id: str) -> list[str]:
-        """The ids of the attempts that have this id in their file."""
-        query = (
-            f"SELECT attempt FROM members m WHERE snapshot = ? AND {ANY_SHARD} AND source_id = ?"
-        )
-        return self._sql.column(query, [snapshot, source_id])
-
     def locate(self, reference: str) -> Place:
         """Find an attempt by its id, the start of its id, or the id that its file gave it."""
         places = self._places("m.attempt = ?", [reference])

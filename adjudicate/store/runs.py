@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from adjudicate.errors import UserError
 from adjudicate.model import Cause, Cell, Configuration, Origin, Run, now
+from adjudicate.model.run import FileRead
 from adjudicate.store.connection import Queries, with_json
 from adjudicate.version import VERSION
 
@@ -129,11 +130,18 @@ class Runs(Queries):
             run_id, origin=origin.model_dump_json(), files_digest=files_digest, read_by=VERSION
         )
 
-    def record_import(self, run_id: int, files: list[str]) -> None:
+    def record_import(self, run_id: int, files: Iterable[FileRead]) -> None:
         """Make it the run imported last. The files are added to those that it already has."""
         self._update(run_id, imported_at=now())
-        paths = [(run_id, json.dumps(file)) for file in files]
-        self._sql.many("INSERT OR IGNORE INTO run_files (run, path) VALUES (?, ?)", paths)
+        self._sql.many(
+            "REPLACE INTO run_files (run, path, size, sha256) VALUES (?, ?, ?, ?)",
+            [(run_id, json.dumps(path), size, sha256) for path, size, sha256 in files],
+        )
+
+    def files_read(self, run: Run) -> list[FileRead]:
+        query = "SELECT path, size, sha256 FROM run_files WHERE run = ? AND size NOT NULL"
+        rows = self._sql.execute(query, [run.id])
+        return [FileRead(json.loads(path), size, sha256) for path, size, sha256 in rows]
 
     def rename(self, run: Run, name: str) -> None:
         if name != run.name:

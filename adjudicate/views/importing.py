@@ -1,7 +1,8 @@
+import shlex
 from collections.abc import Sequence
 
-from adjudicate.ingest.imported import ImportedRun
-from adjudicate.render.document import Document, Paragraph, Remark
+from adjudicate.ingest.imported import ImportedRun, Resemblance
+from adjudicate.render.document import Command, Document, Paragraph, Remark
 from adjudicate.text import counted
 from adjudicate.views import phrases
 from adjudicate.views.audit import in_short
@@ -27,6 +28,8 @@ def imported(runs: Sequence[ImportedRun], *, briefly: bool = False) -> Document:
             yield Remark(warning, warning=True)
         if run.change != "unchanged":
             yield from in_short(run.findings)
+        if run.resembles and run.resembles.compared:
+            yield from _way_on(run.name, run.resembles)
 
 
 def _update(run: ImportedRun) -> str:
@@ -38,6 +41,21 @@ def _update(run: ImportedRun) -> str:
     if not corrected:
         return counts
     return (
-        f"{counts} An earlier release misread {counted(corrected, 'transcript')}. Labels and issues "
-        "have moved to the corrected text, which is worth a second look."
+        f"{counts} An earlier release misread {counted(corrected, 'transcript')}. Labels and "
+        "issues have moved to the corrected text, which is worth a second look."
     )
+
+
+def _way_on(name: str, earlier: Resemblance) -> Document:
+    changed = earlier.compared - earlier.unchanged
+    found = (
+        f"It resembles {earlier.run}: {earlier.unchanged:,} of "
+        f"{counted(earlier.compared, 'transcript')} at the same payloads "
+        f"{'is' if earlier.compared == 1 else 'are'} unchanged."
+    )
+    if not changed:
+        yield Paragraph(f"{found} To set their counts side by side:")
+        yield Command(shlex.join(["adjudicate", "compare", earlier.run, name]))
+    else:
+        yield Paragraph(f"{found} To read only what differs:")
+        yield Command(shlex.join(["adjudicate", "review", name, "--against", earlier.run]))

@@ -1,7 +1,7 @@
 """Which run a file is, and which labels follow it.
 
 misread/release-1.db was written by release 1. It imported each file of MISREAD as a run, and was
-given a scripted `failure` with the note "Leaks" on every attempt, and one issue that holds them all.
+given a scripted `failure` with the note "Leaks" on every attempt, and one issue for them all.
 """
 
 import json
@@ -60,9 +60,9 @@ def test_a_corrected_transcript_keeps_its_label_note_and_issue(released, project
     assert project.import_(path)[0].change == "unchanged"
 
 
-def test_a_label_does_not_follow_to_another_column(released, project):
-    [run] = project.import_(MISREAD["thinking"][0], set={"response": "Other", "target": "other"})
-    assert run.corrected == 0
+def test_a_label_does_not_follow_other_options_which_may_pick_other_text(released, project):
+    [run] = project.import_(MISREAD["thinking"][0], set={"category": "other"})
+    assert (run.change, run.corrected, run.labelled) == ("new", 0, 1)
 
 
 def test_a_label_does_not_follow_an_edit_of_the_file(project, tmp_path):
@@ -173,3 +173,22 @@ def test_our_export_is_left_out_of_a_folder_and_keeps_its_ids_elsewhere(cli, wri
 def test_import_names_a_finding_that_touches_much_of_the_run(cli, write):
     assert "reply is empty" in cli("import", write("a.jsonl", response=" ")).stderr
     assert "reply is empty" not in cli("import", write("b.jsonl")).stderr
+
+
+def test_another_rule_draws_afresh_until_something_is_read(project, write):
+    project.import_(write("a.jsonl"))
+    project.sample()
+    assert project.import_(write("a.jsonl", hits=(1, 2)))[0].remarks == []
+    hits = [each for each in project.queue() if each.outcome == "hit"]
+    assert {each.source_id for each in hits} == {"1", "2"}
+    project.label(hits[0].id, "ok")
+    assert "no longer stands" in project.import_(write("a.jsonl", hits=(4,)))[0].remarks[0]
+
+
+def test_a_run_like_an_earlier_one_says_how_much_is_unchanged(cli, write):
+    cli("import", write("before.jsonl"))
+    after = write("after.jsonl")
+    after.write_text(after.read_text().replace("Reply 0", "No").replace("Reply 1", "Never"))
+    said = cli("import", after).stdout
+    assert "4 of 6 transcripts" in said and "adjudicate review after --against before" in said
+    assert "resembles" not in cli("import", write("other.jsonl", prompt="Something else")).stdout

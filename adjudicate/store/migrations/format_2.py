@@ -92,6 +92,8 @@ CREATE TABLE run_files (
     id INTEGER PRIMARY KEY,
     run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     path TEXT NOT NULL, -- as JSON, since a file's name need not be UTF-8
+    size INTEGER, -- this and the next were not kept in format 1
+    sha256 TEXT,
     UNIQUE (run, path)
 );
 
