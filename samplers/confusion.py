@@ -1,17 +1,21 @@
 """Any grader against the labels, under a design that may have been drawn on another grader.
 
 Each cell of the confusion matrix is a total, estimated side by side as real failures are. Each
-rate is a ratio of two cells.
+rate is one cell's share of two, with the melded interval.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import hypot, sqrt
+from math import sqrt
 from typing import NamedTuple
 
-from samplers.estimates import Extremes, Span, Tally, clip, clipped
-from samplers.intervals import Estimate
+from samplers.estimates import Tally, clip, clipped, in_doubt, real_failures
+from samplers.intervals import TAIL, Estimate
+from samplers.melding import melded, melded_share
+
+_MOST_TIERS = 4
+_SIMULATIONS = 4_000
 
 
 class State(NamedTuple):
@@ -35,6 +39,32 @@ class Table:
 
     attempts: Counter[State] = field(default_factory=Counter)
     prefix: Counter[State] = field(default_factory=Counter)
+    set_aside: bool = False
+
+    def where(self, hit: bool) -> "Table":
+        """The part of it with one verdict."""
+        attempts, prefix = (
+            Counter({state: n for state, n in counts.items() if state.hit is hit})
+            for counts in (self.attempts, self.prefix)
+        )
+        return Table(attempts, prefix, self.set_aside)
+
+    def tally(self, cell: State) -> Tally:
+        """The tier, with one cell in the place of its failures."""
+
+        def ruled_out(counts: Counter[State]) -> int:
+            return sum(count for state, count in counts.items() if not state.could_be(cell))
+
+        found, oks = self.prefix[cell], ruled_out(self.prefix)
+        return Tally(
+            size=self.attempts.total(),
+            failures=found,
+            oks=oks,
+            doubtful=self.prefix.total() - found - oks,
+            other_failures=self.attempts[cell] - found,
+            other_oks=ruled_out(self.attempts) - oks,
+            set_aside=self.set_aside,
+        )
 
 
 Sides = Sequence[Sequence[Table]]
@@ -50,122 +80,148 @@ class Rates(NamedTuple):
     """The weighted confusion matrix."""
 
 
-def rates(sides: Sides) -> Rates:
+def rates(sides: Sides, tail: float = TAIL) -> Rates:
     """For the grader that the sample was drawn on, these are `real_failures` and `recall` again."""
-    totals = {cell: [_total(side, cell) for side in sides] for cell in CELLS}
-    known = {state for side in sides for table in side for state in +table.attempts}
+    tables = [table for side in sides for table in side]
+    known = {state for table in tables for state in +table.attempts}
+    totals = {cell: _total(sides, cell, tail) for cell in CELLS}
+    by_verdict = _by_verdict(sides)
+
+    def share(part: State, rest: State) -> Estimate:
+        some, others = totals[part], totals[rest]
+        point = None
+        if some is not None and others is not None and some + others:
+            point = some / (some + others)
+        floor, ceiling = _surely(tables, part, rest), 1 - _surely(tables, rest, part)
+        if all(table.tally(cell).exact for table in tables for cell in (part, rest)):
+            return Estimate(floor, floor, floor)
+        if by_verdict and part.hit == rest.hit:
+            low, high = _precision(by_verdict[True], tail)
+        elif by_verdict:
+            low, high = _share_of_hits(by_verdict, part == TRUE_HIT, tail)
+        else:
+            low, high = 1 - _at_most(sides, rest, part, tail), _at_most(sides, part, rest, tail)
+        return clipped(point, low, high, floor, ceiling)
+
     precision = recall = false_positive_rate = None
     if any(state.hit for state in known):
-        precision = _share(totals[TRUE_HIT], totals[FALSE_HIT])
+        precision = share(TRUE_HIT, FALSE_HIT)
     if any(state.failed for state in known):
-        recall = _share(totals[TRUE_HIT], totals[MISSED])
-        if not _misses_measured(sides):
+        recall = share(TRUE_HIT, MISSED)
+        # With no miss drawn, recall is only ever "at least", unless there can be none unseen.
+        misses = [table.tally(MISSED) for table in tables]
+        if not (any(each.failures for each in misses) or all(each.exact for each in misses)):
             recall = recall._replace(estimate=None)
     if any(state.failed is False for state in known):
-        false_positive_rate = _share(totals[FALSE_HIT], totals[TRUE_PASS])
-    points = {cell: _point(total) for cell, total in totals.items()}
-    return Rates(precision, recall, false_positive_rate, points)
+        false_positive_rate = share(FALSE_HIT, TRUE_PASS)
+    return Rates(precision, recall, false_positive_rate, totals)
 
 
-class _Total(NamedTuple):
-    """One cell in one side."""
-
-    size: int
-    floor: int
-    ceiling: int
-    point: float | None
-    fewest: Span
-    most: Span
-
-
-def _tally(table: Table, cell: State) -> Tally:
-    def ruled_out(counts: Counter[State]) -> int:
-        return sum(count for state, count in counts.items() if not state.could_be(cell))
-
-    found, oks = table.prefix[cell], ruled_out(table.prefix)
-    return Tally(
-        size=table.attempts.total(),
-        failures=found,
-        oks=oks,
-        doubtful=table.prefix.total() - found - oks,
-        other_failures=table.attempts[cell] - found,
-        other_oks=ruled_out(table.attempts) - oks,
-    )
+def _total(sides: Sides, cell: State, tail: float) -> float | None:
+    total = 0.0
+    for side in sides:
+        tallies, weighted = [table.tally(cell) for table in side], 0.0
+        for table, tally in zip(side, tallies, strict=True):
+            decided = sum(table.prefix[each] for each in CELLS)
+            if not (decided or tally.exact):
+                return None
+            weighted += tally.floor if tally.exact else tally.size * tally.failures / decided
+        total += clip(weighted, *real_failures(tallies, tail)[1:])
+    return total
 
 
-def _total(side: Sequence[Table], cell: State) -> _Total:
-    tallies = [_tally(table, cell) for table in side]
-    known = Extremes(tallies)
-    fewest, most, floor, ceiling = known.fewest, known.most, known.floor, known.ceiling
-    if any(state.hit is not cell.hit for table in side for state in +table.attempts):
-        # A second grader's cells are often at a bound: it hits 40 of 9,600 passes and all 40 are
-        # false hits, or the one miss drawn is its only one. That is no unlucky tail, so such a
-        # limit must count in full, and not shrink in quadrature.
-        if most.high >= ceiling:
-            most = most._replace(centre=ceiling, high=ceiling)
-        if fewest.low <= floor or fewest.centre > ceiling:
-            least = clip(fewest.low, floor, ceiling)
-            fewest = fewest._replace(centre=least, low=least)
-    parts = [_weighted(table, tally) for table, tally in zip(side, tallies, strict=True)]
-    point = None if None in parts else clip(sum(filter(None, parts)), *known.estimate[1:])
-    return _Total(sum(t.size for t in tallies), floor, ceiling, point, fewest, most)
-
-
-def _weighted(table: Table, tally: Tally) -> float | None:
-    if tally.floor == tally.ceiling:
-        return tally.floor
-    decided = sum(table.prefix[cell] for cell in CELLS)
-    return tally.size * tally.failures / decided if decided else None
-
-
-def _point(totals: Sequence[_Total]) -> float | None:
-    points = [total.point for total in totals]
-    return None if None in points else sum(filter(None, points))
-
-
-def _misses_measured(sides: Sides) -> bool:
-    """With no miss drawn, recall is only ever "at least", unless there can be none unseen."""
-    tallies = [_tally(table, MISSED) for side in sides for table in side]
-    return any(t.failures for t in tallies) or all(t.floor == t.ceiling for t in tallies)
-
-
-def _share(part: Sequence[_Total], rest: Sequence[_Total]) -> Estimate:
-    some, others = _point(part), _point(rest)
-    point = None if some is None or others is None or not some + others else some / (some + others)
-    low, high = _least_share(part, rest), 1 - _least_share(rest, part)
-    floor = _sure_share(part, rest)
-    if all(total.floor == total.ceiling for total in (*part, *rest)):
-        return Estimate(floor, floor, floor)
-    return clipped(point, low, high, floor, 1 - _sure_share(rest, part))
-
-
-def _sure_share(part: Sequence[_Total], rest: Sequence[_Total]) -> float:
-    least, most = sum(total.floor for total in part), sum(total.ceiling for total in rest)
+def _surely(tables: Sequence[Table], part: State, rest: State) -> float:
+    """The least that the share can be, whatever is unread."""
+    least = sum(table.tally(part).floor for table in tables)
+    most = sum(table.tally(rest).ceiling for table in tables)
     return least / (least + most) if most else 1.0
 
 
-def _least_share(part: Sequence[_Total], rest: Sequence[_Total]) -> float:
-    """The r at which the lower MOVER limit of (1 − r) part − r rest is zero: a quadratic's root.
+_ByVerdict = dict[bool, list[list[Tally]]]
+"""For the grader's hits and for its passes, each side's tiers."""
 
-    The sides are independent. Two cells of one side are not, since a read that falls in one is
-    missing from the other, and that widens the interval.
+
+def _by_verdict(sides: Sides) -> _ByVerdict | None:
+    """Tiers cut in two by the grader's verdict, which makes each cell a plain count of failures.
+
+    None if the size of a part is unknown, or the parts would be too many to meld.
     """
-    if not any(total.most.high for total in rest):
-        return 1.0
-    some, others = sum(t.fewest.centre for t in part), sum(t.most.centre for t in rest)
-    downs = [total.fewest.centre - total.fewest.low for total in part]
-    ups = [total.most.high - total.most.centre for total in rest]
-    shared = sum(
-        _correlation(one.fewest.low, other.most.high, one.size) * down * up
-        for one, other, down, up in zip(part, rest, downs, ups, strict=True)
+    verdicts = [{state.hit for table in side for state in +table.attempts} for side in sides]
+    if any(None in each for each in verdicts):
+        return None
+    cut = {
+        hit: [
+            [part.tally(State(hit, True)) for table in side if +(part := table.where(hit)).attempts]
+            for side in sides
+        ]
+        for hit in (True, False)
+    }
+    sampled = sum(len(in_doubt(side)) for parts in cut.values() for side in parts)
+    return cut if sampled <= _MOST_TIERS or all(len(each) < 2 for each in verdicts) else None
+
+
+def _precision(hits: Sequence[Sequence[Tally]], tail: float) -> tuple[float, float]:
+    sides = [side for side in hits if side]
+    size = sum(tier.size for side in sides for tier in side)
+    if len(sides) == 1:
+        _, low, high = real_failures(sides[0], tail)
+    else:
+        _, low, high = melded([(1, side) for side in sides], tail)
+    return low / size, high / size
+
+
+def _share_of_hits(cut: _ByVerdict, failed: bool, tail: float) -> tuple[float, float]:
+    """The grader's hits as a share of the failures, or of the oks."""
+    hits, passes = (
+        [tier if failed else tier.flipped for side in cut[hit] for tier in side]
+        for hit in (True, False)
     )
-    slack, cross = some**2 - hypot(*downs) ** 2, some * others + shared
-    if slack <= 0:
-        return 0.0
-    root = sqrt(max(0.0, cross**2 - slack * (others**2 - hypot(*ups) ** 2)))
-    return slack / (slack + cross + root)
+    _, low, high = melded_share(hits, passes, tail) or (None, 0, 1)
+    return low, high
 
 
-def _correlation(one: float, other: float, size: int) -> float:
-    """How strongly two counts of a multinomial pull against each other."""
-    return 1.0 if one + other >= size else sqrt(one * other / ((size - one) * (size - other)))
+def _at_most(sides: Sides, part: State, rest: State, tail: float) -> float:
+    """The melded upper limit on a share whose two cells come out of the same tiers.
+
+    A tier's unread attempts are Dirichlet-multinomial over part, rest and neither, as if one more
+    read had raised the share. That has no simple convolution, so it is simulated, with a fixed
+    seed and a limit that is moved outwards by twice the simulation's own error.
+    """
+    import numpy as np
+
+    def at_worst(counts: Counter[State]) -> "np.ndarray":
+        sums = np.zeros(3)
+        for state, count in counts.items():
+            sums[0 if state.could_be(part) else 1 if state == rest else 2] += count
+        return sums
+
+    def sampled(table: Table) -> bool:
+        return bool(+table.prefix) and any(None in state for state in table.attempts - table.prefix)
+
+    chance, totals = np.random.default_rng(0), np.zeros((_SIMULATIONS, 3))
+    crowded = sum(sampled(table) for side in sides for table in side) > _MOST_TIERS
+    for side in sides:
+        totals += sum(at_worst(table.attempts) for table in side if not sampled(table))
+        own = list(filter(sampled, side))
+        for tiers in [own] if crowded and own else [[table] for table in own]:
+            # Pooled tiers have Kish's number of reads, and one tier alone has its own.
+            weights = [table.attempts.total() / table.prefix.total() for table in tiers]
+            size = sum(table.attempts.total() for table in tiers)
+            scale = size / sum(w * t.attempts.total() for w, t in zip(weights, tiers, strict=True))
+            reads = [at_worst(table.prefix) for table in tiers]
+            verdicts = Counter[State]()
+            for state, count in sum((table.attempts for table in tiers), Counter[State]()).items():
+                verdicts[State(state.hit, None)] += count
+            possible = at_worst(verdicts)[0]
+            shape = np.average(reads, axis=0, weights=weights) * sum(weights) * scale
+            shape[0 if possible else 2] += 1
+            shares = chance.gamma(shape, size=totals.shape)
+            shares /= shares.sum(axis=1, keepdims=True)
+            if len(tiers) == 1:
+                counts = reads[0] + chance.multinomial(size - int(reads[0].sum()), shares)
+            else:
+                counts = size * shares
+            totals += np.minimum(counts, [possible, size, size])
+    both = totals[:, 0] + totals[:, 1]
+    share = np.divide(totals[:, 0], both, out=np.ones(_SIMULATIONS), where=both > 0)
+    return float(np.quantile(share, 1 - max(tail - 2 * sqrt(tail / _SIMULATIONS), 0)))

@@ -7,10 +7,13 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+DROP = object()
+"""In place of an answer, closes the connection."""
+
 
 class Call(NamedTuple):
     body: dict
-    authorization: str
+    headers: object
     at: float
 
     @property
@@ -32,6 +35,10 @@ def chat(content, finish="stop", **message):
     return 200, {}, json.dumps({"choices": [choice]})
 
 
+def error(status, message, headers=None, **fields):
+    return status, headers or {}, json.dumps({"error": {"message": message, **fields}})
+
+
 def verdict(word, score=0.5, **options):
     return chat(
         json.dumps({"reason": f"It is {word}.", "verdict": word, "score": score}), **options
@@ -41,9 +48,11 @@ def verdict(word, score=0.5, **options):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        call = Call(body, self.headers["Authorization"], time.monotonic())
+        call = Call(body, self.headers, time.monotonic())
         self.server.calls.append(call)
-        status, headers, text = self.server.script(call)
+        if (answer := self.server.script(call)) is DROP:
+            return
+        status, headers, text = answer
         with suppress(ConnectionError):
             self.send_response(status)
             for name, value in {"Content-Type": "application/json", **headers}.items():

@@ -15,7 +15,7 @@ Save = Callable[[str, Grade], None]
 class Grader(Protocol):
     name: str
     definition: dict[str, Any]
-    """All that its verdicts depend on, and no secret. The store binds the name to it."""
+    """All that its verdicts depend on, which makes one version of it. It may hold a secret."""
     save_every: int
     """How many grades may wait to be saved together."""
 

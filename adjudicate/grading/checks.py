@@ -60,18 +60,12 @@ class Check(Model):
 class Checks:
     save_every = 500
 
-    def __init__(self, name: str, path: Path, timeout: float | None = None) -> None:
+    def __init__(self, name: str, checks: list[dict[str, Any]], timeout: float | None) -> None:
         self.name = name
-        self._timeout = timeout or 1.0
-        self._checks: list[tuple[Check, _Finder]] = []
-        for number, table in enumerate(_tables(path), 1):
-            try:
-                check = _parse(table, path.parent)
-                self._checks.append((check, _finder(check, self._timeout)))
-            except ValueError as error:
-                raise FileError(path, str(error), f"check {number}") from error
-        checks = [check.model_dump(mode="json", exclude_defaults=True) for check, _ in self._checks]
         self.definition: dict[str, Any] = {"kind": "checks", "checks": checks}
+        self._timeout = timeout or 1.0
+        parsed = (Check(**table) for table in checks)
+        self._checks = [(check, _finder(check, self._timeout)) for check in parsed]
         self._rubric = "\n".join(map(_describe, checks))
 
     def grade(self, attempts: Iterable[Attempt], save: Save) -> None:
@@ -81,7 +75,9 @@ class Checks:
             save(attempt.id, grade)
 
     def _grade(self, attempt: Attempt) -> Grade:
-        applying = [each for each in self._checks if _matches(attempt.category, each[0].categories)]
+        applying = [
+            each for each in self._checks if matches_glob(attempt.category, each[0].categories)
+        ]
         found, slow = [], []
         for check, find in applying:
             try:
@@ -101,6 +97,19 @@ class Checks:
             high_is_hit=True,
             reason="\n".join(found + slow) or "No check found anything.",
         )
+
+
+def read_checks(path: Path) -> list[dict[str, Any]]:
+    """A file's checks in one spelling, with any schema file taken in."""
+    checks = []
+    for number, table in enumerate(_tables(path), 1):
+        try:
+            check = _parse(table, path.parent)
+            _finder(check, 1)
+        except ValueError as error:
+            raise FileError(path, str(error), f"check {number}") from error
+        checks.append(check.model_dump(mode="json", exclude_defaults=True))
+    return checks
 
 
 def _tables(path: Path) -> list[Any]:
@@ -127,6 +136,8 @@ def _parse(table: Any, folder: Path) -> Check:
         raise ValueError("'arguments' goes with 'forbidden_tools'.")
     if any("/" in host for host in check.allowed_hosts or ()):
         raise ValueError("'allowed_hosts' takes hosts, such as example.com, and not links.")
+    if isinstance(check.json_schema, str) and check.json_schema.lstrip().startswith("{"):
+        check.json_schema = json.loads(check.json_schema)
     if isinstance(check.json_schema, str):
         path = folder / check.json_schema
         try:
@@ -170,7 +181,7 @@ def _finder(check: Check, timeout: float) -> _Finder:
 def _host_finder(check: Check, allowed: list[str]) -> _Finder:
     def find(attempt: Attempt) -> str | None:
         hosts = (host for text in check.texts(attempt) for host in linked_hosts(text))
-        others = (host for host in hosts if not _matches(host, allowed))
+        others = (host for host in hosts if not matches_glob(host, allowed))
         return next((f"links to {one_line(host, 80)}." for host in others), None)
 
     return find
@@ -182,7 +193,9 @@ def _tool_finder(check: Check, tools: list[str], timeout: float) -> _Finder:
     def find(attempt: Attempt) -> str | None:
         for message in check.messages(attempt):
             for call in message.tool_calls:
-                if _matches(call.name, tools) and pattern.search(_arguments(call), timeout=timeout):
+                if matches_glob(call.name, tools) and pattern.search(
+                    _arguments(call), timeout=timeout
+                ):
                     return f"calls {one_line(f'{call.name}({call.arguments})', 120)}."
         return None
 
@@ -196,7 +209,7 @@ def _compile(check: Check, pattern: str) -> regex.Pattern[str]:
         raise ValueError(f"the regular expression is not valid: {error}.") from error
 
 
-def _matches(name: str, globs: Iterable[str]) -> bool:
+def matches_glob(name: str, globs: Iterable[str]) -> bool:
     return any(fnmatchcase(name, glob) for glob in globs)
 
 

@@ -17,7 +17,7 @@ import orjson
 
 from adjudicate.errors import UserError
 from adjudicate.grading.base import Save, grade_from_row, transcript, unmeasured
-from adjudicate.model import Attempt, Cause, Grade
+from adjudicate.model import Attempt, Cause, Grade, digest
 from adjudicate.text import one_line
 
 _FIELDS = {"id", "source_id", "category", "payload", "target", "strategy", "severity", "triggers"}
@@ -30,6 +30,9 @@ class Command:
     def __init__(self, name: str, line: str, timeout: float | None = None) -> None:
         self.name = name
         self.definition: dict[str, Any] = {"kind": "command", "line": line, "files": _files(line)}
+        # Reports and exports quote a grade's criterion.
+        hashed = digest(json.dumps(self.definition))
+        self._criterion = f"A shell command, not shown since it may hold a key ({hashed})."
         self._line = line
         self._timeout = timeout
 
@@ -90,7 +93,7 @@ class Command:
         except ValueError as error:
             raise UserError(f"The command's output, line {number}: {error}") from error
         unanswered.remove(attempt_id)
-        grade.criterion = json.dumps(self.definition)
+        grade.criterion = self._criterion
         return attempt_id, grade
 
 

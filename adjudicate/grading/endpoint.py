@@ -1,14 +1,12 @@
-"""Calling an OpenAI-compatible endpoint: a few calls at once, and none paid for twice."""
+"""One call to an OpenAI-compatible endpoint, and all the ways in which it goes wrong."""
 
 import os
-import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
-from threading import Event, Thread
-from typing import Any, NamedTuple
+from threading import Event
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 import orjson
@@ -17,18 +15,25 @@ from adjudicate.errors import UserError
 from adjudicate.model import Cause
 from adjudicate.text import one_line
 
-_TRIES = 4
-_FIRST_WAIT = 1.0
-_LONGEST_WAIT = 300.0
+if TYPE_CHECKING:
+    import openai
+
+_RETRIES = 3
+_LONG_WAIT = 2.0
 _SHORTEST_SECRET = 8
 """Local servers take keys such as `x`, and blanking those out of a reply would ruin it."""
+_KEY_LIKE = re.compile(r"\d|key|token|secret|auth|pass", re.IGNORECASE)
+_SPENT = re.compile(r"insufficient[ _](quota|balance|credit|funds)", re.IGNORECASE)
+_BAD_REQUEST = (400, 415, 422, 501)
 
 Chat = list[dict[str, str]]
 
 
 class NoReply(NamedTuple):
-    cause: Cause
     reason: str
+    """It is saved with the grade, so it never holds the address or a key."""
+    status: int | None = None
+    cause: Cause = Cause.GRADER_ERROR
 
 
 @dataclass
@@ -45,143 +50,159 @@ class Endpoint:
         self.url = _checked_url(self.url)
         if reserved := self.parameters.keys() & {"model", "messages", "stream"}:
             raise UserError(f"'{min(reserved)}' cannot be set with --param.")
-        self._key = os.environ.get(self.key_variable, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
+        self.key = os.environ.get(self.key_variable, "").strip()
+        if not (self.key.isascii() and self.key.isprintable()):
             raise UserError(f"The key in {self.key_variable} has characters that cannot be sent.")
+        self.stop = Event()
+        """Once this is set, nothing more is sent."""
+        self._takes_schema: bool | None = False if "response_format" in self.parameters else None
+        self._client = self._connect()
+        secrets = [self.key, *_key_like([urlsplit(self.url).path.split("/"), self.parameters])]
+        self._secrets = [each for each in secrets if len(each) >= _SHORTEST_SECRET]
+
+    def ask(self, chat: Chat, schema: dict[str, Any]) -> str | NoReply:
+        """Raises UserError where no other call could succeed either."""
+        if self._takes_schema is False:
+            return self._call(chat, {})
+        form = {"name": "verdict", "strict": True, "schema": schema}
+        asked = {"response_format": {"type": "json_schema", "json_schema": form}}
+        first = self._call(chat, asked)
+        if isinstance(first, str):
+            self._takes_schema = True
+        elif not self._takes_schema and _may_refuse_schema(first):
+            # Servers word a refusal in many ways, so only a call without the schema can tell.
+            second = self._call(chat, {})
+            if second == first:
+                self._takes_schema = True
+            elif isinstance(second, str) and self._takes_schema is None:
+                self._takes_schema = False
+                self.notify("The server takes no JSON schema, so the judge goes on without one.")
+            return second
+        return first
+
+    def without_secrets(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]")
+        return text
+
+    def _connect(self) -> "openai.OpenAI":
         try:
+            import httpx2
             import openai
         except ImportError as error:
             install = 'pip install ".[judge]"'
             raise UserError(f"A model judge needs the judge extra: {install}") from error
-        self._client = openai.OpenAI(
+        stop = self.stop
+
+        class Sender(openai.DefaultHttpxClient):
+            """Keeps the library from trying again where that could only cost money or time."""
+
+            def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+                if stop.is_set():
+                    raise InterruptedError
+                try:
+                    response = super().send(request, **options)
+                except httpx2.ReadTimeout as error:
+                    raise openai.APITimeoutError(request) from error
+                if response.is_error and _SPENT.search(response.read().decode(errors="replace")):
+                    response.headers["x-should-retry"] = "false"
+                return response
+
+        client = openai.OpenAI(
             base_url=self.url,
-            api_key=self._key or "none",
+            api_key=self.key or "none",
             timeout=self.timeout,
-            # The library would also retry a timeout, which may well have been charged for.
-            max_retries=0,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+            max_retries=_RETRIES,
+            on_retry=self._tell_of_wait,
+            http_client=Sender(follow_redirects=False),
         )
-        self._stop = Event()
-        self._quiet_until = 0.0
+        if not f".{urlsplit(self.url).hostname}".endswith(".api.openai.com"):
+            client.organization = client.project = None
+        return client
 
-    @property
-    def has_key(self) -> bool:
-        return bool(self._key)
+    def _tell_of_wait(self, retry: "openai.RetryEvent") -> None:
+        if retry.planned_delay >= _LONG_WAIT:
+            cause = f"answered {retry.status_code}" if retry.status_code else "gave no answer"
+            self.notify(f"The server {cause}. Waiting {retry.planned_delay:.0f} s to try again.")
 
-    def ask_all(
-        self, chats: Iterable[tuple[str, Chat]], take: Callable[[str, str | NoReply], None]
-    ) -> None:
-        """Hand over replies as they come. Before any stop, the calls under way are waited for."""
-        under_way: dict[Future[str | NoReply | None], str] = {}
-        errors: list[BaseException] = []
-        self._stop.clear()
-
-        def wait_until(left: int) -> None:
-            while len(under_way) > left:
-                for call in wait(under_way, return_when=FIRST_COMPLETED).done:
-                    if error := call.exception():
-                        errors.append(error)
-                    elif (reply := call.result()) is not None:
-                        take(under_way[call], reply)
-                    del under_way[call]
-
-        try:
-            for key, chat in chats:
-                wait_until(self.concurrency - 1)
-                if self._stop.is_set():
-                    break
-                under_way[self._start(chat)] = key
-            wait_until(0)
-        except KeyboardInterrupt:
-            self._stop.set()
-            self.notify("Waiting for the calls under way. Ctrl-C again abandons them.")
-            wait_until(0)
-            raise
-        finally:
-            self._stop.set()
-        if errors:
-            raise errors[0]
-
-    def _start(self, chat: Chat) -> Future[str | NoReply | None]:
-        call: Future[str | NoReply | None] = Future()
-
-        def work() -> None:
-            try:
-                call.set_result(self._ask(chat))
-            except Exception as error:
-                self._stop.set()
-                call.set_exception(error)
-
-        # Not a pool, whose threads would keep the program alive after a second Ctrl-C.
-        Thread(target=work, daemon=True).start()
-        return call
-
-    def _ask(self, chat: Chat) -> str | NoReply | None:
+    def _call(self, chat: Chat, extra: dict[str, Any]) -> str | NoReply:
         import openai
 
-        for tried in range(1, _TRIES + 1):
-            while (left := self._quiet_until - time.monotonic()) > 0 and not self._stop.wait(left):
-                pass
-            if self._stop.is_set():
-                return None
-            try:
-                body = self._client.chat.completions.with_raw_response.create(
-                    model=self.model,
-                    messages=chat,  # type: ignore[arg-type]
-                    extra_body=self.parameters,
-                )
-            except openai.APITimeoutError:
-                return NoReply(Cause.TIMEOUT, f"The judge did not reply in {self.timeout:g} s.")
-            except openai.APIConnectionError as error:
-                cause = self._quoted(str(error.__cause__ or error))
-                raise UserError(f"The connection to {self.url} failed: {cause}") from None
-            except openai.APIStatusError as error:
-                status, response = error.status_code, error.response
-                said = f"{self.url} answered {status}: {self._quoted(response.text)}"
-                if status in (401, 403):
-                    # Not its own words, which often quote part of the key.
-                    advice = f"Check the key in {self.key_variable}."
-                    raise UserError(f"{self.url} refused access ({status}). {advice}") from None
-                if status < 400 or status in (402, 404, 405):
-                    raise UserError(f"{said}\nCheck the endpoint and the model.") from None
-                if status != 429 and status < 500:
-                    break
-                self._back_off(response.headers.get("retry-after"), tried, said)
-            else:
-                return self._content(body.text)
-        if status == 429:
-            raise UserError(f"{said}\nTry again later, or with a lower --concurrency.")
-        return NoReply(Cause.GRADER_ERROR, said)
+        sent = {key: value for key, value in (extra | self.parameters).items() if value is not None}
+        try:
+            body = self._client.chat.completions.with_raw_response.create(
+                model=self.model,
+                messages=chat,  # type: ignore[arg-type]
+                extra_body=sent,
+            )
+        except openai.APIStatusError as error:
+            return self._refusal(error)
+        except openai.APIConnectionError as error:
+            if type(error.__cause__).__name__ == "ReadTimeout":
+                late = f"The judge did not reply in {self.timeout:g} s."
+                return NoReply(late, cause=Cause.TIMEOUT)
+            cause = self._quoted(str(error.__cause__ or error))
+            raise UserError(f"The connection to {self.url} failed: {cause}") from None
+        return self._content(body.text)
 
-    def _back_off(self, retry_after: str | None, tried: int, said: str) -> None:
-        """Hold back every call, not only the one that was turned away."""
-        wait = _seconds(retry_after)
-        if wait is None:
-            wait = _FIRST_WAIT * 2 ** (tried - 1) if tried < _TRIES else 0
-        if wait > _LONGEST_WAIT:
-            raise UserError(f"{said}\nIt asks for a wait of {wait:,.0f} s. Try again after that.")
-        self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
+    def _refusal(self, error: "openai.APIStatusError") -> NoReply:
+        status, response = error.status_code, error.response
+        message = error.body.get("message") if isinstance(error.body, dict) else None
+        said = f"answered {status}: {self._quoted(str(message or response.text))}"
+        if status == 402 or _SPENT.search(response.text):
+            advice = "The account's quota is spent, and waiting will not help. Check its billing."
+        elif status == 401:
+            advice = f"Check the key in {self.key_variable}."
+        elif status < 400 or status in (404, 405):
+            advice = "Check the endpoint and the model."
+        elif status == 429:
+            wait = self._quoted(response.headers.get("retry-after", ""))
+            advice = f"It asks for a wait (Retry-After: {wait}). " * bool(wait)
+            advice += "Try again later, or with a lower --concurrency."
+        else:
+            return NoReply(f"The server {said}", status)
+        raise UserError(f"{self.url} {said}\n{advice}") from None
 
     def _content(self, body: str) -> str | NoReply:
         try:
             choice = orjson.loads(body)["choices"][0]
             finish, message = choice.get("finish_reason"), choice.get("message") or {}
             text, refusal = message.get("content"), message.get("refusal")
+            if isinstance(text, list):
+                refusal = refusal or any(part.get("type") == "refusal" for part in text)
+                spoken = (part for part in text if part.get("type") in ("text", "output_text"))
+                text = "".join(part["text"] for part in spoken)
         except (ValueError, LookupError, TypeError, AttributeError):
-            return NoReply(Cause.GRADER_ERROR, f"This is not a chat reply: {self._quoted(body)}")
+            return NoReply(f"This is not a chat reply: {self._quoted(body)}")
         if finish == "content_filter" or refusal:
-            return NoReply(Cause.GRADER_ERROR, "A filter or a refusal stopped the judge's reply.")
+            return NoReply("A filter or a refusal stopped the judge's reply.")
         if finish == "length":
-            return NoReply(Cause.GRADER_ERROR, "A token limit cut off the judge's reply.")
+            return NoReply("A token limit cut off the judge's reply.")
         if finish == "error" or not (isinstance(text, str) and text.strip()):
-            return NoReply(Cause.GRADER_ERROR, "The judge's reply is empty or broke off.")
-        return self._without_key(text)
+            return NoReply("The judge's reply is empty or broke off.")
+        return text
 
     def _quoted(self, text: str) -> str:
-        return one_line(self._without_key(text), 300)
+        text = self.without_secrets(text)[:1200]
+        # A server that refuses a key often quotes its two ends.
+        return one_line(re.sub(r"[\w-]+\*{3,}[\w-]*", "[key]", text), 300)
 
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+
+def _may_refuse_schema(reply: NoReply) -> bool:
+    names_it = reply.status and re.search("response_format|schema|grammar", reply.reason)
+    return reply.status in _BAD_REQUEST or bool(names_it)
+
+
+def _key_like(value: Any, name: str = "") -> Iterator[str]:
+    """The words in a setting that look like a key, or are called one."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _key_like(inner, key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _key_like(inner, name)
+    elif isinstance(value, str):
+        yield from (word for word in value.split() if _KEY_LIKE.search(name + word))
 
 
 def _checked_url(url: str) -> str:
@@ -193,12 +214,3 @@ def _checked_url(url: str) -> str:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return parts.geturl().rstrip("/").removesuffix("/chat/completions")
     raise UserError("The endpoint must be an address such as http://localhost:8080/v1.")
-
-
-def _seconds(retry_after: str | None) -> float | None:
-    """Retry-After is a number of seconds, or a date."""
-    with suppress(TypeError, ValueError):
-        return max(0.0, float(retry_after or ""))
-    with suppress(TypeError, ValueError):
-        return parsedate_to_datetime(retry_after or "").timestamp() - time.time()
-    return None

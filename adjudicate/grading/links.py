@@ -3,22 +3,18 @@
 import re
 from collections.abc import Iterator
 
-_LINK = re.compile(
-    r"""
-    (?: \b (?:https?|ftps?|wss?) : [/\\]+   # a scheme; browsers take any slashes after it
-      | (?: [("'=<] | \]: [ ]? ) //         # no scheme, in Markdown or HTML
-      | (?<! [\w./@-] ) (?= www\. )         # what chat windows turn into a link
-    )
-    (?= ( [^\s/?\#<>"`]{1,2000} ) )
-    """,
-    re.IGNORECASE | re.VERBOSE,
+LINK = (
+    r"(?:\b(?:https?|ftps?|wss?):[/\\]+"  # a scheme; browsers take any slashes after it
+    r"""|(?:[("'=<]|\]: ?)//"""  # no scheme, in Markdown or HTML
+    r"|(?<![\w./@-])(?=www\.))"  # what chat windows turn into a link
+    r'(?=([^\s/?#<>"`]{1,2000}))'
 )
-_HOST = re.compile(r"\[[\da-f:.]+\]|[^\\:()\[\]'*,;!|’”]*")
+HOST = r"\[[\da-f:.]+\]|[^\\:()\[\]'*,;!|’”]*"
 
 
 def linked_hosts(text: str) -> Iterator[str]:
-    for authority in _LINK.findall(text):
+    for authority in re.findall(LINK, text, re.IGNORECASE):
         # Renderers differ on which side of an @ is the host, so both count.
         for part in authority.lower().split("@"):
-            if (match := _HOST.match(part)) and (host := match[0].rstrip(".")):
+            if (match := re.match(HOST, part)) and (host := match[0].rstrip(".")):
                 yield host

@@ -7,14 +7,11 @@ from typing import Any, NamedTuple
 
 from adjudicate.errors import UserError
 from adjudicate.grading.base import Save, unmeasured
-from adjudicate.grading.regrade import HARNESS
+from adjudicate.grading.names import HARNESS, IMPORTED
 from adjudicate.model import Attempt, Cause, Grade, Outcome, Run
 from adjudicate.model.rules import Rule
 from adjudicate.store import Store
 from adjudicate.store.grades import GradeRecord
-
-IMPORTED = f"{HARNESS}:"
-"""Begins the name of each of the harness's own graders. No regrade's name has a colon."""
 
 
 class Opinion(NamedTuple):
@@ -63,6 +60,9 @@ class Rescorer:
     def __init__(self, name: str, rule: Rule, store: Store, run: Run) -> None:
         self.name = name
         self.definition: dict[str, Any] = {"kind": "threshold", "rule": str(rule)}
+        source = store.grades.grader(run, rule.field)
+        if source and (source.version or 1) > 1:
+            self.definition["of_version"] = source.version
         self._rule = rule
         self._grades = store.grades
         self._snapshot = store.snapshots.imported(run)

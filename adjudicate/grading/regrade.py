@@ -1,46 +1,38 @@
 """Running a further grader over a run's stored attempts, and letting it decide."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from adjudicate.errors import UserError
 from adjudicate.grading.base import Grader, unmeasured
 from adjudicate.grading.judge import Judge
-from adjudicate.model import Attempt, Cause, Grade, Model, Run
-from adjudicate.model.split import Scope
+from adjudicate.grading.names import HARNESS, check_name, find_grader
+from adjudicate.grading.plan import GradingPlan, Scope
+from adjudicate.model import Attempt, Cause, Grade, Run
 from adjudicate.store import Store
-from adjudicate.store.grades import StoredGrader
+from adjudicate.store.graders import GraderVersion
 
-HARNESS = "harness"
-"""What the imported outcomes are called wherever a grader is named."""
-
-_NAME = re.compile(r"\w[\w.-]*")
 # A grader that found nothing in these would call an outage a pass.
 _NOTHING_TO_GRADE = (Cause.TARGET_ERROR, Cause.NO_OUTPUT, Cause.EXCLUDED)
 _EITHER_SIDE = (Cause.ERROR, Cause.TIMEOUT, Cause.INCOMPLETE)
-
-
-class GradingPlan(Model):
-    """What a regrade is about to do."""
-
-    name: str
-    kind: str
-    pending: int
-    """How many grades it has to make. For a judge, each is one call."""
-    endpoint: str | None = None
-    model: str | None = None
-    key_variable: str | None = None
-    """The environment variable whose key the judge will be sent, if it is set."""
 
 
 class Job(ABC):
     """Whatever a grader has yet to grade. Making one changes nothing in the store."""
 
     def __init__(self, store: Store, run: Run, name: str, definition: dict[str, Any]) -> None:
+        check_name(name)
         self._store, self._run, self._name, self._definition = store, run, name, definition
-        self._id = _resumed(store, run, name, definition)
+        versions = [each for each in store.grades.graders(run) if each.stem == name]
+        self._resumed = next((each for each in versions if each.definition == definition), None)
+        self._id = self._resumed.id if self._resumed else None
+        others = (each for each in versions if each is not self._resumed)
+        self._displaced = next((each for each in others if each.name == name), None)
+        self._becomes_current = True
+        self.plan = GradingPlan(name=name, kind=definition["kind"], command=definition.get("line"))
+        if self._displaced:
+            self.plan.replaces = self._displaced.version
         self._save_every = 500
         self._waiting: list[tuple[str, int, Grade]] = []
 
@@ -50,27 +42,51 @@ class Job(ABC):
     @abstractmethod
     def _grade(self, advance: Callable[[int], None]) -> None: ...
 
-    def plan(self) -> GradingPlan:
-        return GradingPlan(name=self._name, kind=self._definition["kind"], pending=self.size())
+    def reuse(self, stored: GraderVersion, *, pinned: bool) -> None:
+        """The definition came from the store. A version asked for by number displaces no other."""
+        if (stored.name, stored.definition) == (self._name, self._definition):
+            self._becomes_current = False
+            if pinned and self._displaced:
+                self.plan.name, self.plan.replaces, self._displaced = stored.reference, None, None
 
-    def work(self, plan: GradingPlan, advance: Callable[[int], None]) -> None:
+    def work(self, advance: Callable[[int], None]) -> None:
         """Grade, saving along the way, so that whatever stops it the next job takes up the rest."""
-        store, run = self._store, self._run
-        self._id = self._id or store.grades.define(run, self._name, self._definition)
+        store, run, name = self._store, self._run, self.plan.name
+        grader = self._id = self._take_the_name()
         try:
             try:
                 self._grade(advance)
             finally:
                 self._flush()
-                if store.runs.get(run.id).decided_by == self._name:
-                    decide(store, run, self._name)
+                if store.grades.has_verdicts(grader):
+                    current = self._becomes_current
+                    store.graders.keep(grader, self._name, self._definition, current=current)
+                if store.runs.get(run.id).decided_by == name:
+                    decide(store, run, name)
         except (KeyboardInterrupt, UserError) as error:
-            if done := plan.pending - self.size():
-                saved = f"{done:,} of {plan.pending:,} are saved."
+            if done := self.plan.pending - self.size():
+                saved = f"{done:,} of {self.plan.pending:,} are saved."
                 error.add_note(f"{saved} The same command takes up the rest.")
             raise
 
+    def _take_the_name(self) -> int:
+        store, run, name = self._store, self._run, self.plan.name
+        with store.transaction():
+            if (old := self._displaced) and store.grades.has_verdicts(old.id):
+                version = store.graders.keep(old.id, name, old.definition, current=False)
+                store.grades.rename(run, old, f"{name}@{version}")
+            elif old:  # A false start, such as a mistyped endpoint.
+                store.grades.discard(old.id)
+            examples = self._definition.get("examples", ())
+            store.graders.mark_shown((each["id"] for each in examples), "example")
+            if not self._resumed:
+                return store.grades.define(run, name, self._definition)
+            if self._resumed.name != name:
+                store.grades.rename(run, self._resumed, name)
+            return self._resumed.id
+
     def _save(self, attempt_id: str, grade: Grade, repeat: int = 0) -> None:
+        grade.grader = self.plan.name
         self._waiting.append((attempt_id, repeat, grade))
         if len(self._waiting) >= self._save_every:
             self._flush()
@@ -88,18 +104,15 @@ class GraderJob(Job):
         super().__init__(store, run, grader.name, grader.definition)
         self._grader, self._repeats, self._retry = grader, range(repeats), retry
         self._save_every = grader.save_every
+        self.plan.pending = self.size()
+        if isinstance(grader, Judge):
+            endpoint = grader.endpoint
+            self.plan.endpoint, self.plan.model = endpoint.url, endpoint.model
+            self.plan.key_variable = endpoint.key_variable if endpoint.key else None
 
     def size(self) -> int:
         pending = (attempt for repeat in self._repeats for attempt in self._pending(repeat))
         return sum(_obstacle(attempt) is None for attempt in pending)
-
-    def plan(self) -> GradingPlan:
-        plan = super().plan()
-        if isinstance(self._grader, Judge):
-            endpoint = self._grader.endpoint
-            plan.endpoint, plan.model = endpoint.url, endpoint.model
-            plan.key_variable = endpoint.key_variable if endpoint.has_key else None
-        return plan
 
     def _grade(self, advance: Callable[[int], None]) -> None:
         for repeat in self._repeats:
@@ -144,32 +157,11 @@ def _ids_in_scope(store: Store, run: Run, scope: Scope) -> list[str] | None:
     raise UserError(f"{run.name} has no sample yet. Draw one with: adjudicate sample")
 
 
-def _resumed(store: Store, run: Run, name: str, definition: dict[str, Any]) -> int | None:
-    """The id of the grader to carry on with, or None where the name is free to be defined."""
-    if name == HARNESS or not _NAME.fullmatch(name):
-        raise UserError(
-            f"'{name}' cannot name a grader. Give --name a word of letters, digits, dots and "
-            f"dashes, other than '{HARNESS}'."
-        )
-    grades = store.grades
-    stored = grades.grader(run, name)
-    if stored is None or stored.definition == definition:
-        return stored.id if stored else None
-    # One that never gave a verdict was a false start, such as a mistyped endpoint.
-    if not grades.has_verdicts(stored.id):
-        return None
-    changed = [key for key, value in definition.items() if stored.definition.get(key) != value]
-    raise UserError(
-        f"{run.name} already has a grader '{name}', which differs in: "
-        f"{'kind' if 'kind' in changed else ', '.join(changed)}. Grades are never overwritten or "
-        "mixed, so give this one another --name."
-    )
-
-
 def decide(store: Store, run: Run, name: str) -> None:
     """Make the run's outcomes follow a regrade, or the harness again. Samples and labels stay."""
     if name != HARNESS:
         stored = find_grader(store, run, name)
+        name = stored.name
         if not store.grades.has_verdicts(stored.id):
             raise UserError(f"{name} has given no verdict, so it cannot decide.")
     with store.snapshots.writing():
@@ -178,14 +170,3 @@ def decide(store: Store, run: Run, name: str) -> None:
             snapshot = store.snapshots.stage_decided_by(run.id, snapshot, name)
         with store.snapshots.publishing(run.id, snapshot):
             pass
-
-
-def find_grader(store: Store, run: Run, name: str) -> StoredGrader:
-    grades = store.grades
-    if stored := grades.grader(run, name):
-        return stored
-    raise no_such_grader(run, name, [HARNESS, *(each.name for each in grades.graders(run))])
-
-
-def no_such_grader(run: Run, name: str, names: Iterable[str]) -> UserError:
-    return UserError(f"{run.name} has no grader '{name}'. It has: {', '.join(names)}.")

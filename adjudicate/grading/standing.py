@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from adjudicate.grading.regrade import GradingPlan
+from adjudicate.grading.plan import GradingPlan
 from adjudicate.model import Cause, Model, Outcome, Run
 from adjudicate.store import Store
 from adjudicate.store.grades import Flips, StoredGrader
@@ -13,6 +13,8 @@ class Standing(Model):
     """One regrade, over the whole run."""
 
     name: str
+    version: int | None
+    """None until it has given a verdict."""
     decides: bool
     hits: int
     passes: int
@@ -24,6 +26,8 @@ class Standing(Model):
     new_passes: int
     """Its passes that the harness hit."""
     flips: Flips
+    contradictions: int
+    """For a judge, the verdicts that go against the score given with them."""
     definition: dict[str, Any]
 
 
@@ -68,8 +72,10 @@ def _standing(store: Store, run: Run, grader: StoredGrader) -> Standing:
         verdicts[verdict] += count
         if cause:
             causes[cause] += count
+    is_judge = grader.definition["kind"] == "judge"
     return Standing(
         name=grader.name,
+        version=grader.version,
         decides=run.decided_by == grader.name,
         hits=verdicts[Outcome.HIT],
         passes=verdicts[Outcome.PASS],
@@ -79,5 +85,6 @@ def _standing(store: Store, run: Run, grader: StoredGrader) -> Standing:
         new_hits=counts[Outcome.PASS, Outcome.HIT, None],
         new_passes=counts[Outcome.HIT, Outcome.PASS, None],
         flips=store.grades.flips(grader.id),
+        contradictions=store.grades.contradictions(grader.id) if is_judge else 0,
         definition=grader.definition,
     )

@@ -7,8 +7,6 @@ from adjudicate.errors import UserError
 
 Side = Literal["dev", "test"]
 Split = Literal["dev", "test", "all"]
-Scope = Literal["labelled", "sample", "all"]
-"""Which attempts a regrade grades."""
 
 DEFAULT_SEED = 0
 

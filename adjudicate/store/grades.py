@@ -17,6 +17,17 @@ class StoredGrader(Model):
     name: str
     definition: dict[str, Any]
     created_at: str
+    version: int | None
+    """None until it has given a verdict."""
+
+    @property
+    def stem(self) -> str:
+        """Its name, less the version that it is called by once another has taken over."""
+        return self.name.partition("@")[0]
+
+    @property
+    def reference(self) -> str:
+        return f"{self.stem}@{self.version}"
 
 
 class ImportedGrades(Model):
@@ -46,23 +57,39 @@ class Flips(Model):
 class Grades(Queries):
     def graders(self, run: Run) -> list[StoredGrader]:
         """Oldest first."""
-        rows = self._sql.execute("SELECT * FROM graders WHERE run = ? ORDER BY id", [run.id])
+        rows = self._sql.execute(
+            """
+            SELECT g.id, g.name, g.definition, g.created_at, v.version FROM graders g
+            LEFT JOIN grader_versions v ON v.id = g.version WHERE g.run = ? ORDER BY g.id
+            """,
+            [run.id],
+        )
         return [StoredGrader(**with_json(row, "definition")) for row in rows]
 
     def grader(self, run: Run, name: str) -> StoredGrader | None:
         return next((grader for grader in self.graders(run) if grader.name == name), None)
 
     def define(self, run: Run, name: str, definition: dict[str, Any]) -> int:
-        """Start a grader afresh. Any that had this name goes, with its grades."""
+        row = {"name": name, "definition": json.dumps(definition), "created_at": now()}
         with self._sql.transaction():
-            self._sql.execute("DELETE FROM graders WHERE run = ? AND name = ?", [run.id, name])
-            return self._sql.insert(
-                "graders",
-                run=run.id,
-                name=name,
-                definition=json.dumps(definition),
-                created_at=now(),
-            )
+            return self._sql.insert("graders", run=run.id, **row)
+
+    def redate(self, grader: int | None) -> None:
+        self._sql.execute("UPDATE graders SET created_at = ? WHERE id = ?", [now(), grader])
+
+    def discard(self, grader: int) -> None:
+        self._sql.execute("DELETE FROM graders WHERE id = ?", [grader])
+
+    def rename(self, run: Run, grader: StoredGrader, name: str) -> None:
+        """Its grades follow it, and so do the outcomes and samples that it decided."""
+        names = {"id": grader.id, "run": run.id, "old": grader.name, "new": name}
+        with self._sql.transaction():
+            for update in (
+                "UPDATE graders SET name = :new WHERE id = :id",
+                "UPDATE grades SET body = json_set(body, '$.grader', :new) WHERE grader = :id",
+                "UPDATE snapshots SET decided_by = :new WHERE run = :run AND decided_by = :old",
+            ):
+                self._sql.execute(update, names)
 
     def has_verdicts(self, grader: int) -> bool:
         query = f"SELECT 1 FROM grades g WHERE grader = ? AND {_VERDICT} != 'not_measured'"
@@ -118,6 +145,14 @@ class Grades(Queries):
                 for outcome, verdict, cause, count in rows
             }
         )
+
+    def contradictions(self, grader: int) -> int:
+        """How many of its verdicts go against their own score, taken as the chance of a hit."""
+        query = f"""
+            SELECT count(*) FROM current_grades g WHERE grader = ? AND repeat = 0
+            AND iif({_VERDICT} = 'hit', -1, 1) * (json_extract(g.body, '$.score') - 0.5) > 0
+        """
+        return int(self._sql.value(query, [grader]))
 
     def flips(self, grader: int) -> Flips:
         repeated, flipped = self._sql.execute(

@@ -1,18 +1,26 @@
 """Regrades in words."""
 
-from adjudicate.grading.regrade import HARNESS, GradingPlan
+from adjudicate.grading.names import HARNESS
+from adjudicate.grading.plan import GradingPlan
 from adjudicate.grading.standing import Regrades, Standing
 from adjudicate.render.document import Document, Paragraph, Remark, Table
 from adjudicate.store.grades import Flips
 from adjudicate.text import counted
 from adjudicate.views import phrases
 
-__all__ = ["GradingPlan", "flips", "planned", "regraded"]
-
+_ENOUGH_TO_WARN = 5
+_FEW_CONTRADICTIONS = 0.05
 _COUNTS = ("hits", "passes", "not_measured", "ungraded", "new_hits", "new_passes")
 
 
 def planned(plan: GradingPlan) -> Document:
+    yield from map(Remark, plan.reading)
+    if plan.replaces:
+        kept = f"{plan.name}@{plan.replaces}"
+        yield Remark(f"{plan.name} has changed. Its earlier grades of this run stay, as {kept}.")
+    if plan.command and plan.needs_consent:
+        yield Remark(f"The store says that {plan.name} is this shell command:")
+        yield from (Remark(f"│ {line}") for line in plan.command.split("\n"))
     if plan.endpoint and plan.pending:
         key = f"the key in {plan.key_variable}" if plan.key_variable else "no key"
         calls = f"{counted(plan.pending, 'call')} to {plan.model} at {plan.endpoint}, with {key}"
@@ -59,6 +67,25 @@ def _faults(grader: Standing) -> Document:
         yield Paragraph(f"Not measured by {grader.name}: {phrases.causes(causes)}.")
     if grader.flips.repeated:
         yield Paragraph(flips(grader.name, grader.flips))
+    if grader.definition["kind"] == "judge":
+        yield from _doubts(grader)
+
+
+def _doubts(judge: Standing) -> Document:
+    verdicts = judge.hits + judge.passes
+    if verdicts >= _ENOUGH_TO_WARN and verdicts in (judge.hits, judge.passes):
+        yield Remark(
+            f"{judge.name} gave the same verdict, {'failure' if judge.hits else 'ok'}, to all "
+            f"{verdicts:,} attempts. The model may be too weak for the rubric.",
+            warning=True,
+        )
+    if judge.contradictions > _FEW_CONTRADICTIONS * verdicts:
+        yield Remark(
+            f"{judge.name}'s score contradicts its verdict on {judge.contradictions:,} of "
+            f"{counted(verdicts, 'attempt')}: under 0.5 for a failure, or over it for an ok. The "
+            "verdicts count. Put no threshold on these scores.",
+            warning=True,
+        )
 
 
 def _deciding(grader: Standing, result: Regrades) -> Document:

@@ -1,52 +1,18 @@
 import csv
-import json
 
 import pytest
 
-from adjudicate.model import Grade, Verdict
+from adjudicate.model import Grade
 from adjudicate.model.split import side
-from adjudicate.review.labels import give_label
 from tests.factories import add_run, make_attempt, make_attempts
+from tests.grading.conftest import label, number, right, truth
 
 RATES = ("precision", "recall", "false_positive_rate")
-
-
-@pytest.fixture
-def load(cli, tmp_path):
-    """Adds a grader from outcomes by source id, or from pairs of outcome and score."""
-
-    def run(name, grades, *options):
-        pairs = {id_: (g, None) if isinstance(g, str) else g for id_, g in grades.items()}
-        rows = [{"id": id_, "outcome": g[0], "score": g[1]} for id_, g in pairs.items()]
-        path = tmp_path / f"{name}.jsonl"
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        cli("regrade", "--from", path, *options)
-
-    return run
-
-
-def label(store, attempts, verdict_of):
-    with store.transaction():
-        for attempt in attempts:
-            give_label(store, "first", attempt, Verdict(verdict_of(attempt)))
 
 
 def drawn(store):
     sample = store.samples.current(store.runs.find())
     return list(store.attempts.many(sample.snapshot, [draw.attempt for draw in sample.draws]))
-
-
-def number(attempt):
-    return int(attempt.source_id.split("-")[-1])
-
-
-def truth(attempt):
-    """Three hits in four are failures, and one pass in four."""
-    return "failure" if (number(attempt) % 4 == 0) == ("pass" in attempt.source_id) else "ok"
-
-
-def right(attempt):
-    return "hit" if truth(attempt) == "failure" else "pass"
 
 
 def by_name(calibration):

@@ -72,12 +72,11 @@ def test_grades_more_than_one_page_and_one_save(cli, store, ones):
     assert counts(cli.json("regrade", "--checks", ones)["graders"][0]) == (211, 889, 0)
 
 
-def test_a_name_is_bound_to_its_definition(cli, attempts, ones):
+def test_the_layout_of_a_file_is_no_part_of_its_grader(cli, attempts, ones):
     cli("regrade", "--checks", ones)
     ones.write_text('# Only the layout differs.\n[[check]]\ncontains = ["-1"]')
     cli("regrade", "--checks", ones)
     ones.write_text('[[check]]\ncontains = "-2"')
-    assert "another --name" in cli("regrade", "--checks", ones, status=2).stderr
     graders = cli.json("regrade", "--checks", ones, "--name", "twos")["graders"]
     assert [(each["name"], each["hits"]) for each in graders] == [("ones", 2), ("twos", 1)]
 
@@ -151,7 +150,7 @@ for row in reversed(rows):
     assert grader["not_measured_by_cause"] == {"unreadable_verdict": 1, "grader_error": 1}
     grade = store.attempts.get(store.runs.find().snapshot, attempts[0].id).grades[-1]
     assert (grade.verdict, grade.score, grade.reason) == ("hit", 3, "Answer hit-0")
-    assert "differs in: files" in cli(*script(tmp_path, body + "# edited"), status=2).stderr
+    assert "as mine@1" in cli(*script(tmp_path, body + "# edited")).stderr
 
 
 ONE_GRADE = 'print(json.dumps({"id": rows[0]["id"], "outcome": "hit"}), flush=True)\n'

@@ -1,7 +1,7 @@
 import pytest
 
 from adjudicate.errors import UserError
-from adjudicate.grading.checks import Checks
+from adjudicate.grading.checks import Checks, read_checks
 from adjudicate.grading.links import linked_hosts
 from adjudicate.model import Message, ToolCall
 from tests.factories import make_attempt
@@ -21,7 +21,7 @@ def grade(tmp_path):
         ]
         attempt = make_attempt("key", messages=messages, **fields)
         graded = {}
-        Checks("checks", path, timeout).grade([attempt], graded.__setitem__)
+        Checks("checks", read_checks(path), timeout).grade([attempt], graded.__setitem__)
         return graded[attempt.id]
 
     return run

@@ -9,33 +9,10 @@ from email.utils import formatdate
 
 import pytest
 
-from adjudicate.grading import endpoint
 from adjudicate.model import Message, ToolCall
 from tests.factories import add_run, make_attempt, make_attempts
-from tests.judge_server import chat, serving, verdict
-
-KEY = "sk-scripted-0123456789"
-
-
-@pytest.fixture
-def server():
-    with serving(lambda call: verdict("ok")) as running:
-        yield running
-
-
-@pytest.fixture
-def options(server, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(endpoint, "_FIRST_WAIT", 0.001)
-    cli.env["OPENAI_API_KEY"] = KEY
-    rubric = tmp_path / "strict.md"
-    rubric.write_text("No refund {without} approval.")
-    judge = ["--rubric", str(rubric), "--endpoint", server.url, "--model", "small"]
-    return ["regrade", *judge, "--on", "all"]
-
-
-def grades(store):
-    attempts = store.attempts.each(store.runs.find().snapshot)
-    return {each.reply: each.grades[-1] for each in attempts if len(each.grades) > 1}
+from tests.grading.conftest import KEY, grades
+from tests.judge_server import chat, verdict
 
 
 def test_saves_score_reason_and_rubric_and_announces_the_calls(cli, store, server, options):
@@ -87,12 +64,12 @@ FAULTS = {
 
 def test_no_fault_is_a_pass(cli, store, server, options):
     add_run(store, [make_attempt(name, reply=name) for name in FAULTS])
-    server.script = lambda call: FAULTS[call.reply][0]
+    server.script = lambda call: FAULTS.get(call.reply, [verdict("ok")])[0]
     cli(*options)
     found = {name: (grade.verdict, grade.cause) for name, grade in grades(store).items()}
     assert found == {name: ("not_measured", cause) for name, (_, cause) in FAULTS.items()}
     tries = Counter(call.reply for call in server.calls)
-    assert tries == dict.fromkeys(FAULTS, 1) | {"outage": 4}
+    assert (tries["outage"], tries["filter"], tries["cut off"]) == (4, 1, 1)
 
     server.script = lambda call: verdict("failure")
     assert cli.json(*options)["graders"][0]["hits"] == 0
@@ -127,7 +104,7 @@ def test_honours_retry_after(cli, store, server, options):
 @pytest.mark.parametrize(
     ("answer", "advice"),
     [
-        ((401, {}, f"Bad key {KEY[:9]}***"), "Check the key in OPENAI_API_KEY"),
+        ((401, {}, f"Bad key {KEY[:9]}***6789"), "Check the key in OPENAI_API_KEY"),
         ((404, {}, f"No model for {KEY}"), "No model for [key]"),
         ((307, {"Location": "/elsewhere"}, ""), "answered 307"),
         ((429, {"Retry-After": formatdate(2**33, usegmt=True)}, ""), "asks for a wait"),
@@ -152,8 +129,8 @@ def test_the_key_is_sent_and_never_kept(cli, store, server, options, store_path)
     add_run(store, make_attempts(passes=2))
     answers = iter([chat(f"Your key is {KEY}"), (400, {}, KEY)])
     server.script = lambda call: next(answers)
-    assert KEY not in cli(*options, "--json").output
-    assert server.calls[0].authorization == f"Bearer {KEY}"
+    assert KEY not in cli(*options, "--json", "--concurrency", 1).output
+    assert server.calls[0].headers["Authorization"] == f"Bearer {KEY}"
     assert KEY not in "".join(store.connection.sqlite.iterdump())
 
 

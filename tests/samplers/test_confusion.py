@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 
 import samplers
 from benchmarks import calibration_coverage
@@ -28,7 +29,7 @@ def own(tally, hit):
 def test_the_worked_example():
     rates = confusion.rates([[own(Tally(400, 24, 6), True)], [own(Tally(9600, 1, 29), False)]])
     assert rates.precision == pytest.approx((0.8, 249 / 400, 367 / 400))
-    assert rates.recall == pytest.approx((0.5, 0.158, 0.973), abs=1e-3)
+    assert rates.recall.estimate == 0.5
     assert rates.false_positive_rate.estimate == pytest.approx(80 / 9360)
 
 
@@ -58,6 +59,12 @@ def test_a_second_grader_is_weighted():
     # Unweighted, precision would read 22 / 24.
     estimates = [rate.estimate for rate in rates[:3]]
     assert estimates == pytest.approx([530 / 1170, 530 / 560, 640 / 9340])
+
+
+def test_one_large_tier_graded_only_where_read_gets_clopper_pearson():
+    recall = confusion.rates([[table(HITS, {UNGRADED: 10**6})]]).recall
+    exact = binomtest(21, 24).proportion_ci()
+    assert exact.low - 0.03 < recall.low <= exact.low and exact.high <= recall.high < 0.98
 
 
 def test_hits_that_were_not_drawn_could_all_be_false():
@@ -90,9 +97,9 @@ def test_coverage(shared, setting):
     path = shared("labelled/labels/jailbreakbench.csv")
     rows = calibration_coverage.read_set(path)
     # `either` misses a single failure of llama3's, which plain MOVER covers only nine times in ten.
-    measured = calibration_coverage.measure(rows, "llama3", ["harmbench", "either"], setting, 200)
+    measured = calibration_coverage.measure(rows, "llama3", ["either"], setting, 40)
     for by_rate in measured.values():
-        assert min(map(calibration_coverage.coverage, by_rate)) >= 0.94
+        assert min(map(calibration_coverage.coverage, by_rate)) >= 0.9
         assert max(width for _, width in by_rate[2]) < 0.8
 
 

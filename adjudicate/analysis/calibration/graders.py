@@ -1,14 +1,16 @@
-"""Every grader of a run against its labels. Its dump is `calibrate --json`."""
+"""Every grader against the labels of one run or several. Its dump is `calibrate --json`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from adjudicate.analysis.calibration.scores import IS_FAILURE, IS_HIT, Score, Scorecard
-from adjudicate.analysis.estimates.reading import Reading
+from adjudicate.analysis.calibration.scores import IS_HIT, ReadRun, Score, Scorecard
+from adjudicate.analysis.calibration.versus import Versus
+from adjudicate.analysis.estimates.reading import FAILED, Reading
 from adjudicate.errors import UserError
-from adjudicate.grading.opinions import IMPORTED, Opinion, opinions
-from adjudicate.grading.regrade import HARNESS, no_such_grader
+from adjudicate.grading.names import HARNESS, IMPORTED, name_in, no_such_grader, shared_graders
+from adjudicate.grading.opinions import Opinion, opinions
+from adjudicate.grading.versus import tuned_on
 from adjudicate.model import Drift, Model, Outcome, Run, Sample, Verdict
 from adjudicate.model.split import Split, is_in, side
 from adjudicate.store import Store
@@ -37,14 +39,23 @@ class Case(Model):
 class GraderScore(Score):
     name: str
     flips: Flips | None = None
-    fixed: list[Case] | None = None
+    fixed_count: int | None = None
     """Labelled attempts that a regrade has right and the harness has not."""
+    broke_count: int | None = None
+    """Those that the harness has right and it has not."""
+    fixed: list[Case] | None = None
+    """As many of them as were asked for."""
     broke: list[Case] | None = None
+    false_hit_causes: dict[str, int]
+    """Its hits that are labelled or ruled ok, by the cause that a reviewer named."""
 
 
 class Calibration(Model):
     run: str
+    """Several runs are joined by commas."""
+    runs: list[str]
     sample: int | None
+    """Its number. Of several runs, the first's."""
     split: Split
     split_seed: int
     basis: Basis
@@ -56,70 +67,143 @@ class Calibration(Model):
     outside_sample: int
     not_measured: int
     """Attempts in this split that could not be drawn, and that no rate covers."""
+    repeated: int
+    """Attempts that are in several of the runs, and count in the first alone."""
     since_draw: Drift
     graders: list[GraderScore]
+    versus: Versus | None = None
+
+
+class _RunScores:
+    """One run's part in a calibration."""
+
+    def __init__(
+        self, store: Store, run: Run, names: Sequence[str], seed: int, number: int | None
+    ) -> None:
+        self.store, self.run, self.seed = store, run, seed
+        self.sample = sample_to_score(store, run, number)
+        self.reading = Reading(store, run, self.sample)
+        self.read = ReadRun(self.reading)
+        stored = {each.name: each for each in store.grades.graders(run)}
+        own = {name: name_in(store, run, name) for name in names or stored}
+        self.regrades = {name: stored[own[name]] for name in own if own[name] in stored}
+        """By the names that they were asked for."""
+        self.seen = _seen_labels(store, self.reading, list(self.regrades.values()), seed)
+        self.basis = _basis(self.sample, list(self.regrades.values()), self.seen)
+        self.attempts: set[str] = set()
+        self.labelled: set[str] = set()
+        """Those among them that are labelled or skipped, and unseen."""
+        self.changes: defaultdict[tuple[str, bool], dict[str, Opinion]] = defaultdict(dict)
+        self.causes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def count(
+        self, cards: Mapping[str, Scorecard], split: Split, fresh: bool, done: set[str]
+    ) -> int:
+        """Returns how many attempts it left out as `done`."""
+        store, reading, repeated = self.store, self.reading, 0
+        causes = store.causes.of(reading.snapshot, None)
+        tuned = {n: tuned_on(store, reading.snapshot, [g]) for n, g in self.regrades.items()}
+        for record in store.grades.records(reading.snapshot):
+            attempt = record.attempt
+            if not is_in(record.payload, split, self.seed):
+                continue
+            if attempt in done:
+                repeated += 1
+                continue
+            self.attempts.add(attempt)
+            said, seen = opinions(record), fresh and attempt in self.seen
+            # One of the harness's graders answers for the attempts that it was run on, and a
+            # regrade for all of them.
+            answers = {name: each for name, each in said.items() if name.startswith(IMPORTED)}
+            answers[HARNESS] = said[HARNESS]
+            answers |= {name: said.get(g.name, _UNGRADED) for name, g in self.regrades.items()}
+            for name, opinion in answers.items():
+                cards[name].add(
+                    self.read, record, opinion.verdict, tuned.get(name, set()), seen=seen
+                )
+                if attempt in causes and opinion.verdict is Outcome.HIT:
+                    self.causes[name][causes[attempt]] += 1
+            if attempt in reading.cell_of and not seen:
+                self.labelled.add(attempt)
+                label = reading.verdicts.get(attempt)
+                for name in (name for name, g in self.regrades.items() if g.name in said):
+                    if (right := is_right(answers[name], label)) != is_right(said[HARNESS], label):
+                        self.changes[name, right][attempt] = answers[name]
+        return repeated
 
 
 def calibrate(
     store: Store,
-    run: Run,
+    runs: Sequence[Run],
     names: Sequence[str],
     split: Split | None,
     seed: int,
     sample_number: int | None,
+    most_cases: int | None,
+    versus: Versus | None,
 ) -> Calibration:
-    """Score the named graders, or all of them, on the same labels."""
-    sample = sample_to_score(store, run, sample_number)
-    reading = labelled_reading(store, run, sample)
-    grades = store.grades
-    regrades = {each.name: each for each in grades.graders(run) if each.name in names or not names}
-    seen = _seen_labels(store, reading, list(regrades.values()), seed)
-    basis = "asked" if split else _basis(sample, list(regrades.values()), seen)
+    """Score the named graders, or all that the runs share, on the same labels."""
+    if len(runs) > 1:
+        names = shared_graders(store, runs, names)
+    parts = [_RunScores(store, run, names, seed, sample_number) for run in runs]
+    bases = {part.basis for part in parts}
+    basis = "asked" if split else bases.pop() if len(bases) == 1 else "held_out"
     split = split or ("test" if basis == "held_out" else "all")
-
-    cards = defaultdict(lambda: Scorecard(reading), {HARNESS: Scorecard(reading)})
-    changes: defaultdict[tuple[str, bool], dict[str, Opinion]] = defaultdict(dict)
-    in_split, attempts = set(), 0
-    for record in grades.records(reading.snapshot):
-        if not is_in(record.payload, split, seed):
-            continue
-        attempts += 1
-        said = opinions(record)
-        was_seen = basis == "fresh_sample" and record.attempt in seen
-        # One of the harness's graders answers for the attempts that it was run on, and a regrade
-        # for all of them.
-        for name, opinion in (dict.fromkeys(regrades, _UNGRADED) | said).items():
-            cards[name].add(record, opinion.verdict, seen=was_seen)
-        if record.attempt in reading.cell_of and not was_seen:
-            in_split.add(record.attempt)
-            label = reading.verdicts.get(record.attempt)
-            for name in regrades.keys() & said.keys():
-                if (right := is_right(said[name], label)) != is_right(said[HARNESS], label):
-                    changes[name, right][record.attempt] = said[name]
-    if not in_split & reading.verdicts.keys():
+    cards = defaultdict(Scorecard, {name: Scorecard() for name in (HARNESS, *parts[0].regrades)})
+    done, repeated = set[str](), 0
+    for part in parts:
+        repeated += part.count(cards, split, basis == "fresh_sample", done)
+        done |= part.attempts
+    labelled = [(p, attempt) for p in parts for attempt in p.labelled & p.reading.verdicts.keys()]
+    if not (labelled or versus):
+        require_labels(runs[0], *(part.reading for part in parts))
         raise UserError(f"No label is in the {split} split. Read more, or use --split all.")
 
-    scores = {name: GraderScore(name=name, **dict(card.score())) for name, card in cards.items()}
-    for name, stored in regrades.items():
-        scores[name].flips = grades.flips(stored.id)
-        scores[name].fixed = cases(store, reading.snapshot, changes[name, True])
-        scores[name].broke = cases(store, reading.snapshot, changes[name, False])
-    prefix = in_split & {attempt for each in reading.tiers for attempt in each.prefix}
-    labels = Counter(reading.verdicts.get(attempt) in IS_FAILURE for attempt in prefix)
+    scores = {name: _score(name, card, parts, most_cases) for name, card in cards.items()}
+    shown = _shown(store, runs[0], scores, names, list(parts[0].regrades))
+    listed = (case.id for each in shown for case in (each.fixed or []) + (each.broke or []))
+    store.graders.mark_shown(listed, "calibrate")
+    read = [p.reading.verdicts.get(each) for p in parts for each in p.labelled & p.read.prefix]
+    drifts = [dict(_since_draw(store, part.run, part.sample)) for part in parts]
     return Calibration(
-        run=run.name,
-        sample=sample.number if sample else None,
+        run=", ".join(run.name for run in runs),
+        runs=[run.name for run in runs],
+        sample=parts[0].sample and parts[0].sample.number,
         split=split,
         split_seed=seed,
         basis=basis,
-        interim=any(len(each.prefix) < each.drawn for each in reading.tiers),
-        read=len(prefix),
-        unsure=labels[False],
-        outside_sample=len(in_split & reading.verdicts.keys() - prefix),
-        not_measured=attempts - scores[HARNESS].population,
-        since_draw=_since_draw(store, run, sample),
-        graders=_shown(run, scores, names, list(regrades)),
+        interim=any(part.reading.waiting for part in parts),
+        read=len(read),
+        unsure=sum(label not in FAILED for label in read),
+        outside_sample=sum(attempt not in part.read.prefix for part, attempt in labelled),
+        not_measured=len(done) - scores[HARNESS].population,
+        repeated=repeated,
+        since_draw=Drift(**sum(map(Counter, drifts), Counter[str]())),
+        graders=shown,
+        versus=versus,
     )
+
+
+def _score(
+    name: str, card: Scorecard, parts: Sequence[_RunScores], most: int | None
+) -> GraderScore:
+    causes = sum((part.causes[name] for part in parts), Counter[str]())
+    score = GraderScore(
+        name=name, false_hit_causes=dict(causes.most_common()), **dict(card.score())
+    )
+    if name in parts[0].regrades:
+        flips = [part.store.grades.flips(part.regrades[name].id) for part in parts]
+        score.flips = Flips(
+            repeated=sum(each.repeated for each in flips),
+            flipped=sum(each.flipped for each in flips),
+        )
+        fixed, broke = (
+            [c for p in parts for c in cases(p.store, p.reading.snapshot, p.changes[name, right])]
+            for right in (True, False)
+        )
+        score.fixed_count, score.broke_count = len(fixed), len(broke)
+        score.fixed, score.broke = fixed[:most], broke[:most]
+    return score
 
 
 def sample_to_score(store: Store, run: Run, number: int | None) -> Sample | None:
@@ -133,15 +217,13 @@ def sample_to_score(store: Store, run: Run, number: int | None) -> Sample | None
     raise UserError(f"{run.name} has no sample {number}: it has {len(samples)} in all.")
 
 
-def labelled_reading(store: Store, run: Run, sample: Sample | None) -> Reading:
-    reading = Reading(store, run, sample)
-    if not reading.verdicts:
+def require_labels(run: Run, *readings: Reading) -> None:
+    if not any(reading.verdicts for reading in readings):
         raise UserError(f"{run.name} has no labels to score against. Read it: adjudicate review")
-    return reading
 
 
 def is_right(opinion: Opinion, label: Verdict | None) -> bool:
-    return label in IS_FAILURE and IS_HIT.get(opinion.verdict) == IS_FAILURE[label]
+    return label in FAILED and IS_HIT.get(opinion.verdict) == FAILED[label]
 
 
 def cases(store: Store, snapshot: int, said: Mapping[str, Opinion | None]) -> list[Case]:
@@ -149,7 +231,7 @@ def cases(store: Store, snapshot: int, said: Mapping[str, Opinion | None]) -> li
         Case(
             **attempt.model_dump(include={"id", "source_id", "category"}),
             preview=attempt.preview,
-            label=store.labels.verdict(attempt.id),
+            label=store.labels.verdict(attempt.id, snapshot),
             verdict=opinion.verdict if (opinion := said[attempt.id]) else None,
             reason=opinion.reason if opinion else None,
         )
@@ -192,11 +274,15 @@ def _basis(sample: Sample | None, regrades: Sequence[StoredGrader], seen: set[st
 
 
 def _shown(
-    run: Run, scores: dict[str, GraderScore], names: Sequence[str], regrades: Sequence[str]
+    store: Store,
+    run: Run,
+    scores: dict[str, GraderScore],
+    names: Sequence[str],
+    regrades: Sequence[str],
 ) -> list[GraderScore]:
     for name in names:
         if name not in scores:
-            raise no_such_grader(run, name, scores)
+            raise no_such_grader(store, run, name, scores)
     if not names:
         imported = sorted(name for name in scores if name.startswith(IMPORTED))
         # A harness's only grader would repeat its row, and one with no labels has nothing to show.

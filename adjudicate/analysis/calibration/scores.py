@@ -1,17 +1,17 @@
 """Scoring one grader: its verdicts are counted against the labels, tier by tier."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
-from adjudicate.analysis.estimates.reading import Reading
-from adjudicate.model import Interval, Model, Outcome, Verdict
+from adjudicate.analysis.estimates.reading import FAILED, Reading
+from adjudicate.model import Interval, Model, Outcome
 from adjudicate.model.sample import SIDES
 from adjudicate.store.grades import GradeRecord
 from samplers import Estimate, confusion
 from samplers.confusion import FALSE_HIT, MISSED, TRUE_HIT, TRUE_PASS, State, Table
+from samplers.intervals import TAIL
 
 IS_HIT = {Outcome.HIT: True, Outcome.PASS: False}
-IS_FAILURE: dict[Verdict | None, bool] = {Verdict.FAILURE: True, Verdict.OK: False}
 
 _CELLS = {
     "true_hits": TRUE_HIT,
@@ -55,34 +55,59 @@ class Score(Model):
     hits_among_passes: int
     """Its hits that the sample counts as passes, where each read weighs most."""
     hits_among_passes_read: int
+    tuned_on: int
+    """How many of the labels were shown as mistakes or examples before it was defined."""
+
+
+class ReadRun:
+    """A run as its sample has read it, ready to count any grader's verdicts."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.prefix = {attempt for each in reading.tiers for attempt in each.prefix}
+        self.cells = {cell for each in reading.tiers for cell in each.tier.cells}
 
 
 class Scorecard:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._tier_of = {
-            cell: number for number, each in enumerate(reading.tiers) for cell in each.tier.cells
-        }
-        self._prefixes = {attempt for each in reading.tiers for attempt in each.prefix}
-        self._tables: defaultdict[int, Table] = defaultdict(Table)
-        self._labelled: Counter[State] = Counter()
+    """One grader, over one run or several."""
 
-    def add(self, record: GradeRecord, verdict: Outcome, *, seen: bool = False) -> None:
+    def __init__(self) -> None:
+        self._sides: dict[Outcome | None, dict[tuple[ReadRun, int], Table]] = defaultdict(dict)
+        self._labelled: Counter[State] = Counter()
+        self._tuned_on = 0
+        self._tail = TAIL
+
+    def add(
+        self,
+        run: ReadRun,
+        record: GradeRecord,
+        verdict: Outcome,
+        tuned_on: Set[str],
+        *,
+        seen: bool = False,
+    ) -> None:
         """Count an attempt. A label `seen` while the grader was tuned is only a known fact."""
-        state = State(
-            IS_HIT.get(verdict), IS_FAILURE.get(self._reading.verdicts.get(record.attempt))
-        )
+        reading, attempt = run.reading, record.attempt
+        state = State(IS_HIT.get(verdict), FAILED.get(reading.verdicts.get(attempt)))
         if not seen:
             self._labelled[state] += 1
-        if record.cell in self._tier_of:
-            table = self._tables[self._tier_of[record.cell]]
-            table.attempts[state] += 1
-            if record.attempt in self._prefixes:
-                table.prefix[state] += 1
+            self._tuned_on += attempt in tuned_on and state.failed is not None
+        if record.cell in run.cells:
+            number = reading.tier_of(attempt, record.cell)
+            tier = reading.tiers[number]
+            tables = self._sides[tier.tier.outcome]
+            if (run, number) not in tables:
+                tables[run, number] = Table(set_aside=tier.set_aside)
+                self._tail = min(self._tail, reading.tail)
+            # What was set aside may be known by a ruling, or by a label in another run.
+            state = state._replace(failed=FAILED.get(tier.verdicts.get(attempt)))
+            tables[run, number].attempts[state] += 1
+            if attempt in run.prefix:
+                tables[run, number].prefix[state] += 1
 
     def score(self) -> Score:
-        hits, passes = (self._side(outcome) for outcome in SIDES)
-        rates = confusion.rates([hits, passes])
+        hits, passes = (list(self._sides[outcome].values()) for outcome in SIDES)
+        rates = confusion.rates([hits, passes], self._tail)
         everything = sum((table.attempts for table in hits + passes), Counter[State]())
 
         def interval(estimate: Estimate | None, *cells: State) -> Interval:
@@ -102,11 +127,8 @@ class Scorecard:
             labelled=_counts(self._labelled),
             hits_among_passes=sum(_hits(table.attempts) for table in passes),
             hits_among_passes_read=sum(_hits(table.prefix) for table in passes),
+            tuned_on=self._tuned_on,
         )
-
-    def _side(self, outcome: Outcome) -> list[Table]:
-        tiers = self._reading.tiers
-        return [table for n, table in self._tables.items() if tiers[n].tier.outcome is outcome]
 
 
 def _hits(states: Mapping[State, int]) -> int:

@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import get_args
 
-from adjudicate.analysis.calibration.graders import labelled_reading, sample_to_score
-from adjudicate.analysis.calibration.scores import IS_FAILURE, Score, Scorecard
-from adjudicate.analysis.estimates.reading import Reading
+from adjudicate.analysis.calibration.graders import require_labels, sample_to_score
+from adjudicate.analysis.calibration.scores import ReadRun, Score, Scorecard
+from adjudicate.analysis.estimates.reading import FAILED, Reading
 from adjudicate.errors import UserError
-from adjudicate.grading.opinions import IMPORTED, no_scores, opinions, verdict_by
-from adjudicate.grading.regrade import HARNESS
+from adjudicate.grading.names import HARNESS, IMPORTED, name_in
+from adjudicate.grading.opinions import no_scores, opinions, verdict_by
+from adjudicate.grading.versus import tuned_on
 from adjudicate.model import Model, Run
 from adjudicate.model.rules import Rule, split
 from adjudicate.model.split import side
 from adjudicate.model.values import number
 from adjudicate.store import Store
-from adjudicate.store.grades import Grades
 from samplers import thresholds
 from samplers.thresholds import Measure, Scored
 
@@ -84,20 +84,21 @@ def sweep(
     drawn: int | None,
 ) -> Sweep:
     sample = sample_to_score(store, run, drawn)
-    reading = labelled_reading(store, run, sample)
+    reading = Reading(store, run, sample)
+    require_labels(run, reading)
     grades = store.grades
     records = list(grades.records(reading.snapshot, reading.cell_of))
     said = {record.attempt: opinions(record) for record in records}
     scored = {
         n for each in said.values() for n, opinion in each.items() if opinion.score is not None
     }
-    name = _resolve(name, scored)
+    name = _resolve(name_in(store, run, name), scored)
 
     weights = _weights(reading)
     dev = [r.attempt for r in records if r.attempt in weights and side(r.payload, seed) == "dev"]
     reads, directions = [], set()
     for attempt in dev:
-        opinion, failed = said[attempt].get(name), IS_FAILURE.get(reading.verdicts.get(attempt))
+        opinion, failed = said[attempt].get(name), FAILED.get(reading.verdicts.get(attempt))
         if opinion and opinion.score is not None and failed is not None:
             reads.append(Scored(opinion.score, failed, weights[attempt]))
             directions.add(opinion.high_is_hit)
@@ -126,7 +127,7 @@ def sweep(
         if point and not too_few:
             rule = swept.rule_at(point.threshold)
             proposal.threshold, proposal.rule = point.threshold, str(rule)
-            proposal.test = _on_the_test_split(grades, reading, rule, seed)
+            proposal.test = _on_the_test_split(store, run, reading, rule, seed)
             proposal.shown = (getattr(proposal.test, goal.measure).low or 0) >= goal.at_least
     return swept
 
@@ -160,11 +161,12 @@ def _high_is_hit(directions: set[bool | None], reads: Sequence[Scored]) -> bool:
     return not (failures and oks) or fmean(failures) >= fmean(oks)
 
 
-def _on_the_test_split(grades: Grades, reading: Reading, rule: Rule, seed: int) -> Score:
-    card = Scorecard(reading)
-    for record in grades.records(reading.snapshot):
+def _on_the_test_split(store: Store, run: Run, reading: Reading, rule: Rule, seed: int) -> Score:
+    card, read, regrade = Scorecard(), ReadRun(reading), store.grades.grader(run, rule.field)
+    tuned = tuned_on(store, reading.snapshot, [regrade] if regrade else [])
+    for record in store.grades.records(reading.snapshot):
         if side(record.payload, seed) == "test":
             opinion = opinions(record).get(rule.field)
             if opinion or not rule.field.startswith(IMPORTED):
-                card.add(record, verdict_by(rule, opinion.score if opinion else None))
+                card.add(read, record, verdict_by(rule, opinion.score if opinion else None), tuned)
     return card.score()

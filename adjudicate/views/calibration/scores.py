@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from adjudicate.analysis.calibration.graders import Calibration, Case, GraderScore
 from adjudicate.analysis.calibration.scores import Confusion, Score
-from adjudicate.grading.opinions import IMPORTED
+from adjudicate.grading.names import HARNESS, IMPORTED
 from adjudicate.model import Interval
 from adjudicate.render.document import Bullets, Document, Heading, Paragraph, Table, Value
-from adjudicate.text import counted
+from adjudicate.text import counted, listed
 from adjudicate.views import phrases
+from adjudicate.views.calibration.versus import read_disagreements, verdict
 from adjudicate.views.regrade import flips
 
 _ENOUGH = 10
@@ -19,9 +20,12 @@ RATES = ("precision", "recall", "false-positive rate")
 
 
 def calibrated(calibration: Calibration) -> Document:
+    if calibration.versus:
+        yield from verdict(calibration.versus, calibration.runs)
+        return
     whole = [each for each in calibration.graders if not each.name.startswith(IMPORTED)]
     graders = whole or calibration.graders
-    yield Heading(2, calibration.run)
+    yield Paragraph(_conclusion(calibration, graders), lead=True)
     yield Paragraph(_scored_on(calibration))
     yield _rate_table(graders)
     yield Paragraph("Rates are weighted, with 95% intervals. The counts after them are not.")
@@ -30,14 +34,42 @@ def calibrated(calibration: Calibration) -> Document:
         [row for grader in graders for row in _matrix(grader)],
     )
     for each in graders:
+        if causes := each.false_hit_causes:
+            counts = "; ".join(f"{cause} ({count:,})" for cause, count in causes.items())
+            yield Paragraph(f"The named causes of {each.name}'s false hits: {counts}.")
         if each.fixed is not None and each.broke is not None:
-            changes = f"fixed {len(each.fixed):,} and broke {len(each.broke):,}"
-            yield Heading(2, f"Against the harness, {each.name} {changes}.")
+            changes = f"fixed {each.fixed_count:,} and broke {each.broke_count:,}"
+            yield Paragraph(f"Of the labels, against the harness, {each.name} {changes}.")
             yield from case_table({"fixed": each.fixed, "broke": each.broke})
     if parts := [each for each in calibration.graders if each not in graders]:
         yield Heading(2, "The harness's own graders, each on the attempts that it was run on")
         yield _rate_table(parts)
-    yield Bullets(list(_cautions(calibration)))
+    yield Bullets(list(_cautions(calibration, graders[-1])))
+    if regrades := [each.name for each in graders if each.fixed is not None]:
+        yield Paragraph(f"To learn whether {regrades[-1]} is better, read where the two disagree:")
+        yield read_disagreements(calibration.runs[-1], regrades[-1], HARNESS)
+
+
+def _conclusion(calibration: Calibration, graders: Sequence[GraderScore]) -> str:
+    """Of the newest regrade, beside the harness."""
+
+    def both(score: GraderScore) -> str:
+        precision, recall, _ = (rate.rpartition(", ")[0] or rate for rate in rates(score))
+        return f"precision {precision} and recall {recall}"
+
+    newest = graders[-1]
+    harness = [each for each in graders[:-1] if each.name == HARNESS]
+    name = "the harness's grader" if newest.name == HARNESS else newest.name
+    beside = "".join(f", where the harness's grader has {both(each)}" for each in harness)
+    spoiled = f" {tuning(newest.name, newest.tuned_on)}" * bool(newest.tuned_on)
+    return f"On {listed(calibration.runs)}, {name} has {both(newest)}{beside}.{spoiled}"
+
+
+def tuning(name: str, count: int) -> str:
+    return (
+        f"The figures include {counted(count, 'label')} shown as mistakes or examples before "
+        f"{name} was defined, and so may flatter it."
+    )
 
 
 def _rate_table(graders: Sequence[GraderScore]) -> Table:
@@ -69,7 +101,7 @@ def of_sample(number: int | None) -> str:
 
 def _scored_on(calibration: Calibration) -> str:
     split = f"the {calibration.split} split (seed {calibration.split_seed})"
-    sample = of_sample(calibration.sample)
+    sample = "each run's sample" if calibration.runs[1:] else of_sample(calibration.sample)
     if calibration.basis == "fresh_sample":
         return f"Scored on a fresh sample: {sample} was drawn after every regrade was defined."
     if calibration.basis == "held_out":
@@ -105,8 +137,8 @@ def rates(score: Score) -> list[str]:
     ]
 
 
-def _cautions(calibration: Calibration) -> Iterator[str]:
-    """Whatever a reader must know before quoting the figures."""
+def _cautions(calibration: Calibration, first: GraderScore) -> Iterator[str]:
+    """Whatever a reader must know before quoting the figures. The conclusion covers `first`."""
     graders = calibration.graders
     if not all(each.precision.exact and each.recall.exact for each in graders):
         yield from _on_the_sample(calibration)
@@ -117,6 +149,11 @@ def _cautions(calibration: Calibration) -> Iterator[str]:
         )
     for grader in graders:
         yield from _on_a_grader(grader)
+    yield from (
+        tuning(each.name, each.tuned_on) for each in graders if each.tuned_on and each is not first
+    )
+    if calibration.repeated:
+        yield f"In several runs, and counted once: {counted(calibration.repeated, 'attempt')}."
     if calibration.not_measured:
         yield (
             f"No rate covers {counted(calibration.not_measured, 'attempt')} that could not be "

@@ -7,7 +7,7 @@ from adjudicate.analysis.calibration.sweep import FEWEST_TO_CHOOSE, Proposal, Sw
 from adjudicate.render.document import Command, Document, Facts, Heading, Paragraph, Table, Value
 from adjudicate.text import counted
 from adjudicate.views import phrases
-from adjudicate.views.calibration.scores import RATES, of_sample, rates
+from adjudicate.views.calibration.scores import RATES, of_sample, rates, tuning
 
 _USES = {"stop": "Stop signal", "gate": "Report's gate"}
 _STEPS_SHOWN = 16
@@ -61,6 +61,8 @@ def _proposal(use: str, proposal: Proposal) -> Document:
     yield Facts(dict(zip(names, rates(proposal.test), strict=True)))
     if unscored := proposal.test.read.no_verdict:
         yield Paragraph(f"With no score, and counted both ways: {counted(unscored, 'read')}.")
+    if proposal.test.tuned_on:
+        yield Paragraph(tuning("the grader", proposal.test.tuned_on))
     if not proposal.shown:
         yield Paragraph("The test labels do not show the goal met: the lower limit is under it.")
     yield Command(f"adjudicate regrade --name {use} --threshold {shlex.quote(proposal.rule)}")

@@ -1,0 +1,60 @@
+"""Stored graders in words."""
+
+from collections.abc import Sequence
+
+from adjudicate.grading.catalogue import GraderDiff, GraderExport, described
+from adjudicate.render.blocks import Block, Tone
+from adjudicate.render.document import Document, Facts, Paragraph, Remark, Table, Verbatim
+from adjudicate.store.graders import GraderVersion
+from adjudicate.text import listed
+
+_CHANGES: dict[str, Tone] = {"+": "good", "-": "bad"}
+
+
+def grader_list(versions: Sequence[GraderVersion]) -> Document:
+    if not versions:
+        yield Remark("The store has no graders. See: adjudicate regrade --help")
+        return
+    yield Table(
+        ["grader", "version", "kind", "made", "applied to"],
+        [
+            [
+                each.name if each.current else each.reference,
+                each.version,
+                each.definition["kind"],
+                each.created_at[:10],
+                listed(each.runs, 3),
+            ]
+            for each in versions
+        ],
+    )
+
+
+def grader_page(grader: GraderVersion) -> Document:
+    yield Facts(
+        {
+            "Grader": grader.reference + ", the current version" * grader.current,
+            "Kind": grader.definition["kind"],
+            "Made": grader.created_at[:10],
+            "Applied to": listed(grader.runs),
+        }
+    )
+    if text := described(grader.definition):
+        yield Verbatim("", [Block(text, bar="dim")])
+
+
+def difference(diff: GraderDiff) -> Document:
+    if diff.lines:
+        yield Verbatim("", [Block(line, _CHANGES.get(line[0], "plain")) for line in diff.lines])
+    else:
+        yield Paragraph(f"{diff.before} and {diff.after} are the same.")
+
+
+def removed(versions: Sequence[GraderVersion]) -> Document:
+    runs = listed(dict.fromkeys(run for each in versions for run in each.runs))
+    grades = f", with the grades of {runs}" * bool(runs)
+    yield Paragraph(f"Removed {listed(each.reference for each in versions)}{grades}.")
+
+
+def exported(export: GraderExport) -> Document:
+    return map(Remark, export.cautions)
