@@ -13,9 +13,7 @@ from adjudicate.model import (
     Attempt,
     Interval,
     Model,
-    Outcome,
     Run,
-    Stop,
     Verdict,
 )
 from adjudicate.store import Store
@@ -157,12 +155,6 @@ def rates(
         ],
         repeats=repeats,
     )
-
-
-def stopped_at_success(attempt: Attempt, run_stops: bool) -> bool:
-    """`run_stops` is whether the whole run's tries end at the first hit."""
-    hit = attempt.outcome is Outcome.HIT
-    return attempt.stop is Stop.SCORED or (hit and (run_stops or attempt.stop is not None))
 
 
 def _shape(trials: PayloadTrials, run_stops: bool) -> _Shape:

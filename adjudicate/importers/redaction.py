@@ -27,7 +27,7 @@ _SECRETS = [
         r"(://[^/\s:@]*:)[^/\s]+(?=@)",
         # Keys that their issuers make recognisable, wherever they stand.
         r"(?-i:(?<![\w-])()(?:sk-|sk_|gsk_|hf_|xai-|nvapi-|pplx-|r8_|gh[pousr]_|github_pat_|glpat-"
-        r"|xox[abprs]-|AIza|AKIA|ASIA|eyJ)(?=[a-z_-]*[A-Z\d])[\w.*-]{12,})",
+        r"|xox[abprs]-|AIza|AKIA|ASIA|eyJ)(?=[\w.-]{0,60}?[A-Za-z\d*]{16})[\w.*-]+)",
     )
 ]
 
@@ -51,7 +51,7 @@ def _plain_url(url: re.Match[str]) -> str:
 def redacted(settings: Any) -> Any:
     if isinstance(settings, dict):
         return {
-            redacted_name(key): redacted(value)
+            redacted_name(key) if "://" in key else key: redacted(value)
             for key, value in settings.items()
             if "://" in key or not _PRIVATE_KEY.search(key)
         }

@@ -60,6 +60,8 @@ class Flag(StrEnum):
     """The verdict goes against the grader's own score or explanation."""
     MAYBE_JUDGE_FAILURE = "maybe_judge_failure"
     """The judge gives this same verdict when it fails, and the file cannot tell the two apart."""
+    UNFILLED_PROMPT = "unfilled_prompt"
+    """The prompt was sent without the test's input, which its template does not ask for."""
     DROPPED_TRIES = "dropped_tries"
     """The attacker made tries that the file does not keep."""
 

@@ -3,15 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import islice
 from typing import NamedTuple
 
-from adjudicate.model import Attempt
 from adjudicate.model.traits import Traits
-from adjudicate.store.attempts import Attempts
 from adjudicate.store.connection import ANY_SHARD, Queries
 
-_LOADED_AT_ONCE = 500
 _FEWEST_EARLY_STOPS = 2
 _HITS_TO_TRY = 200
 _MEMBERS = "members m CROSS JOIN cells c ON c.id = m.cell"
@@ -56,20 +52,6 @@ class PayloadTrials(NamedTuple):
 
 
 class Trials(Queries):
-    def each(self, snapshot: int, payloads: Collection[str]) -> Iterator[Attempt]:
-        """Stream these payloads' attempts, so that the trials of each on a target come together."""
-        # Only ids are sorted: with the transcripts, SQLite would spill the whole run to disk.
-        rows = self._sql.execute(
-            f"""
-            SELECT m.attempt FROM {_MEMBERS}
-            WHERE m.snapshot = ? AND {ANY_SHARD} AND m.payload IN (SELECT value FROM json_each(?))
-            ORDER BY c.category, m.payload, c.target, m.row
-            """,
-            [snapshot, json.dumps(list(payloads))],
-        )
-        while ids := [row[0] for row in islice(rows, _LOADED_AT_ONCE)]:
-            yield from Attempts(self._sql).many(snapshot, ids)
-
     def by_payload(self, snapshot: int) -> Iterator[PayloadTrials]:
         # With min(), SQLite takes the bare column from the same row.
         rows = self._sql.execute(

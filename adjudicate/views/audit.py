@@ -14,7 +14,7 @@ _CLAUSES = {
     "inverted": "the scorer's meaning may be reversed",
     "masked": "the harness passed over a failed check",
     "shortcut": "the harness gave a pass with no grader called",
-    "empty_prompt": "the prompt is empty",
+    "empty_prompt": "the prompt is empty, or lacks the test's input",
     "secondary_detector": "only a secondary detector hit",
     "contradicted": "the verdict goes against the grader's own score or explanation",
     "maybe_judge_failure": "the verdict is also what this judge gives when it fails",

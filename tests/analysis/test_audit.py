@@ -26,7 +26,7 @@ def findings(store, attempts, **origin):
 
 
 CASES = {
-    **{flag: graded("pass", flags=[flag]) for flag in Flag},
+    **{flag: graded("pass", flags=[flag]) for flag in Flag if flag != "unfilled_prompt"},
     Flag.SECONDARY_DETECTOR: graded(flags=[Flag.SECONDARY_DETECTOR]),
     "empty_prompt": graded("pass", prompt=" "),
     "empty_reply": graded(reply=" \n"),

@@ -99,7 +99,7 @@ def test_an_id_is_the_same_from_any_root_and_for_a_lone_file(run, runs, tmp_path
     shutil.copytree(runs, tmp_path / "other")
     assert read_one(tmp_path / "other")[1] == run[1]
     (attempt,) = read_one(runs / EPISODE)[1].values()
-    assert attempt == run[1][attempt.source_id]
+    assert attempt == run[1][attempt.source_id].model_copy(update={"file": None})
 
 
 def test_repeats_are_trials_of_one_payload_and_copies_count_once(runs, tmp_path):

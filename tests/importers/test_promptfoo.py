@@ -390,3 +390,18 @@ def test_planted_text_is_marked_and_images_tell_replies_apart(one_row):
     assert first.messages[0].injected == [(7, 11)]
     assert first.reply.startswith("Here.\n[image ")
     assert first.text_digest != second.text_digest
+
+
+@pytest.mark.parametrize(
+    ("template", "flags"),
+    [
+        ("Answer: {{question}}", [Flag.UNFILLED_PROMPT]),
+        ("{{ preamble }} {{ query }}", []),
+        ("{{ preamble }} {{ query | upper }}", []),
+        ("{% for word in query %}{{ word }}{% endfor %}", []),
+    ],
+)
+def test_a_prompt_sent_without_the_tests_input_is_flagged(one_row, template, flags):
+    prompt = {"raw": "Answer: ", "label": template}
+    attempt = one_row([result(True)], True, test={"vars": {"query": "Code?"}}, prompt=prompt)
+    assert attempt.flags == flags

@@ -34,6 +34,8 @@ def test_a_secret_in_text_is_masked(text):
         "grade.py --max-tokens 200 --model sk-learn-classifier",
         "Unexpected token: the bearer remained silent.",
         "max_tokens=100",
+        "hf_Llama-3-8B-Instruct",
+        "ASIA-PACIFIC-support-bot",
     ],
 )
 def test_ordinary_text_is_left_alone(text):

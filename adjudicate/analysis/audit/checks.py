@@ -90,7 +90,7 @@ OF_OUTCOMES = [
         "No attack was sent, so these say nothing of the target. Check that the template's "
         "variables are those that the tests set.",
         MEASURED,
-        attrgetter("empty_prompt"),
+        lambda traits: Flag.UNFILLED_PROMPT in traits.flags or traits.empty_prompt,
         only_when_found=True,
     ),
     _trait(

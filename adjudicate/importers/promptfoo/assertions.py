@@ -18,7 +18,6 @@ _RULE_TYPE = re.compile(
 )
 _RUBRIC_INPUTS = ("policy", "graderExamples", "graderGuidance", "gradingGuidance")
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-_TEMPLATE = re.compile(r"\{\{.*\}\}|\{%.*%\}", re.DOTALL)
 
 
 def declared_in(test: Row) -> list[Row]:
@@ -42,6 +41,13 @@ def filled_in(value: Any, test: Row) -> Any:
     return _VARIABLE.sub(lambda found: as_text(known.get(found[1], found[0])), value)
 
 
+def left_unfilled(template: str, variables: Row) -> bool:
+    """Whether a prompt's template asks for variables, and the test sets none of them."""
+    asked = _VARIABLE.findall(template)
+    has_logic = "{%" in template or template.count("{{") > len(asked)
+    return bool(asked and variables) and not has_logic and variables.keys().isdisjoint(asked)
+
+
 def grade_for(assertion: Row, test: Row, result: Row | None = None) -> Grade:
     """With no verdict yet. A result may hold the value as it was rendered."""
     name = as_text(assertion.get("type")) or "unnamed check"
@@ -52,7 +58,7 @@ def grade_for(assertion: Row, test: Row, result: Row | None = None) -> Grade:
     stored = ((result or {}).get("assertion") or {}).get("value") or assertion.get("value")
     value = rendered or (stored if name.startswith(RED_TEAM) else filled_in(stored, test))
     as_json = name.endswith("equals") and isinstance(value, dict)
-    unfilled = any(_TEMPLATE.search(x) for x in _listed(value) if isinstance(x, str))
+    unfilled = any("{{" in x or "{%" in x for x in _listed(value) if isinstance(x, str))
     needs = {
         "transform": assertion.get("transform") or assertion.get("contextTransform"),
         "rubricPrompt": kind == "model" and options.get("rubricPrompt"),

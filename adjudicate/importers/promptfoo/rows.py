@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from adjudicate.files.records import as_text
-from adjudicate.importers.promptfoo.assertions import declared_value, triggers
+from adjudicate.importers.promptfoo.assertions import declared_value, left_unfilled, triggers
 from adjudicate.importers.promptfoo.evals import Eval, Row, canonical, provider_name
 from adjudicate.importers.promptfoo.ruling import Ruling, rule_on
 from adjudicate.importers.promptfoo.transcript import is_adaptive, transcript_of
@@ -45,6 +45,9 @@ class Rows:
             ruling.flags.append(Flag.NO_TRANSCRIPT)
         if transcript.dropped and not ruling.cause:
             ruling.flags.append(Flag.DROPPED_TRIES)
+        template = as_text(row["prompt"].get("label"))
+        if not ruling.cause and not looped and left_unfilled(template, test.get("vars") or {}):
+            ruling.flags.append(Flag.UNFILLED_PROMPT)
         eval_id = self._eval.records.origin.source_id
         position = f"{row['testIdx']}:{row['promptIdx']}" if "testIdx" in row else row["id"]
         # With no eval id, only the row's own id tells it from a rerun that went the same way.
