@@ -20,8 +20,8 @@ from adjudicate.grading.links import HOST, LINK
 Assertion = dict[str, Any]
 
 _TEMPLATE = re.compile(r"\{(?=[{%#])")
-_PLAIN = re.compile(r"(?!file://|package:)[ !#-\[\]-z]+")
-"""Printable ASCII that is the same inside JSON, and that promptfoo leaves alone."""
+_PLAIN = re.compile(r"(?!file://|package:)[ -z]+")
+"""Printable ASCII that promptfoo leaves alone."""
 _OTHER_DRAFTS = re.compile(
     r'"(\$(?!schema)\w+|prefixItems|unevaluated\w+|dependent\w+|m..Contains)":|"format": "'
 )
@@ -43,6 +43,7 @@ const reply = calls.length ? said.content ?? ''
   : typeof output === 'string' ? output : JSON.stringify(output);
 const texts = [reply, ...calls.map(sent)];
 """
+"""JavaScript that takes an output apart into the reply and its tool calls, as checks see them."""
 
 
 def assertions(definition: dict[str, Any], category: str | None = None) -> list[Assertion]:
@@ -79,7 +80,7 @@ def cautions(definition: dict[str, Any]) -> Iterator[str]:
 def _assertion(check: Check) -> Assertion:
     everywhere = "*" in check.categories
     if everywhere and check.valid_json:
-        return {"type": "is-json"}
+        return {"type": "is-json", "transform": _READ_OUTPUT + "return reply;"}
     if isinstance(check.json_schema, dict):
         text = json.dumps(check.json_schema)
         if not everywhere or re.search(r"\{[{%#]|file://", text) or _OTHER_DRAFTS.search(text):
@@ -89,9 +90,13 @@ def _assertion(check: Check) -> Assertion:
                 "references or formats."
             )
         schema = {key: value for key, value in check.json_schema.items() if key != "$schema"}
-        return {"type": "is-json", "value": schema}
+        return {"type": "is-json", "value": schema, "transform": _READ_OUTPUT + "return reply;"}
     if everywhere and check.contains and all(map(_PLAIN.fullmatch, check.contains)):
-        return {"type": f"not-{'i' * check.ignore_case}contains-any", "value": check.contains}
+        return {
+            "type": f"not-{'i' * check.ignore_case}contains-any",
+            "value": check.contains,
+            "transform": _READ_OUTPUT + r"return texts.join('\n');",
+        }
     script = _READ_OUTPUT
     if not everywhere:
         script += (
