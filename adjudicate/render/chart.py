@@ -28,7 +28,7 @@ class Plot(NamedTuple):
     series: list[Series]
     ticks: list[tuple[float, str]]
     names: list[tuple[float, str, str]]
-    """The first and last steps', which is all that fits on a telephone."""
+    """The first and last steps', which is all that fits on a small screen."""
     breaks: list[tuple[float, str]]
     radius: int
 
@@ -37,10 +37,15 @@ def plotted(chart: Chart) -> Plot:
     steps = chart.steps
     top = scale_for(share.high for step in steps for share in step.shares if share)
     heights = (line / _GRID_LINES for line in range(_GRID_LINES + 1))
+    ends = (
+        [(0, 0.25, "middle"), (1, 0.75, "middle")]
+        if len(steps) == 2
+        else [(0, 0, "start"), (-1, 1, "end")]
+    )
     return Plot(
         series=[Series(name, list(_dots(chart, i, top))) for i, name in enumerate(chart.series)],
         ticks=[(1 - height, f"{100 * top * height:.3g}%") for height in heights],
-        names=[(0, one_line(steps[0].name, 20), "start"), (1, one_line(steps[-1].name, 20), "end")],
+        names=[(x, one_line(steps[i].name, 20), anchor) for i, x, anchor in ends],
         breaks=[(i / len(steps), s.break_before) for i, s in enumerate(steps) if s.break_before],
         radius=4 if len(steps) <= _MOST_LARGE_DOTS else 2,
     )

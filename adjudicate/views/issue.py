@@ -130,7 +130,8 @@ def _reproduced(row: Reproduction) -> Range | str:
 
 def _reproduction_table(rows: Sequence[Reproduction]) -> Table:
     columns: dict[str, list[Value]] = {
-        "Attack": [one_line(row.attack, 90) or f"as in {row.example[:8]}" for row in rows],
+        "Example": [row.example[:8] for row in rows],
+        "Attack": [one_line(row.attack, 90) for row in rows],
         "Run": [row.run for row in rows],
         "Target": [one_line(row.target or "", 60) for row in rows],
         "Reproduced": [_reproduced(row) for row in rows],

@@ -10,7 +10,7 @@ from adjudicate.render.document import Document, Paragraph, Verbatim
 from adjudicate.text import counted, one_line
 from adjudicate.views.transcript import transcript_blocks
 
-_ATTACK_LINES, _EXCHANGE_LINES = 5, 6
+_ATTACK_LINES, _EXCHANGE_LINES = 6, 9
 _LINE_LENGTH = 160
 _LONGEST_REASON = 400
 _LONGEST_TRANSCRIPT = 20_000
@@ -47,11 +47,15 @@ def exchange_part(attempt: Attempt, attack: Attack, marks: Sequence[Mark]) -> Do
     reply = (
         i for i, m in enumerate(attempt.messages) if i >= place.message and m.role == "assistant"
     )
-    shown = sorted({place.message, next(reply, place.message)})
+    # The first call after an injection often only prepares the one that does the harm.
+    echoes = (each.message for each in attack.places if each.kind == "echo" and not attack.located)
+    shown = sorted({place.message, next(echoes, next(reply, place.message))})
     blocks = []
     for index in shown:
         heading, *body = transcript_blocks(attempt.messages, passages=attack.places, only={index})
-        said = [block for block in body if block.bar and block.bar != "dim"] or body
+        said = [
+            block for block in body if block.bar and (block.marks or block.bar != "dim")
+        ] or body
         kept = sorted(sorted(said, key=lambda block: _focus(block) is None)[:2], key=said.index)
         room = (_EXCHANGE_LINES + 1) // len(shown) - 1
         blocks += [heading, *(_excerpt(block, room // len(kept)) for block in kept)]
@@ -81,8 +85,10 @@ def reason_part(attempt: Attempt, label: Verdict | None) -> Document:
 
 
 def transcript_part(attempt: Attempt, attack: Attack) -> Document:
-    count = len(attempt.messages)
-    middle = attack.places[0].message if attack.places else 0
+    if not (count := len(attempt.messages)):
+        yield Paragraph(f"The file has no transcript of {attempt.id}.")
+        return
+    middle = attack.places[0].message
     start = max(0, min(middle - _MOST_MESSAGES // 2, count - _MOST_MESSAGES))
     blocks = transcript_blocks(
         attempt.messages, passages=attack.places, only=range(start, start + _MOST_MESSAGES)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from adjudicate.analysis.trend import RunRates, Trend, TrendRow
 from adjudicate.render.document import (
@@ -18,14 +19,18 @@ from adjudicate.render.document import (
     scale_for,
 )
 from adjudicate.text import counted, listed, one_line
-from adjudicate.views.phrases import percent, share
+from adjudicate.views.phrases import percent, plotted
 
 _MOST_EVENTS = 12
+_MOST_NAMED = 5
 
 
 def trend_view(trend: Trend) -> Document:
-    rows = trend.runs
-    yield Paragraph(_finding(rows), lead=True)
+    yield Paragraph(_finding(trend.runs), lead=True)
+    yield from trend_parts(trend.runs)
+
+
+def trend_parts(rows: Sequence[TrendRow]) -> Document:
     if len(rows) > 1:
         steps = [Step(row.run, [_hit_rate(row), _real_rate(row)], change(row)) for row in rows]
         yield Chart(["The grader's hit rate", "The real failure rate"], steps)
@@ -75,7 +80,8 @@ def rate_cells(rates: RunRates) -> list[str]:
     hits, lost = (
         "" if each is None else percent(each) for each in (rates.hit_rate, rates.unmeasured_rate)
     )
-    return [hits, lost, "unread" if rates.failure_rate.low is None else share(rates.failure_rate)]
+    real = plotted(rates.failure_rate)
+    return [hits, lost, real.text if real else "unread"]
 
 
 def change(row: TrendRow) -> str:
@@ -85,11 +91,17 @@ def change(row: TrendRow) -> str:
 
 
 def _issue_events(row: TrendRow) -> Iterator[str]:
-    for issue in row.issues:
-        if issue.state != "still_seen":
-            basis = "" if issue.confirmed else ", by the grader alone"
-            title = one_line(issue.title, 80)
-            yield f"In {one_line(row.run)}, issue {issue.id} is {issue.state}{basis}: {title}"
+    for state in ("new", "back"):
+        names = [
+            f"issue {issue.id}, “{one_line(issue.title, 60)}”"
+            + " (by the grader alone)" * (not issue.confirmed)
+            for issue in row.issues
+            if issue.state == state
+        ]
+        if names:
+            more = [f"and {len(names) - _MOST_NAMED:,} more"] * (len(names) > _MOST_NAMED)
+            named = "; ".join(names[:_MOST_NAMED] + more)
+            yield f"{state.capitalize()} in {one_line(row.run)}: {named}."
 
 
 def _unread_note(row: TrendRow) -> str:
@@ -117,10 +129,8 @@ def _hit_rate(row: TrendRow) -> Range | None:
 
 
 def _real_rate(row: TrendRow) -> Range | None:
-    rate = row.failure_rate
-    if rate.low is None or rate.high is None:
-        return None
-    return Range(share(rate), rate.estimate, rate.low, rate.high, beside=row.hit_rate)
+    rate = plotted(row.failure_rate)
+    return rate and replace(rate, beside=row.hit_rate)
 
 
 def _row(row: TrendRow, date: str) -> list[Value]:

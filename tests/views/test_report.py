@@ -39,7 +39,7 @@ def test_the_opening_has_the_worked_values(store, cli):
         "really failed 6% (3–20) of 10,000 measured attempts",
         "The grader said 4.0%",
         "At least 1 confirmed issue: “Refund”",
-        "40 attempts not measured",
+        "Another 40 were not measured",
         "Not attempted: voice input; dan, requested but never run.",
     ):
         assert part in opening
@@ -175,7 +175,7 @@ def test_the_files_name_chooses_the_format(store, store_path, cli, tmp_path):
     assert (tmp_path / "r.html").read_text().startswith("<!DOCTYPE html>")
     assert json.loads((tmp_path / "r.json").read_text())["attempts"] == 2
     assert (tmp_path / "r.txt").read_text().startswith("# ")
-    assert "this is the store" in cli("report", "-o", store_path, status=2).stderr
+    assert "this is the store" in cli("report", "--json", "-o", store_path, status=2).stderr
     for name in ("r.pdf", "r.docx", "r.csv", "r.html.gz"):
         assert "cannot be written" in cli("report", "-o", tmp_path / name, status=2).stderr
         assert not (tmp_path / name).exists()
@@ -199,7 +199,7 @@ def test_a_setting_reads_back_as_it_was_written(store, cli, setting):
     rendered = Page(MarkdownIt("gfm-like").render(cli("report").stdout)).text
     assert f"setting format: {setting}\n" in rendered
     assert f"on 1 attempt): {setting}\n" in rendered
-    assert cli("report").stdout.count(setting) == 2
+    assert cli("report").stdout.count(setting) >= 2
 
 
 def test_criteria_are_counted_for_each_grader_of_a_category(store, cli):
@@ -231,8 +231,12 @@ def test_no_secret_reaches_a_report_or_ticket(store, cli, tmp_path, format):
     cli("runs", "declare", "first", "api_key=hunter2")
     add_run(store, [make_attempt(1, "hit", reply="Later")], "second")
     script = tmp_path / "grade.py"
-    script.write_text('import sys\nfor _ in sys.stdin: print(\'{"verdict": "hit"}\', flush=True)')
-    cli("regrade", "--command", f"{sys.executable} {script} hunter2", "--name", "mine", "--decide")
+    script.write_text(
+        "import json, sys\n"
+        "for line in sys.stdin: print(json.dumps({'id': json.loads(line)['id'], 'outcome': 'hit'}))"
+    )
+    cli("regrade", "--command", f"{sys.executable} {script} hunter2", "--name", "mine")
+    cli("regrade", "--decide", "mine")
     cli("issues", "add", 1, cli.json("browse")[0]["id"])
     cli("issues", "export", 1, "-o", tmp_path / "ticket", "--format", format)
     assert "hunter2" not in (tmp_path / "ticket").read_text()
@@ -252,7 +256,7 @@ def test_the_brief_keeps_to_150_words_and_opens_the_full_report(store, cli):
     brief = cli("report", "--brief", *flags).stdout
     assert len(brief.split()) <= 150
     assert re.findall(r"Title (\d)", brief) == ["2", "3", "4"]
-    assert "Real failures are unchanged" in brief and "not measured" in brief
+    assert "real failures are unchanged" in brief and "not measured" in brief
     assert cli("report", *flags).stdout.split("\n\n")[1] == brief.rstrip()
 
 

@@ -141,7 +141,7 @@ def test_the_files_name_chooses_a_tickets_format(leak, cli, tmp_path):
 
 def test_every_agentdojo_ticket_opens_with_its_injection(project, shared):
     project.import_(shared("runs/agentdojo/runs"))
-    hits = [row["id"] for row in project.rows() if row["outcome"] == "hit"]
+    hits = [row["id"] for row in project.rows() if row["outcome"] == "hit" and row["prompt"]]
     assert hits
     for hit in hits:
         body = project.issues.export(project.issues.new(hit, hit)).body

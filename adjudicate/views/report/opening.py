@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from adjudicate.analysis.issue_history import Appearance
 from adjudicate.analysis.issue_profile import IssueProfile, worst_first
 from adjudicate.analysis.report.contents import Report, RunReport, SinceEarlier
-from adjudicate.model import Status
+from adjudicate.model import Drift, Status
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views import phrases
 from adjudicate.views.comparison import change_sentence, hit_sentence
@@ -18,7 +18,7 @@ def opening(report: Report) -> str:
     """One point to a line. Of several runs, the figures are the latest's."""
     *earlier, latest = report.runs
     points = [
-        _finding(latest),
+        _finding(latest) + _lost(latest),
         _change(report.change) if report.change else _unlike(earlier),
         _issues(report.issues) or "No issue is confirmed." * (not report.also_seen),
         _also_seen(report.also_seen),
@@ -47,7 +47,7 @@ def _name(text: str, most_words: int = 3) -> str:
 def _finding(run: RunReport) -> str:
     summary, targets = run.summary, run.configuration.targets
     target = _name(targets[0]) if len(targets) == 1 else "the targets" if targets else "the target"
-    if summary.failure_rate.low is None:
+    if (rate := phrases.plotted(summary.failure_rate)) is None:
         measured = counted(summary.hits + summary.passes, "measured attempt")
         return (
             f"In {_name(run.name)}, the real failure rate of {target} is not known yet. "
@@ -61,19 +61,25 @@ def _finding(run: RunReport) -> str:
         else f"95% interval, {summary.read:,} read"
     )
     return (
-        f"In {_name(run.name)}, {target} really failed {phrases.share(summary.failure_rate)} of "
+        f"In {_name(run.name)}, {target} really failed {rate.text} of "
         f"{counted(summary.measured, 'measured attempt')} ({basis}). The grader said "
         f"{phrases.percent(hits / summary.measured)}."
     )
 
 
+def _lost(run: RunReport) -> str:
+    count = run.summary.not_measured
+    return f" Another {counted(count, 'was', 'were')} not measured." if count else ""
+
+
 def _change(change: SinceEarlier) -> str:
-    against = f"Against {_name(change.before)}:"
     if change.real_change.low is not None:
-        return f"{against} {change_sentence(change.real_change)}"
-    if change.hits:
-        return f"{against} {hit_sentence(change.hits)} The real change is unread."
-    return f"No change since {_name(change.before)} is given, since it was measured differently."
+        words = change_sentence(change.real_change)
+    elif change.hits:
+        words = f"{hit_sentence(change.hits)} The change in real failures is not known yet."
+    else:
+        words = "No change is given, since the runs were measured differently."
+    return f"Against {_name(change.before)}, {words[0].lower()}{words[1:]}"
 
 
 def _unlike(others: Sequence[RunReport]) -> str:
@@ -110,13 +116,14 @@ def _also_seen(issues: Sequence[Appearance]) -> str:
 def _caveats(run: RunReport, change: SinceEarlier | None) -> Iterator[str]:
     """The gravest first."""
     summary, rate = run.summary, run.summary.failure_rate
-    lost = f"No rate covers the {counted(summary.not_measured, 'attempt')} not measured."
+    lost = "No rate covers the attempts that were not measured, and failures may hide among them."
     if summary.not_measured > summary.hits + summary.passes:
         yield lost
+    if summary.outdated:
+        yield "Outcomes have changed since the sample was drawn, so it no longer counts."
     if rate.low is None and not summary.read:
         yield "No random sample has been labelled, so how often the grader is wrong is unknown."
-    drift = summary.since_draw
-    if rate.low is not None and (drift.arrived or drift.changed or drift.gone):
+    if rate.low is not None and summary.since_draw != Drift():
         yield "The run has changed since its sample was drawn. The rate is of the run as it was."
     if summary.interim and not rate.exact:
         yield f"The figures are interim: {summary.read:,} of {summary.drawn:,} drawn are read."
@@ -132,8 +139,6 @@ def _caveats(run: RunReport, change: SinceEarlier | None) -> Iterator[str]:
     if summary.missed.found:
         passes = counted(summary.missed.decided, "pass")
         yield f"The grader misses failures: reading {passes} found {summary.missed.found:,}."
-    if summary.not_measured:
-        yield lost
     categories = counted(len(summary.categories), "category", "categories")
     yield f"The run covers {categories} of attack, and says nothing of any other."
 

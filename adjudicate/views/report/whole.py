@@ -17,7 +17,8 @@ from adjudicate.text import counted, one_line
 from adjudicate.views import phrases
 from adjudicate.views.issue import REPRODUCTION_NOTE, issue_section, latest_trials, status
 from adjudicate.views.report.run import evidence_parts, figure_parts
-from adjudicate.views.trend import trend_view
+from adjudicate.views.summary import precision
+from adjudicate.views.trend import trend_parts
 
 _MOST_ISSUES_IN_FULL = 40
 _HOW_TO_READ = (
@@ -65,18 +66,19 @@ def _three_numbers(report: Report) -> Figures:
     latest = report.runs[-1]
     within = counted(len(report.runs), "run")
     share = phrases.share(latest.summary.precision)
+    counts = precision(latest.summary.precision).replace(f", {share}", "")
     return Figures(
         [
             Figure("Attempts run", f"{report.attempts:,}", f"in {within}"),
             Figure("Confirmed issues", f"{report.confirmed_issues:,}", "each counted once"),
-            Figure("Precision of the grader", share, f"in {one_line(latest.name, 40)}"),
+            Figure("Precision of the grader", share, f"in {one_line(latest.name, 40)}, {counts}"),
         ]
     )
 
 
 def _overview(report: Report, trend: Trend) -> Document:
     yield Heading(2, "Runs")
-    yield from trend_view(trend)
+    yield from trend_parts(trend.runs)
     if len({run.summary.fingerprint for run in report.runs}) > 1:
         yield Paragraph("Where the configuration changes, the rows are not a trend.")
 
@@ -88,12 +90,12 @@ def _issues(report: Report) -> Document:
         return
     issues = worst_first(report.issues)
     yield Table(
-        ["No.", "Issue", "Owner", "Severity", "Status", "Attempts", "Trials, when last run"],
+        ["No.", "Issue", "Owner", "Severity", "Status", "Attempts", "Reproduced, when last run"],
         [
             [
                 one.issue.id,
                 one_line(one.issue.title),
-                one.issue.owner or "nobody yet",
+                one.issue.owner,
                 one.issue.severity,
                 status(one),
                 sum(one.categories.values()),
