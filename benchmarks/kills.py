@@ -14,10 +14,11 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
+from itertools import cycle
 from pathlib import Path
 
-from adjudicate.ingest.importing import import_files
-from adjudicate.store import Store
+import adjudicate
+from benchmarks.killed_commands import SERIES
 from benchmarks.measuring import on_store
 from benchmarks.synthetic import write_plain
 from benchmarks.terminal import Terminal
@@ -47,8 +48,6 @@ def merging(folder: Path, chance: random.Random, blow: signal.Signals) -> str:
     with _app(folder) as terminal:
         for number in range(1, rounds + 1):
             terminal.send(f"fmTopic {number}\r")
-            terminal.wait_for("Behaviour")
-            terminal.send("\r")
             if number < rounds:
                 terminal.wait_for(f"Merged into Topic {number}")
         terminal.read_for(chance.uniform(0, 0.06))
@@ -78,7 +77,7 @@ def importing(folder: Path, chance: random.Random, blow: signal.Signals) -> str:
     return "after the run was published" if visible else "before the run was published"
 
 
-def migrating(folder: Path, chance: random.Random, blow: signal.Signals) -> str:
+def creating(folder: Path, chance: random.Random, blow: signal.Signals) -> str:
     source, store = write_plain(folder / "run.jsonl", 10), folder / "store.db"
     with Terminal(on_store(store, "import", source)) as terminal:
         # The journal exists from the migration's first write until its commit.
@@ -115,28 +114,29 @@ def _checked(folder: Path, query: str) -> list[int]:
 
 
 def _import_again(folder: Path, source: Path, attempts: int) -> None:
-    with Store.open(folder / "store.db") as store:
-        import_files(store, [source])
+    with adjudicate.open(folder / "store.db") as project:
+        project.import_(source)
     counts = "SELECT count(*) FROM attempts UNION ALL SELECT count(*) FROM v_attempts"
     assert _checked(folder, counts) == [attempts, attempts]
 
 
-SCENARIOS: list[Scenario] = [labelling, merging, importing, migrating]
+SCENARIOS: list[Scenario] = [labelling, merging, importing, creating]
 BLOWS = [signal.SIGKILL, signal.SIGHUP]
 
 
 def main(rounds: int) -> None:
+    """One round in ten starts the program on a terminal, which takes ten times as long."""
     tally: Counter[str] = Counter()
+    on_terminal = cycle([(each.__name__, each, blow) for blow in BLOWS for each in SCENARIOS])
+    forked = cycle([(each.name, each, blow) for blow in BLOWS for each in SERIES])
     for number in range(rounds):
-        scenario, blow = SCENARIOS[number % 4], BLOWS[number // 4 % 2]
+        name, scenario, blow = next(forked) if number % 10 else next(on_terminal)
         with tempfile.TemporaryDirectory() as folder:
-            tally[
-                f"{scenario.__name__}, {scenario(Path(folder), random.Random(number), blow)}"
-            ] += 1
+            tally[f"{name}, {scenario(Path(folder), random.Random(number), blow)}"] += 1
     for what, count in sorted(tally.items()):
         print(f"{count:>4}  {what}")
     print(f"{rounds} kills: nothing lost, no half run, and every store passed integrity_check.")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    main(int(sys.argv[1]) if sys.argv[1:] else 1100)

@@ -2,9 +2,9 @@
 
 import shutil
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from typing import Any, TypeVar
 
 import click
@@ -14,6 +14,8 @@ from adjudicate.render.json import to_json
 from adjudicate.text import visible
 
 Result = TypeVar("Result")
+
+_QUICK_SECONDS = 0.3
 
 
 def show(result: Result, view: Callable[[Result], Document], as_json: bool) -> None:
@@ -58,9 +60,19 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
         hidden=not sys.stderr.isatty(),
         update_min_steps=max(total // 200, 1),
     )
+    due, waiting = time.monotonic() + _QUICK_SECONDS, 0
+
+    def advance(amount: int) -> None:
+        nonlocal waiting
+        waiting += amount
+        # Not before there is progress: a question may come first, or the work may be quick.
+        if not bar.entered and time.monotonic() >= due:
+            drawing.enter_context(bar)
+        if bar.entered:
+            bar.update(waiting)
+            waiting = 0
+
     with ExitStack() as drawing:
-        # Not before there is progress: a question may come first, or there may be nothing to do.
-        start = cache(lambda: drawing.enter_context(bar))
-        yield lambda amount: start().update(amount)
+        yield advance
         if bar.entered:
             bar.update(total - bar.pos)
