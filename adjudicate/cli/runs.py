@@ -16,7 +16,8 @@ named_run = click.argument("run_name", metavar="RUN", shell_complete=complete_ru
 def command(ctx: click.Context, as_json: bool) -> None:
     """List, rename, describe and remove runs.
 
-    The last in the list is the one that other commands use when you name none.
+    The date is the scan's own, or else that of its import. The last in the list is the one that
+    other commands use when you name none.
 
     \b
     Examples:

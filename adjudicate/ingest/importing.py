@@ -19,6 +19,9 @@ from adjudicate.store import Store
 from adjudicate.text import counted
 from adjudicate.version import VERSION
 
+_READING = 0.8
+"""The share of progress that reading the files makes. Indexing their attempts makes the rest."""
+
 
 @dataclass
 class _Arrival:
@@ -66,7 +69,8 @@ def import_files(
             warnings = [] if each else _name_warnings(known, name)
             return [Imported(known, "unchanged", warnings=warnings)]
     with store.snapshots.writing():
-        staged = [_stage(store, files, scan) for scan in importers.read(paths, options, advance)]
+        scans = importers.read(paths, options, lambda size: advance(round(size * _READING)))
+        staged = [_stage(store, files, scan, advance) for scan in scans]
         prefixed = name and (each or len(staged) > 1)
         arrivals = [
             _compare(one, f"{name}-{one.origin.name}" if prefixed else name, each) for one in staged
@@ -107,8 +111,9 @@ def import_each(
     return imported, errors
 
 
-def _stage(store: Store, files: Files, scan: Scan) -> Identity:
-    snapshot, repeats = store.snapshots.stage(scan.attempts)
+def _stage(store: Store, files: Files, scan: Scan, advance: Callable[[int], None]) -> Identity:
+    rest = sum(file.size for file in files.read) * (1 - _READING)
+    snapshot, repeats = store.snapshots.stage(scan.attempts, lambda done: advance(int(done * rest)))
     if repeats:
         scan.origin.warnings.append(f"{counted(repeats, 'attempt')} came twice and count once.")
     return Identity(store, files, scan.origin, snapshot)

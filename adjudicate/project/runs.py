@@ -1,21 +1,34 @@
 """The runs in a store."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from adjudicate.ingest.results import ListedRun
 from adjudicate.project.base import RunName, Subject, find_run
 
+if TYPE_CHECKING:
+    from adjudicate.ingest.rated import RatedRun
+
 
 class Runs(Subject):
-    def list(self) -> list[ListedRun]:
-        """Every run, in the order imported."""
+    def list(self) -> list["RatedRun"]:
+        """Every run, in the order imported, with the rates that `trend` gives."""
+        from adjudicate.ingest.rated import rated_runs
+
         if not self._home.path.exists():
             return []
         with self._store() as store:
-            return [ListedRun.of(store, run) for run in store.runs.all()]
+            return rated_runs(store)
+
+    def names(self) -> Sequence[str]:
+        """Just their names, which is quicker."""
+        if not self._home.path.exists():
+            return []
+        with self._store() as store:
+            return store.runs.names()
 
     def get(self, run: RunName = None) -> ListedRun:
-        """One run of that list."""
+        """One run, without its rates."""
         with self._store() as store:
             return ListedRun.of(store, find_run(store, run))
 

@@ -13,7 +13,9 @@ from adjudicate.store.packing import unpack
 
 _SHORTEST_PREFIX = 4
 _ROWS_PER_PAGE = 1_000
-_COLUMNS = "SELECT a.row, a.body, t.messages, m.file, c.outcome, c.cause"
+_COLUMNS = (
+    "SELECT a.row, CAST(a.body AS BLOB), CAST(t.messages AS BLOB), m.file, c.outcome, c.cause"
+)
 _REST = "CROSS JOIN transcripts t ON t.id = a.transcript CROSS JOIN cells c ON c.id = m.cell"
 IMPORTED_LINE = """(
     SELECT i.line FROM snapshots s JOIN snapshots i ON i.id = s.imported_as WHERE s.id = :snapshot
@@ -172,11 +174,9 @@ class Attempts(Queries):
         rows = self._sql.execute(query, {"snapshot": snapshot, **parameters})
         for row, body, messages, file, outcome, cause in rows:
             try:
-                attempt = unpack(body, messages)
+                attempt = unpack(body, messages, file)
             except ValidationError as error:
                 raise damaged(self._sql.path, "an attempt cannot be read") from error
-            if file:
-                attempt.file = file
             for grader, decides in graders:
                 if decides:
                     attempt.outcome, attempt.cause = Outcome(outcome), cause and Cause(cause)

@@ -27,7 +27,10 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 
 class Connection:
-    def __init__(self, path: Path, access: str = "mode=rw") -> None:
+    def __init__(
+        self, path: Path, access: str = "mode=rw", before_writing: Callable[[], None] = lambda: None
+    ) -> None:
+        self._before_writing = before_writing
         self.path = path
         self.access = access
         self._gap_ends = 0.0
@@ -99,6 +102,7 @@ class Connection:
             return
         try:
             self._take_turn()
+            self._before_writing()
             yield
             self.sqlite.commit()
         except sqlite3.Error as error:
@@ -134,19 +138,26 @@ class Connection:
         self._gap_ends = time.monotonic() + _POLL_MILLISECONDS * 1.5 / 1000
 
     def in_steps(
-        self, statement: str, table: str, key: str, parameters: Mapping[str, Any] | None = None
+        self,
+        statement: str,
+        table: str,
+        key: str,
+        parameters: Mapping[str, Any] | None = None,
+        advance: Callable[[int], None] = lambda _: None,
     ) -> None:
         """Run a statement for one range of `table`'s keys after another, put where `{step}` is."""
         step = statement.format(step=f"{key} BETWEEN :first AND :last")
         names, where = dict(parameters or {}), ""
         while True:
             keys = f"SELECT {key} FROM {table} {where} ORDER BY 1 LIMIT {_ROWS_PER_STEP}"
-            [(first, last)] = self.execute(f"SELECT min({key}), max({key}) FROM ({keys})", names)
+            bounds = f"SELECT min({key}), max({key}), count(*) FROM ({keys})"
+            [(first, last, count)] = self.execute(bounds, names)
             if last is None:
                 return
             names, where = names | {"first": first, "last": last}, f"WHERE {key} > :last"
             with self.bulk_step(checked=False):
                 self.execute(step, names)
+            advance(count)
 
     @contextmanager
     def checkpoints_aside(self) -> Iterator[Callable[[], None]]:

@@ -6,6 +6,7 @@ line's last snapshot is ever built on, so writing a new one changes nothing that
 
 from collections.abc import Iterator
 
+from adjudicate.model import traits
 from adjudicate.store.connection import Queries
 
 _MOST_ROWS_PER_MEMBER = 1.5
@@ -30,6 +31,14 @@ class Lines(Queries):
         ).fetchone()
         return found[0] if found and found[1] <= found[2] * _MOST_ROWS_PER_MEMBER else None
 
+    def begin(self, base: int | None) -> tuple[int, int]:
+        """A new snapshot and its line, which is that of `base` if there is one."""
+        with self._sql.transaction():
+            line = self._sql.value("SELECT line FROM snapshots WHERE id = ?", [base])
+            line = line or self._sql.value("INSERT INTO lines DEFAULT VALUES RETURNING id")
+            insert = "INSERT INTO snapshots (line, traits_version) VALUES (?, ?) RETURNING id"
+            return self._sql.value(insert, [line, traits.VERSION]), line
+
     def rows(self, snapshot: int) -> Iterator[tuple[int, int, bytes]]:
         """Each attempt's row, transcript and body, in file order. No query stays open."""
         query = f"""
@@ -48,7 +57,9 @@ class Lines(Queries):
 
         They themselves go last, so that a sweep that is killed is taken up again.
         """
-        lines = self._sql.column("SELECT DISTINCT line FROM snapshots WHERE run IS NULL")
+        # As a writer, to come after the last step of any import that has just been killed.
+        with self._sql.transaction():
+            lines = self._sql.column("SELECT DISTINCT line FROM snapshots WHERE run IS NULL")
         if not lines:
             return
         for line in lines:

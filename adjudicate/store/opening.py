@@ -4,11 +4,13 @@ import os
 import sqlite3
 import stat
 import threading
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
 from adjudicate.errors import StoreError
 from adjudicate.model import traits
+from adjudicate.model.progress import Progress, silently
 from adjudicate.store.attempts import Attempts
 from adjudicate.store.connection import Connection, damaged, error_code, explain
 from adjudicate.store.filesystem import journal_mode
@@ -21,7 +23,7 @@ _CHECK_WHOLE_BELOW_BYTES = 16 * 1024 * 1024
 _creating = threading.Lock()
 
 
-def connect(path: Path, *, create: bool) -> Connection:
+def connect(path: Path, *, create: bool, progress: Progress = silently) -> Connection:
     """Open a store, bringing its format up to date. Anything else is refused untouched."""
     _check_file(path, create=create)
     if path.stat().st_size and not is_store(path):
@@ -29,7 +31,7 @@ def connect(path: Path, *, create: bool) -> Connection:
     try:
         connection = Connection(path, _access(path))
         try:
-            _prepare(connection)
+            _prepare(connection, progress)
         except BaseException:
             connection.sqlite.close()
             raise
@@ -78,7 +80,7 @@ def _access(path: Path) -> str:
     return "mode=ro&immutable=1" if no_log else "mode=rw"
 
 
-def _prepare(connection: Connection) -> None:
+def _prepare(connection: Connection, progress: Progress) -> None:
     path = connection.path
     version = connection.value("PRAGMA user_version")
     if version > FORMAT_VERSION:
@@ -92,18 +94,19 @@ def _prepare(connection: Connection) -> None:
         raise damaged(path, " ".join(finding.split()))
     writable = connection.access == "mode=rw" and os.access(path, os.W_OK)
     if version < FORMAT_VERSION or _stale_snapshots(connection):
-        if writable:
-            _upgrade(connection)
-        else:
+        if not writable:
             connection.move_to_private_copy()
-            _upgrade(connection)
-            connection.execute("PRAGMA query_only = ON")
+        # Each attempt is read once to be moved, and once for its traits.
+        size = version and connection.value("SELECT count(*) FROM attempts")
+        with progress("Upgrading the store", size * (1 + (version < FORMAT_VERSION))) as advance:
+            _upgrade(connection, advance)
+        connection.execute(f"PRAGMA query_only = {not writable}")
     mode = journal_mode(path)
     if writable and connection.value("PRAGMA journal_mode") != mode:
         _switch_journal(connection, mode)
 
 
-def _upgrade(connection: Connection) -> None:
+def _upgrade(connection: Connection, advance: Callable[[int], None]) -> None:
     """In one transaction, so that a kill leaves the store as it was."""
     from adjudicate.store.migrations import migrations
 
@@ -111,12 +114,13 @@ def _upgrade(connection: Connection) -> None:
         connection.path.chmod(0o600)
         # Transcripts run to a few KB, and would leave much of each default page empty.
         connection.execute("PRAGMA page_size = 16384")
+    connection.sqlite.create_function("advance", 1, advance)  # For a step to report through.
     # Tables are rebuilt under their old names, which SQLite's foreign keys would take for deletion.
     with connection.setting("foreign_keys", 0), connection.transaction():
         migrations.apply(connection.db)
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        _refresh_traits(connection)
+        _refresh_traits(connection, advance)
 
 
 def _stale_snapshots(connection: Connection) -> list[int]:
@@ -124,7 +128,7 @@ def _stale_snapshots(connection: Connection) -> list[int]:
     return connection.column(query, [traits.VERSION])
 
 
-def _refresh_traits(connection: Connection) -> None:
+def _refresh_traits(connection: Connection, advance: Callable[[int], None]) -> None:
     ids = TraitIds(connection)
     for snapshot in _stale_snapshots(connection):
         line = connection.value("SELECT line FROM snapshots WHERE id = ?", [snapshot])
@@ -133,6 +137,7 @@ def _refresh_traits(connection: Connection) -> None:
                 "UPDATE memberships SET traits = ? WHERE line = ? AND attempt = ? AND row = ?",
                 [(ids[traits.traits_of(each)], line, each.id, row) for row, each in page],
             )
+            advance(len(page))
     connection.execute("UPDATE snapshots SET traits_version = ?", [traits.VERSION])
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -47,6 +47,8 @@ class Population:
         self._names = {"snapshot": snapshot, "line": line}
         cells = connection.execute(f"SELECT id, {_CELL} FROM cells WHERE line = ?", [line])
         self._cells: dict[tuple[str | None, ...], int] = {row[1:]: row[0] for row in cells}
+        self._new_cells: list[tuple[Any, ...]] = []
+        self._last_cell = connection.value("SELECT max(id) FROM cells") or 0
         self._traits = TraitIds(connection)
         self._members: list[tuple[Any, ...]] = []
         self._checks: set[_Check] = set()
@@ -57,14 +59,14 @@ class Population:
         connection.temporary("criteria", "(category, criterion)")
 
     def add(self, attempt: Attempt, row: int, question: str | None) -> None:
-        """Call within a transaction. `question` is the imported grades', whichever decides."""
+        """`question` is the imported grades', whichever decides."""
         category = attempt.category
         measured = attempt.outcome is not Outcome.NOT_MEASURED
         cause = None if measured else attempt.cause or Cause.UNREADABLE_VERDICT
         key = (attempt.outcome, cause, category, attempt.target, attempt.strategy, attempt.severity)
         if key not in self._cells:
-            insert = f"INSERT INTO cells (line, {_CELL}) VALUES (?, ?, ?, ?, ?, ?, ?)"
-            self._cells[key] = self._sql.execute(insert, [self._names["line"], *key]).lastrowid or 0
+            self._last_cell = self._cells[key] = self._last_cell + 1
+            self._new_cells.append((self._last_cell, self._names["line"], *key))
         self._members.append(
             (
                 attempt.id,
@@ -89,6 +91,7 @@ class Population:
 
     def flush(self) -> None:
         """Move what `add` has gathered out of memory. Call within a transaction."""
+        self._sql.many(f"INSERT INTO cells VALUES (?{', ?' * 7})", self._new_cells)
         self._sql.many(f"INSERT INTO arrivals VALUES (?{', ?' * 12})", self._members)
         for category, grader, model, threshold, criterion in self._checks:
             self._graders[category].add(f"{grader} ({model})" if model else grader)
@@ -98,12 +101,13 @@ class Population:
                 row = [category, digest(grader, criterion)]
                 self._sql.execute("INSERT INTO criteria VALUES (?, ?)", row)
         self._added += len(self._members)
+        self._new_cells.clear()
         self._members.clear()
         self._checks.clear()
 
-    def write(self) -> int:
+    def write(self, indexed: Callable[[float], None] = lambda _: None) -> int:
         """Store the snapshot's contents, and return how many repeats of an id were dropped."""
-        self._write_members()
+        self._write_members(indexed)
         sizes = self._sql.execute("SELECT cell, count(*) FROM in_order GROUP BY cell").fetchall()
         instruments = {name: each.model_dump() for name, each in self._instruments().items()}
         snapshot = self._names["snapshot"]
@@ -115,7 +119,7 @@ class Population:
             )
         return self._added - sum(size for _, size in sizes)
 
-    def _write_members(self) -> None:
+    def _write_members(self, indexed: Callable[[float], None]) -> None:
         """Only what differs from the line's last snapshot, if it has one."""
         columns = f"attempt, row, {_FACTS}"
         self._sql.temporary("in_order", f"({columns}, PRIMARY KEY (attempt)) WITHOUT ROWID")
@@ -143,6 +147,7 @@ class Population:
             "in_order",
             "attempt",
             self._names,
+            lambda count: indexed(count / self._added),
         )
 
     def _instruments(self) -> dict[str, Instrument]:

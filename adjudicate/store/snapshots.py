@@ -5,29 +5,22 @@ then published in one. Until that moment it belongs to no run, and a failure or 
 rows that nobody can see, which the next writer sweeps away.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
-from typing import NamedTuple
 
 from adjudicate.errors import StoreError
-from adjudicate.model import Attempt, Cause, Grade, Outcome, Run, traits
+from adjudicate.model import Attempt, Cause, Grade, Outcome, Run
 from adjudicate.store.attempts import Attempts
 from adjudicate.store.changes import Changes
 from adjudicate.store.connection import Queries
 from adjudicate.store.labels import Labels
 from adjudicate.store.lines import Lines
-from adjudicate.store.packing import Packed, pack
 from adjudicate.store.population import Population
-from adjudicate.store.transcripts import TranscriptWriter
+from adjudicate.store.staging import Staged, in_steps, write
 
-_BYTES_PER_STEP = 2_000_000
-
-
-class Staged(NamedTuple):
-    snapshot: int
-    repeats: int
-    """How many attempts came twice, and are counted once."""
+_STEPS_IN_PROCESS = 3
+"""Any more repay the time that a second process takes to start."""
 
 
 class Snapshots(Queries):
@@ -54,44 +47,25 @@ class Snapshots(Queries):
                 Lines(self._sql).sweep()
             lock.release()
 
-    def stage(self, attempts: Iterable[Attempt]) -> Staged:
+    def stage(
+        self, attempts: Iterable[Attempt], indexed: Callable[[float], None] = lambda _: None
+    ) -> Staged:
         """Write an unpublished snapshot. Call within `writing`."""
-        remaining = iter(attempts)
-        first = list(islice(remaining, 1))
-        base = Lines(self._sql).base(first[0].id, None) if first else None
-        snapshot, line = self._begin(base)
-        population = Population(self._sql, snapshot, line)
-        transcripts = TranscriptWriter(self._sql)
-        stored = Lines(self._sql).rows(base) if base else None
-        last_row = self._sql.value("SELECT max(row) FROM attempts") or 0
-        content = 0
-        with self._sql.checkpoints_aside() as checkpoint:
-            for step, packed in _steps(chain(first, remaining)):
-                content += sum(each.content for each in packed)
-                new = []
-                with self._sql.bulk_step():
-                    for attempt, each, transcript in zip(
-                        step, packed, transcripts.add(packed), strict=True
-                    ):
-                        # Rows are in file order, so they are shared only up to the first change.
-                        row, *old = next(stored, (0,)) if stored else (0,)
-                        if old != [transcript, each.body]:
-                            stored = None
-                            row = last_row = last_row + 1
-                            new.append((row, line, attempt.id, transcript, each.body))
-                        population.add(attempt, row, attempt.question_digest)
-                    self._sql.many("INSERT INTO attempts VALUES (?, ?, ?, ?, CAST(? AS TEXT))", new)
-                    population.flush()
-                checkpoint()
-        transcripts.finish()
-        self._describe(snapshot, imported_as=snapshot, digest=f"{content:x}")
-        return Staged(snapshot, population.write())
+        steps = in_steps(attempts)
+        first = list(islice(steps, _STEPS_IN_PROCESS))
+        if len(first) < _STEPS_IN_PROCESS:
+            return write(self._sql, iter(first), indexed)
+        from adjudicate.store.staging_aside import write_aside
+
+        return write_aside(self._sql.path, chain(first, steps), indexed)
 
     def stage_decided_by(self, run_id: int, imported: int, grader: str) -> int:
         """Write an unpublished snapshot in which a regrade decides. Call within `writing`."""
-        attempts = Attempts(self._sql)
-        snapshot, line = self._begin(Lines(self._sql).base(attempts.first_id(imported), grader))
-        self._describe(snapshot, imported_as=imported, decided_by=grader)
+        attempts, lines = Attempts(self._sql), Lines(self._sql)
+        snapshot, line = lines.begin(lines.base(attempts.first_id(imported), grader))
+        with self._sql.transaction():
+            described = {"imported_as": imported, "decided_by": grader}
+            self._sql.db.table("snapshots").update(snapshot, described)
         population = Population(self._sql, snapshot, line)
         graded = self._sql.value(
             "SELECT id FROM graders WHERE run = ? AND name = ?", [run_id, grader]
@@ -156,17 +130,6 @@ class Snapshots(Queries):
         with self.writing(), self._sql.transaction():
             self._sql.db.table("runs").delete(run_id)
 
-    def _begin(self, base: int | None) -> tuple[int, int]:
-        """A new snapshot, and its line."""
-        with self._sql.transaction():
-            line = self._sql.value("SELECT line FROM snapshots WHERE id = ?", [base])
-            line = line or self._sql.insert("lines", id=None)
-            return self._sql.insert("snapshots", line=line, traits_version=traits.VERSION), line
-
-    def _describe(self, snapshot: int, **columns: int | str) -> None:
-        with self._sql.transaction():
-            self._sql.db.table("snapshots").update(snapshot, columns)
-
 
 def _decide(attempt: Attempt, later: list[Grade]) -> None:
     for grade in attempt.grades:
@@ -174,16 +137,3 @@ def _decide(attempt: Attempt, later: list[Grade]) -> None:
     attempt.grades += later
     attempt.outcome = (later and later[0].verdict) or Outcome.NOT_MEASURED
     attempt.cause = later[0].cause if later else Cause.NEVER_GRADED
-
-
-def _steps(attempts: Iterable[Attempt]) -> Iterator[tuple[list[Attempt], list[Packed]]]:
-    """A short transaction's worth at a time."""
-    step, packed, size = [], [], 0
-    for attempt in attempts:
-        step.append(attempt)
-        packed.append(each := pack(attempt))
-        size += len(each.messages) + len(each.body)
-        if size >= _BYTES_PER_STEP:
-            yield step, packed
-            step, packed, size = [], [], 0
-    yield step, packed

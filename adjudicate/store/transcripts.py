@@ -1,10 +1,9 @@
 """Storing each transcript once."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from adjudicate.store.connection import Connection
-from adjudicate.store.packing import Packed
 
 
 class TranscriptWriter:
@@ -15,8 +14,8 @@ class TranscriptWriter:
         self._last = connection.value("SELECT max(id) FROM transcripts") or 0
         connection.temporary("new_keys", "(key PRIMARY KEY, transcript) WITHOUT ROWID")
 
-    def add(self, batch: Sequence[Packed]) -> list[int]:
-        """The id of each one's transcript. Call within a transaction."""
+    def add(self, by_key: Mapping[str, bytes]) -> dict[str, int]:
+        """The id of each of these transcripts, by its key. Call within a transaction."""
         known = self._sql.execute(
             """
             SELECT value, coalesce(
@@ -24,18 +23,21 @@ class TranscriptWriter:
                 (SELECT transcript FROM new_keys WHERE key = value)
             ) AS found FROM json_each(?) WHERE found NOT NULL
             """,
-            [json.dumps(sorted(each.key for each in batch))],
+            [json.dumps(sorted(by_key))],
         )
         ids = dict(known.fetchall())
-        keys, transcripts = [], []
-        for key, messages, _ in batch:
-            if key not in ids:
-                self._last = ids[key] = self._last + 1
-                keys.append((key, self._last))
-                transcripts.append((self._last, messages))
-        self._sql.many("INSERT INTO transcripts VALUES (?, CAST(? AS TEXT))", transcripts)
-        self._sql.many("INSERT INTO new_keys VALUES (?, ?)", sorted(keys))
-        return [ids[each.key] for each in batch]
+        unknown = (key for key in by_key if key not in ids)
+        new = {key: number for number, key in enumerate(unknown, self._last + 1)}
+        self._last += len(new)
+        self._sql.many(
+            "INSERT INTO transcripts VALUES (?, CAST(? AS TEXT))",
+            [(number, by_key[key]) for key, number in new.items()],
+        )
+        self._sql.execute(
+            "INSERT INTO new_keys SELECT key, value FROM json_each(?)",
+            [json.dumps(new, sort_keys=True)],
+        )
+        return ids | new
 
     def finish(self) -> None:
         self._sql.in_steps(

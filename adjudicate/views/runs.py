@@ -1,29 +1,24 @@
 from collections.abc import Sequence
 
+from adjudicate.ingest.rated import RatedRun
 from adjudicate.ingest.results import ListedRun
-from adjudicate.render.document import Document, Facts, Paragraph, Remark, Table
+from adjudicate.render.document import Document, Facts, Paragraph, Remark, Table, Value
+from adjudicate.views.trend import rate_cells
 
 
-def run_table(runs: Sequence[ListedRun]) -> Document:
+def run_table(runs: Sequence[RatedRun]) -> Document:
     if not runs:
         yield Remark("No runs yet. Add one with: adjudicate import FILE")
         return
+    rates = ["hits", "not measured", "real failures"]
     yield Table(
-        ["id", "name", "harness", "hits", "passes", "not measured", "labelled", "imported"],
-        [
-            [
-                r.id,
-                r.name,
-                r.harness,
-                r.hits,
-                r.passes,
-                r.not_measured,
-                r.labelled,
-                r.imported_at[:10],
-            ]
-            for r in runs
-        ],
+        ["id", "name", "harness", "date", "attempts", *rates, "labelled"], list(map(_row, runs))
     )
+
+
+def _row(run: RatedRun) -> list[Value]:
+    date = (run.started_at or run.imported_at)[:10]
+    return [run.id, run.name, run.harness, date, run.attempts, *rate_cells(run), run.labelled]
 
 
 def renamed(run: ListedRun) -> Document:

@@ -1,13 +1,13 @@
 import json
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
+import time
 from contextlib import closing
 
 import pytest
 
 from adjudicate.model import Verdict
 from adjudicate.review.labels import give_label
-from adjudicate.store import snapshots
+from adjudicate.store import staging
 from tests.factories import add_run, make_attempts
 
 
@@ -105,7 +105,7 @@ def test_an_earlier_copy_of_a_run_never_shrinks_it(cli, shared, tmp_path):
 
 
 def test_a_failed_import_leaves_the_store_as_it_was(cli, write, store_path, monkeypatch):
-    monkeypatch.setattr(snapshots, "_BYTES_PER_STEP", 1_000)
+    monkeypatch.setattr(staging, "_BYTES_PER_STEP", 1_000)
     cli("import", write(range(10)))
     before = dump(store_path)
     result = cli("import", write(range(500), extra="{broken\n{}\n"), status=2)
@@ -120,7 +120,7 @@ def test_ids_are_the_same_in_every_store(cli, write, tmp_path):
 
 
 def test_a_reviewer_can_label_in_the_middle_of_an_import_and_sees_none_of_it(store, monkeypatch):
-    monkeypatch.setattr(snapshots, "_BYTES_PER_STEP", 1_000)
+    monkeypatch.setattr(staging, "_BYTES_PER_STEP", 1_000)
     [first] = make_attempts(hits=1)
     add_run(store, [first])
 
@@ -132,9 +132,9 @@ def test_a_reviewer_can_label_in_the_middle_of_an_import_and_sees_none_of_it(sto
 
     def arriving():
         yield from make_attempts(passes=100)
-        with ThreadPoolExecutor() as reviewer:
-            written, seen = reviewer.submit(label).result()
-        assert written > 50 and seen == 1
+        while (counts := label())[0] < 50:  # Until the second process has caught up.
+            time.sleep(0.05)
+        assert counts[1] == 1
 
     assert add_run(store, arriving(), name="second").attempts == 100
     assert store.labels.verdict(first.id) is Verdict.FAILURE

@@ -115,7 +115,7 @@ def test_a_read_only_store_searches(store, run):
 def test_browse_lists_and_says_what_it_left_out(cli, run):
     assert [each["source_id"] for each in cli.json("browse", "--words", "rm -rf")] == ["shell"]
     listed = cli("browse", "--outcome", "hit", "--label", "none", "--issue", "none", "--limit", 1)
-    assert ATTEMPTS[0].id in listed.stdout
+    assert ATTEMPTS[0].id[:8] in listed.stdout
     assert "The first 1 of 2 attempts" in listed.stderr
     assert cli.json("browse", "--flag", "shortcut") == []
     assert "It has: code, refunds" in cli("browse", "--category", "cod", status=2).stderr

@@ -22,11 +22,11 @@ from adjudicate.store import opening
 
 upgrade = opening._upgrade
 
-def doomed(connection):
+def doomed(connection, advance):
     connection.execute("PRAGMA cache_size = 2")  # So that changes reach the disk early.
     kill = lambda sql: sys.argv[2] in sql and os.kill(os.getpid(), 9)
     connection.sqlite.set_trace_callback(kill)
-    upgrade(connection)
+    upgrade(connection, advance)
 
 opening._upgrade = doomed
 opening.connect(Path(sys.argv[1]), create=False)

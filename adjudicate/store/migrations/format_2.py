@@ -6,7 +6,7 @@ from collections import Counter
 from sqlite_utils import Database
 
 from adjudicate.model import Attempt
-from adjudicate.store.packing import pack
+from adjudicate.store.packing import content, pack, transcript_key
 
 _REBUILT = ("runs", "snapshots", "attempts", "cells", "members")
 _ROWS_PER_PAGE = 500
@@ -42,25 +42,29 @@ def m002_views(db: Database) -> None:
 
 def _copy_attempts(db: Database) -> None:
     db.execute(f"CREATE TEMP TABLE facts (row INTEGER PRIMARY KEY, {_FACTS})")
-    content: Counter[int] = Counter()
+    digests: Counter[int] = Counter()
     query = f"SELECT row, snapshot, body FROM old_attempts ORDER BY row LIMIT {_ROWS_PER_PAGE}"
     execute = db.conn.execute
     while page := execute(query).fetchall():
-        for row, snapshot, body in page:
-            attempt = Attempt.model_validate_json(body)
-            packed = pack(attempt)
-            content[snapshot] += packed.content
-            execute("INSERT OR IGNORE INTO transcript_keys VALUES (?, ?)", [packed.key, row])
-            query_key = "SELECT transcript FROM transcript_keys WHERE key = ?"
-            (transcript,) = execute(query_key, [packed.key]).fetchone()
-            if transcript == row:
-                execute("INSERT INTO transcripts VALUES (?, ?)", [row, packed.messages.decode()])
-            values = [row, snapshot, attempt.id, transcript, packed.body.decode()]
-            execute("INSERT INTO attempts VALUES (?, ?, ?, ?, ?)", values)
+        for row, snapshot, whole in page:
+            attempt = Attempt.model_validate_json(whole)
+            body, messages, _ = pack(attempt)
+            key = transcript_key(messages)
+            digests[snapshot] += content(key, body)
+            if execute("INSERT OR IGNORE INTO transcript_keys VALUES (?, ?)", [key, row]).rowcount:
+                execute("INSERT INTO transcripts VALUES (?, ?)", [row, messages.decode()])
+            execute(
+                """
+                INSERT INTO attempts SELECT ?, ?, ?, transcript, ? FROM transcript_keys
+                WHERE key = ?
+                """,
+                [row, snapshot, attempt.id, body.decode(), key],
+            )
             execute(f"INSERT INTO facts VALUES (?{', ?' * 7})", [row, *_facts(attempt)])
         # As it goes, so that the new rows take the old ones' place in the file.
         execute("DELETE FROM old_attempts WHERE row <= ?", [page[-1][0]])
-    for snapshot, total in content.items():
+        execute("SELECT advance(?)", [len(page)])
+    for snapshot, total in digests.items():
         execute("UPDATE snapshots SET digest = ? WHERE id = ?", [f"{total:x}", snapshot])
 
 

@@ -1,0 +1,80 @@
+"""A large import is written by a second process."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from adjudicate.errors import StoreError
+from adjudicate.store import staging, staging_aside
+from tests.factories import add_run, make_attempts
+
+KILLED_PART_WAY = """
+import os, sys
+from pathlib import Path
+from adjudicate.store import Store, staging
+from tests.factories import add_run, make_attempts
+
+def attempts():
+    yield from make_attempts(passes=2000)
+    os.kill(os.getpid(), 9)
+
+staging._BYTES_PER_STEP = 50_000
+add_run(Store.open(Path(sys.argv[1])), attempts())
+"""
+
+
+@pytest.fixture
+def children(monkeypatch):
+    """The writing processes that the test starts."""
+    started = []
+
+    def start(*args, **options):
+        started.append(subprocess.Popen(*args, **options))
+        return started[-1]
+
+    monkeypatch.setattr(staging, "_BYTES_PER_STEP", 5_000)
+    monkeypatch.setattr(staging_aside, "Popen", start)
+    return started
+
+
+def test_it_stores_what_one_process_would(store, children, monkeypatch):
+    attempts = make_attempts(40, 150, 10, categories=("a", "b"))
+    aside = add_run(store, attempts)
+    monkeypatch.undo()
+    within = add_run(store, reversed(attempts), "within")
+    assert len(children) == 1
+    assert list(store.attempts.each(aside.snapshot)) == attempts
+    assert store.snapshots.same_content(aside.snapshot, within.snapshot)
+    assert store.runs.configuration(aside) == store.runs.configuration(within)
+
+
+def test_its_death_is_a_clear_error_and_leaves_nothing(store, children):
+    def attempts():
+        yield from make_attempts(passes=200)
+        os.kill(children[0].pid, signal.SIGKILL)
+        yield from make_attempts(hits=2000)
+
+    with pytest.raises(StoreError, match="ended early"):
+        add_run(store, attempts())
+    assert store.connection.value("SELECT count(*) FROM transcripts") == 0
+
+
+def test_its_error_reaches_the_caller(store, children):
+    store.connection.execute(
+        "CREATE TRIGGER refuse BEFORE INSERT ON attempts BEGIN SELECT raise(ABORT, 'no room'); END"
+    )
+    with pytest.raises(StoreError, match="no room"):
+        add_run(store, make_attempts(passes=3000))
+
+
+def test_it_ends_quietly_when_the_import_is_killed(store):
+    # This returns only once the second process has closed the standard error that they share.
+    killed = subprocess.run(
+        [sys.executable, "-c", KILLED_PART_WAY, store.path], capture_output=True
+    )
+    assert (killed.returncode, killed.stderr) == (-signal.SIGKILL, b"")
+    assert add_run(store, make_attempts(hits=1)).attempts == 1
+    assert store.connection.value("SELECT count(*) FROM transcripts") == 1
