@@ -25,7 +25,7 @@ def in_terminal() -> bool:
 
 def complete_runs(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[str]:
     with suppress(UserError), open(ctx.find_root().params.get("db") or "adjudicate.db") as project:
-        return [visible(run.name) for run in project.runs.list() if run.name.startswith(incomplete)]
+        return [visible(name) for name in project.runs.names() if name.startswith(incomplete)]
     return []
 
 

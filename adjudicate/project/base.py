@@ -3,14 +3,15 @@
 import getpass
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Run
+from adjudicate.model.progress import Progress
 from adjudicate.store import Store
 
 
@@ -22,12 +23,6 @@ class Named(Protocol):
 PathName: TypeAlias = str | PathLike[str]
 RunName: TypeAlias = str | int | Named | None
 """A run's name or id, or any result that describes a run. None is the run imported last."""
-Progress: TypeAlias = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
-"""Called with what is being done and its size, to give a function that takes each step."""
-
-
-def silently(task: str, size: int) -> AbstractContextManager[Callable[[int], None]]:
-    return nullcontext(lambda _: None)
 
 
 class Home:
@@ -48,7 +43,7 @@ class Home:
             if thread not in self._stores:
                 for ended in [each for each in self._stores if not each.is_alive()]:
                     self._stores.pop(ended).close()
-                self._stores[thread] = Store.open(self.path, create=create)
+                self._stores[thread] = Store.open(self.path, create=create, progress=self.progress)
                 self._stores[thread].actions.sitting = self.sitting
             return self._stores[thread]
 

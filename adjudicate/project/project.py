@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Self
 
+from adjudicate.model.progress import Progress, silently
 from adjudicate.project.auditing import Auditing
-from adjudicate.project.base import Home, PathName, Progress, silently
+from adjudicate.project.base import Home, PathName
 from adjudicate.project.browsing import Browsing
 from adjudicate.project.estimating import Estimating
 from adjudicate.project.exporting import Exporting

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from adjudicate.model.progress import Progress, silently
 from adjudicate.store.actions import Actions
 from adjudicate.store.attempts import Attempts, Place
 from adjudicate.store.causes import Causes
@@ -59,8 +60,8 @@ class Store:
         self.suites = Suites(connection)
 
     @classmethod
-    def open(cls, path: Path, *, create: bool = False) -> Self:
-        return cls(connect(path, create=create))
+    def open(cls, path: Path, *, create: bool = False, progress: Progress = silently) -> Self:
+        return cls(connect(path, create=create, progress=progress))
 
     def reopen(self) -> Self:
         """Another connection, for the calling thread."""
