@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from adjudicate.errors import UserError
 from adjudicate.model import Run
-from adjudicate.project.base import RunName, Subject, find_run, silently
+from adjudicate.model.progress import silently
+from adjudicate.project.base import RunName, Subject, find_run
 
 if TYPE_CHECKING:
     from adjudicate.analysis.audit.findings import Audit
