@@ -11,10 +11,14 @@ from adjudicate.errors import FileError, StoreError, UserError
 from adjudicate.version import VERSION
 
 if TYPE_CHECKING:
+    from adjudicate.ingest.imported import PartlyImported
     from adjudicate.model import Attempt, Cause, Interval, Issue, Label, Outcome, Verdict
+    from adjudicate.model.choices import RuleNeeded
     from adjudicate.project.project import Project, open
 
 _HOMES = {
+    "adjudicate.ingest.imported": ("PartlyImported",),
+    "adjudicate.model.choices": ("RuleNeeded",),
     "adjudicate.project.project": ("Project", "open"),
     "adjudicate.model": ("Attempt", "Cause", "Interval", "Issue", "Label", "Outcome", "Verdict"),
 }
@@ -28,7 +32,9 @@ __all__ = [
     "Issue",
     "Label",
     "Outcome",
+    "PartlyImported",
     "Project",
+    "RuleNeeded",
     "StoreError",
     "UserError",
     "Verdict",

@@ -48,6 +48,8 @@ COMMANDS = {
         "regrade": "Grade stored attempts again with another grader.",
         "graders": "List, show, diff, remove and export stored graders.",
         "calibrate": "Score every grader against the labels.",
+    },
+    "Work with a colleague": {
         "ask": "Write a small store of questions for a colleague.",
         "agreement": "Measure how far reviewers agree, and settle the rest.",
     },
