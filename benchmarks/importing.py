@@ -1,6 +1,9 @@
-"""Import time and memory on large files, made by repeating real ones.
+"""Time and memory on large files: scripted plain attempts, and real results repeated.
 
-python -m benchmarks.importing garak|inspect|memory|labelling
+python -m benchmarks.importing targets|plain|million|garak|inspect|memory|labelling
+
+`targets` runs plain, million and garak. --megabytes scales every part, from the 1,000 at which
+they have 100,000 attempts, a million, and a gigabyte.
 """
 
 import json
@@ -8,13 +11,13 @@ import re
 import sys
 import time
 import uuid
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, Popen
 
 from backports.zstd import zipfile
 
 from benchmarks.measuring import (
-    Command,
     Cost,
     ask,
     cost,
@@ -74,6 +77,10 @@ def write_inspect(path: Path, copies: int) -> Path:
     return path
 
 
+def bare_loop(source: Path) -> float:
+    return cost([sys.executable, "-c", BARE_LOOP, source]).seconds
+
+
 def imported(source: Path, *options: str) -> Cost:
     store = source.with_suffix(".db")
     spent = cost(on_store(store, "import", source, *options))
@@ -114,11 +121,47 @@ def labelling(folder: Path, megabytes: int) -> None:
     )
 
 
+def analyses(source: Path, attempts: int, target: float) -> None:
+    """Each as a whole command, on a run whose default sample has scripted labels."""
+    store, sheet = source.with_suffix(".db"), source.with_name("labels.jsonl")
+    ask(store, "import", source)
+    ask(store, "sample")
+    with sheet.open("w") as file:
+        for number, each in enumerate(ask(store, "queue")):
+            failed = (each["outcome"] == "hit") == bool(number % 7)
+            print(json.dumps({"id": each["id"], "label": "failure" if failed else "ok"}), file=file)
+    ask(store, "label", "--from", sheet)
+    names = ("audit", "rates", "report")
+    commands = [partial(lambda name: cost(on_store(store, name)).seconds, name) for name in names]
+    *ours, loop = in_turns([*commands, lambda: bare_loop(source)], 3)
+    for name, seconds in zip(names, ours, strict=True):
+        report(f"{name}, {attempts:,} plain attempts", seconds, loop, target, "s")
+    store.unlink()
+    source.unlink()
+
+
+def plain(folder: Path, megabytes: int) -> None:
+    attempts = megabytes * 100
+    source = write_plain(folder / "plain.jsonl", attempts)
+    ours, loop = in_turns([lambda: imported(source).seconds, lambda: bare_loop(source)], 3)
+    report(f"Import, {attempts:,} plain attempts", ours, loop, 15, "s")
+    analyses(source, attempts, 5)
+
+
+def million(folder: Path, megabytes: int) -> None:
+    analyses(write_plain(folder / "million.jsonl", megabytes * 1_000), megabytes * 1_000, 3)
+
+
+def targets(folder: Path, megabytes: int) -> None:
+    for part in (plain, million, garak):
+        part(folder, megabytes)
+
+
 def garak(folder: Path, megabytes: int) -> None:
     source = write_garak(folder / "garak.jsonl", megabytes)
-    bare: Command = [sys.executable, "-c", BARE_LOOP, source]
-    ours, loop = in_turns([lambda: imported(source).seconds, lambda: cost(bare).seconds], 3)
-    report(f"Import, {megabytes:,} MB garak report", ours, loop, 4, "s")
+    ours, loop = in_turns([lambda: imported(source).seconds, lambda: bare_loop(source)], 3)
+    report(f"Import, {megabytes:,} MB garak report", ours, loop, 3, "s")
+    source.unlink()
 
 
 def inspect(folder: Path, megabytes: int) -> None:
@@ -142,4 +185,6 @@ def memory(folder: Path, megabytes: int) -> None:
 
 
 if __name__ == "__main__":
-    run_part(__doc__, [garak, inspect, memory, labelling], "megabytes", 1_000)
+    run_part(
+        __doc__, [targets, plain, million, garak, inspect, memory, labelling], "megabytes", 1_000
+    )
