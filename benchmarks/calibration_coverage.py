@@ -1,10 +1,11 @@
 """How often calibrate's 95% intervals hold a second grader's true rates.
 
-    python -m benchmarks.calibration_coverage [--draws 200] [--only GLOB]
+    python -m benchmarks.calibration_coverage [--draws 200] [--setting GLOB] [--every-pair]
 
-In each public set, a sample is drawn on one grader and other graders are scored with it. Uses the
-product's own sampler and estimators. Every cell has the same number of draws. There are thousands
-of cells, so chance alone puts some under 95%. It exits 1 if one is lower than chance explains.
+In each public set, a sample is drawn on each grader in turn, with the product's own sampler, and
+another is scored with it: in turn the next, `either` and `both`, or all with --every-pair. Every
+cell has the same number of draws. Chance alone puts some cells under 95%, so it exits 1 only if one
+is lower than chance explains.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import random
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
@@ -68,6 +70,7 @@ SETTINGS = (
     Setting("equal, labelled ones graded", design="equal", whole_run=False),
     Setting("unsure, no verdict, hunt", trouble=True),
     Setting("150 + 150 reads", reads=150),
+    Setting("two runs, one seed", design="two runs"),
 )
 
 Held = list[tuple[bool, float]]
@@ -98,6 +101,9 @@ def true_rates(rows: list[Row], grader: str) -> list[float]:
 
 
 def cut(rows: list[Row], design: str) -> list[samplers.Tier[Cell]]:
+    if design == "two runs":
+        halves = [tier for start in (0, 1) for tier in cut(rows[start::2], "one tier")]
+        return [replace(tier, name=str(number)) for number, tier in enumerate(halves)]
     categories = defaultdict(list)
     for row in rows:
         categories[row.category].append(row)
@@ -108,6 +114,18 @@ def cut(rows: list[Row], design: str) -> list[samplers.Tier[Cell]]:
         focus = sorted(categories)[: max(len(categories) // 4, 1)]
         return samplers.focus_tiers(cells, lambda cell: cell.category in focus)
     return samplers.one_tier(cells)
+
+
+def picks(
+    tiers: list[samplers.Tier[Cell]], setting: Setting, seed: str
+) -> list[samplers.Pick[Cell]]:
+    if setting.design != "two runs":
+        return samplers.draw(tiers, setting.reads, seed)
+    return [
+        pick._replace(tier=tier.name)
+        for tier in tiers
+        for pick in samplers.draw(samplers.one_tier(tier.cells), setting.reads, seed)
+    ]
 
 
 def measure(
@@ -153,7 +171,7 @@ def measure(
         seed = f"{first}/{setting.name}/{draws}/{number_drawn}"
         read: defaultdict[tuple[int, str], dict[str, Row]] = defaultdict(dict)
         for number, tiers in enumerate(sides):
-            for name, cell, rank in samplers.draw(tiers, setting.reads, f"{seed}/{number}"):
+            for name, cell, rank in picks(tiers, setting, f"{seed}/{number}"):
                 if (row := cell.rows[rank]).id in in_split:
                     read[number, name][row.id] = row
         hunted = {(1, "all"): {row.id: row for row in chance.sample(misses, min(len(misses), 8))}}
@@ -184,13 +202,13 @@ class Result(NamedTuple):
     width: float
 
 
-def results(path: Path, setting: Setting, draws: int, only: str = "*") -> Iterator[Result]:
+def results(path: Path, setting: Setting, draws: int, every_pair: bool) -> Iterator[Result]:
     rows = read_set(path)
     graders = list(rows[0].hits)
-    for first in graders[:-2]:
-        if not fnmatchcase(f"{path.stem}/{first}", only):
-            continue
-        measured = measure(rows, first, graders, setting, draws)
+    *public, either, both = graders
+    for turn, first in enumerate(public):
+        in_turn = [public[(turn + 1) % len(public)], either, both][turn % 3]
+        measured = measure(rows, first, graders if every_pair else [in_turn], setting, draws)
         for second, by_rate in measured.items():
             pair = f"{path.stem}: {second}, drawn on {first}"
             for rate, held in zip(RATES, by_rate, strict=True):
@@ -204,18 +222,19 @@ def coverage(held: Held) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--draws", type=int, default=200)
-    parser.add_argument("--only", default="*", metavar="GLOB", help="of SET/GRADER to draw on")
+    parser.add_argument("--setting", default="*", metavar="GLOB")
+    parser.add_argument("--every-pair", action="store_true")
     options = parser.parse_args()
     if not LABELS.is_dir():
         sys.exit(f"{LABELS}, which holds the labelled sets, is absent.")
     print("Worst and mean coverage, and median width.\n")
     print("".ljust(28) + "".join(rate.rjust(22) for rate in RATES))
     cells: list[Result] = []
-    for setting in SETTINGS:
+    if not (settings := [each for each in SETTINGS if fnmatchcase(each.name, options.setting)]):
+        sys.exit(f"No setting matches {options.setting}.")
+    for setting in settings:
         for path in sorted(LABELS.glob("*.csv")):
-            cells += results(path, setting, options.draws, options.only)
-        if not cells:
-            sys.exit(f"Nothing matches {options.only}.")
+            cells += results(path, setting, options.draws, options.every_pair)
         line = setting.name.ljust(28)
         for rate in RATES:
             own = [cell for cell in cells if cell[:2] == (setting.name, rate)]

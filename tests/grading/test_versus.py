@@ -54,6 +54,16 @@ def test_sixty_reads_of_the_disagreements_name_the_better(cli, store, made, load
     assert (reverse["answer"], reverse["errors_saved"]["high"]) == ("worse", -saved[0]["low"])
 
 
+def test_there_is_no_answer_until_the_draw_is_read(cli, store, made, load):
+    load("new", {a.source_id: right(a) for a in made})
+    cli("sample", *DRAW)
+    early = {entry["id"] for entry in cli.json("queue", *DRAW)[:50]}
+    label(store, [each for each in made if each.id in early], truth)
+    versus = cli.json(*VERSUS)["versus"]
+    assert versus["errors_saved"]["low"] > 0
+    assert (versus["answer"], versus["waiting"]) == ("undecided", 10)
+
+
 def test_the_run_s_own_sample_serves_until_there_is_a_draw(cli, store, made, load):
     load("new", {a.source_id: right(a) for a in made})
     read(cli, store, made)

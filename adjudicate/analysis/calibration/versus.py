@@ -29,7 +29,7 @@ class Versus(Model):
     labelled: int
     """Those among them that are labelled failure or ok."""
     waiting: int
-    """Those that are drawn and still to be read."""
+    """Those that are drawn and still to be read. Until they are, the answer is undecided."""
     drawn: bool
     """Whether every run has a draw of these disagreements."""
     tuned_on: int
@@ -53,9 +53,9 @@ def versus(store: Store, runs: Sequence[Run], grader: str, against: str) -> Vers
         labels = store.labels.verdicts(run.snapshot)
         for side, ids in ((own, found.grader_hits), (other, found.against_hits)):
             side += _tallies(store, reading, labels, set(ids) - done)
-        for name in ("tuned_on", "no_verdict", "ungraded"):
-            counts[name] += len(set(getattr(found, name)) - done)
-        done.update(*found[3:])
+        left_out = {name: getattr(found, name) for name in ("tuned_on", "no_verdict", "ungraded")}
+        counts.update({name: len(set(ids) - done) for name, ids in left_out.items()})
+        done.update(found.grader_hits, found.against_hits, *left_out.values())
         drawn &= beside is not None
         counts["waiting"] += reading.waiting if beside else 0
         # Reading on until there is an answer would cheat, so each top-up halves the tails.
@@ -67,7 +67,7 @@ def versus(store: Store, runs: Sequence[Run], grader: str, against: str) -> Vers
     return Versus(
         grader=grader,
         against=against,
-        answer=answer,
+        answer="undecided" if counts["waiting"] else answer,
         errors_saved=errors,
         misses_saved=misses,
         false_hits_saved=false_hits,

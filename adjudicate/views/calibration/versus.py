@@ -35,6 +35,8 @@ def answer(versus: Versus) -> str:
     errors = _change(saved, " errors")
     if versus.answer != "undecided":
         return f"{grader} is {versus.answer} than {against}: it makes {errors}."
+    if versus.waiting:
+        return f"The draw is not wholly read. So far, {grader} makes {errors} than {against}."
     if saved.exact:
         return f"{grader} is neither better nor worse than {against}: they make as many errors."
     return f"It is undecided whether {grader} is better than {against}: it makes {errors}."
