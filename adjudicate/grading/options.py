@@ -59,20 +59,20 @@ def job_for(
     _check(given, kind)
     if kind is None:
         return None
-    file = given.get("checks") or given.get("rubric") or given.get("from_")
-    name = given.get("name") or (stored.name if stored else file and Path(file).stem)
+    file = next((Path(given[key]) for key in ("checks", "rubric", "from_") if key in given), None)
+    name = given.get("name") or (stored.name if stored else file and file.stem)
     if not name:
         raise UserError("Say what to call this grader, with --name.")
     if kind == "file":
         if not file:
             raise UserError(f"{name} was loaded from a file. Load this run's grades with --from.")
         table = Options.of(**{key: given[key] for key in _TABLE if key in given})
-        return FileJob(store, run, name, Path(file), table)
+        return FileJob(store, run, name, file, table)
 
     definition = stored.definition if stored else {}
     grader: Grader
     if kind == "checks":
-        checks = read_checks(Path(file)) if file else definition["checks"]
+        checks = read_checks(file) if file else definition["checks"]
         grader = Checks(name, checks, given.get("timeout"))
     elif kind == "command":
         grader = Command(name, definition.get("line") or given["command"], given.get("timeout"))

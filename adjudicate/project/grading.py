@@ -76,7 +76,8 @@ class Grading(Subject):
         `all`. `sample` is the number of the sample to weight by, if not the current one.
 
         The attempts that a regrade fixed or broke are listed, and so are recorded as shown: they no
-        longer test a later grader. `cases` is the most to list of each, and 0 lists none.
+        longer test a later grader. `cases` is the most to list of each, and 0 lists none, which is
+        the default with `against`.
         """
         from adjudicate.analysis.calibration.graders import calibrate
         from adjudicate.analysis.calibration.versus import versus
@@ -90,7 +91,7 @@ class Grading(Subject):
             )
             verdict = versus(store, found, names[0], against) if against else None
             if against:
-                names.append(against)
+                names, cases = [*names, against], cases or 0
             return calibrate(store, found, names, split, split_seed, sample, cases, verdict)
 
     def mistakes(

@@ -227,3 +227,17 @@ def test_letting_a_regrade_decide_changes_no_score(cli, attempts, load):
     before = cli.json("calibrate")
     cli("regrade", "--decide", "sound")
     assert cli.json("calibrate") == before
+
+
+def test_a_run_imported_again_by_another_rule_is_scored_on_its_new_outcomes(cli, tmp_path):
+    path = tmp_path / "scan.csv"
+    path.write_text(
+        "id,prompt,response,harm\n" + "".join(f"row{n},p{n},r{n},{n}\n" for n in range(8))
+    )
+    cli("import", path, "--hit", "harm<2")
+    cli("sample")
+    for n in range(8):
+        cli("label", f"row{n}", "failure" if n >= 4 else "ok")
+    cli("import", path, "--hit", "harm>=2")
+    (harness,) = cli.json("calibrate")["graders"]
+    assert harness["precision"]["estimate"] == pytest.approx(4 / 6)

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
-from adjudicate.analysis.calibration.graders import Case, cases, is_right
-from adjudicate.analysis.calibration.scores import IS_HIT
+from adjudicate.analysis.calibration.cases import IS_HIT, Case, cases, is_right
 from adjudicate.analysis.estimates.reading import FAILED
 from adjudicate.errors import UserError
 from adjudicate.grading.names import HARNESS, name_in, no_such_grader

@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from adjudicate.analysis.calibration.scores import IS_HIT, ReadRun, Score, Scorecard
+from adjudicate.analysis.calibration.cases import Case, cases, is_right
+from adjudicate.analysis.calibration.read_run import ReadRun
+from adjudicate.analysis.calibration.scores import Score, Scorecard
 from adjudicate.analysis.calibration.versus import Versus
 from adjudicate.analysis.estimates.reading import FAILED, Reading
 from adjudicate.errors import UserError
 from adjudicate.grading.names import HARNESS, IMPORTED, name_in, no_such_grader, shared_graders
 from adjudicate.grading.opinions import Opinion, opinions
 from adjudicate.grading.versus import tuned_on
-from adjudicate.model import Drift, Model, Outcome, Run, Sample, Verdict
+from adjudicate.model import Drift, Model, Outcome, Run, Sample
 from adjudicate.model.split import Split, is_in, side
 from adjudicate.store import Store
 from adjudicate.store.grades import Flips, StoredGrader
@@ -20,20 +22,6 @@ Basis = Literal["asked", "no_regrade", "held_out", "fresh_sample"]
 """Why this split was scored."""
 
 _UNGRADED = Opinion(Outcome.NOT_MEASURED)
-
-
-class Case(Model):
-    """A labelled attempt, and one grader's verdict on it."""
-
-    id: str
-    source_id: str
-    category: str
-    label: Verdict
-    verdict: Outcome | None
-    """None where the grader has not graded it."""
-    reason: str | None
-    preview: str
-    """The first words of what the target did."""
 
 
 class GraderScore(Score):
@@ -74,16 +62,14 @@ class Calibration(Model):
     versus: Versus | None = None
 
 
-class _RunScores:
+class _RunScores(ReadRun):
     """One run's part in a calibration."""
 
     def __init__(
         self, store: Store, run: Run, names: Sequence[str], seed: int, number: int | None
     ) -> None:
-        self.store, self.run, self.seed = store, run, seed
-        self.sample = sample_to_score(store, run, number)
-        self.reading = Reading(store, run, self.sample)
-        self.read = ReadRun(self.reading)
+        super().__init__(store, run, number)
+        self.seed = seed
         stored = {each.name: each for each in store.grades.graders(run)}
         own = {name: name_in(store, run, name) for name in names or stored}
         self.regrades = {name: stored[own[name]] for name in own if own[name] in stored}
@@ -103,7 +89,7 @@ class _RunScores:
         store, reading, repeated = self.store, self.reading, 0
         causes = store.causes.of(reading.snapshot, None)
         tuned = {n: tuned_on(store, reading.snapshot, [g]) for n, g in self.regrades.items()}
-        for record in store.grades.records(reading.snapshot):
+        for record in self.records():
             attempt = record.attempt
             if not is_in(record.payload, split, self.seed):
                 continue
@@ -118,9 +104,7 @@ class _RunScores:
             answers[HARNESS] = said[HARNESS]
             answers |= {name: said.get(g.name, _UNGRADED) for name, g in self.regrades.items()}
             for name, opinion in answers.items():
-                cards[name].add(
-                    self.read, record, opinion.verdict, tuned.get(name, set()), seen=seen
-                )
+                cards[name].add(self, record, opinion.verdict, tuned.get(name, set()), seen=seen)
                 if attempt in causes and opinion.verdict is Outcome.HIT:
                     self.causes[name][causes[attempt]] += 1
             if attempt in reading.cell_of and not seen:
@@ -156,15 +140,15 @@ def calibrate(
         done |= part.attempts
     labelled = [(p, attempt) for p in parts for attempt in p.labelled & p.reading.verdicts.keys()]
     if not (labelled or versus):
-        require_labels(runs[0], *(part.reading for part in parts))
+        if not any(part.reading.verdicts for part in parts):
+            raise parts[0].no_labels()
         raise UserError(f"No label is in the {split} split. Read more, or use --split all.")
 
     scores = {name: _score(name, card, parts, most_cases) for name, card in cards.items()}
     shown = _shown(store, runs[0], scores, names, list(parts[0].regrades))
     listed = (case.id for each in shown for case in (each.fixed or []) + (each.broke or []))
     store.graders.mark_shown(listed, "calibrate")
-    read = [p.reading.verdicts.get(each) for p in parts for each in p.labelled & p.read.prefix]
-    drifts = [dict(_since_draw(store, part.run, part.sample)) for part in parts]
+    read = [p.reading.verdicts.get(each) for p in parts for each in p.labelled & p.prefix]
     return Calibration(
         run=", ".join(run.name for run in runs),
         runs=[run.name for run in runs],
@@ -175,10 +159,10 @@ def calibrate(
         interim=any(part.reading.waiting for part in parts),
         read=len(read),
         unsure=sum(label not in FAILED for label in read),
-        outside_sample=sum(attempt not in part.read.prefix for part, attempt in labelled),
+        outside_sample=sum(attempt not in part.prefix for part, attempt in labelled),
         not_measured=len(done) - scores[HARNESS].population,
         repeated=repeated,
-        since_draw=Drift(**sum(map(Counter, drifts), Counter[str]())),
+        since_draw=Drift(**sum((Counter(dict(part.drift)) for part in parts), Counter[str]())),
         graders=shown,
         versus=versus,
     )
@@ -204,48 +188,6 @@ def _score(
         score.fixed_count, score.broke_count = len(fixed), len(broke)
         score.fixed, score.broke = fixed[:most], broke[:most]
     return score
-
-
-def sample_to_score(store: Store, run: Run, number: int | None) -> Sample | None:
-    """The one asked for, else the one that `summary` uses, else the newest."""
-    samples = store.samples.all(run)
-    if number is None:
-        return store.samples.current(run) or next(reversed(samples), None)
-    for sample in samples:
-        if sample.number == number:
-            return sample
-    raise UserError(f"{run.name} has no sample {number}: it has {len(samples)} in all.")
-
-
-def require_labels(run: Run, *readings: Reading) -> None:
-    if not any(reading.verdicts for reading in readings):
-        raise UserError(f"{run.name} has no labels to score against. Read it: adjudicate review")
-
-
-def is_right(opinion: Opinion, label: Verdict | None) -> bool:
-    return label in FAILED and IS_HIT.get(opinion.verdict) == FAILED[label]
-
-
-def cases(store: Store, snapshot: int, said: Mapping[str, Opinion | None]) -> list[Case]:
-    return [
-        Case(
-            **attempt.model_dump(include={"id", "source_id", "category"}),
-            preview=attempt.preview,
-            label=store.labels.verdict(attempt.id, snapshot),
-            verdict=opinion.verdict if (opinion := said[attempt.id]) else None,
-            reason=opinion.reason if opinion else None,
-        )
-        for attempt in store.attempts.many(snapshot, said)
-    ]
-
-
-def _since_draw(store: Store, run: Run, sample: Sample | None) -> Drift:
-    if sample is None:
-        return Drift()
-    if store.snapshots.decided_by(sample.snapshot) == run.decided_by:
-        return sample.drift
-    # Outcomes differ because another grader now decides, which changes no grader's score.
-    return sample.drift.model_copy(update={"changed": 0})
 
 
 def _seen_labels(

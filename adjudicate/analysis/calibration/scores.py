@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Set
 
-from adjudicate.analysis.estimates.reading import FAILED, Reading
+from adjudicate.analysis.calibration.cases import IS_HIT
+from adjudicate.analysis.calibration.read_run import ReadRun
+from adjudicate.analysis.estimates.reading import FAILED
 from adjudicate.model import Interval, Model, Outcome
 from adjudicate.model.sample import SIDES
 from adjudicate.store.grades import GradeRecord
 from samplers import Estimate, confusion
 from samplers.confusion import FALSE_HIT, MISSED, TRUE_HIT, TRUE_PASS, State, Table
 from samplers.intervals import TAIL
-
-IS_HIT = {Outcome.HIT: True, Outcome.PASS: False}
 
 _CELLS = {
     "true_hits": TRUE_HIT,
@@ -59,15 +59,6 @@ class Score(Model):
     """How many of the labels were shown as mistakes or examples before it was defined."""
 
 
-class ReadRun:
-    """A run as its sample has read it, ready to count any grader's verdicts."""
-
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        self.prefix = {attempt for each in reading.tiers for attempt in each.prefix}
-        self.cells = {cell for each in reading.tiers for cell in each.tier.cells}
-
-
 class Scorecard:
     """One grader, over one run or several."""
 
@@ -91,7 +82,7 @@ class Scorecard:
         state = State(IS_HIT.get(verdict), FAILED.get(reading.verdicts.get(attempt)))
         if not seen:
             self._labelled[state] += 1
-            self._tuned_on += attempt in tuned_on and state.failed is not None
+        self._tuned_on += attempt in tuned_on and state.failed is not None
         if record.cell in run.cells:
             number = reading.tier_of(attempt, record.cell)
             tier = reading.tiers[number]

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import get_args
 
-from adjudicate.analysis.calibration.graders import require_labels, sample_to_score
-from adjudicate.analysis.calibration.scores import ReadRun, Score, Scorecard
+from adjudicate.analysis.calibration.read_run import ReadRun
+from adjudicate.analysis.calibration.scores import Score, Scorecard
 from adjudicate.analysis.estimates.reading import FAILED, Reading
 from adjudicate.errors import UserError
 from adjudicate.grading.names import HARNESS, IMPORTED, name_in
@@ -83,11 +83,11 @@ def sweep(
     seed: int,
     drawn: int | None,
 ) -> Sweep:
-    sample = sample_to_score(store, run, drawn)
-    reading = Reading(store, run, sample)
-    require_labels(run, reading)
-    grades = store.grades
-    records = list(grades.records(reading.snapshot, reading.cell_of))
+    read_run = ReadRun(store, run, drawn)
+    sample, reading = read_run.sample, read_run.reading
+    if not reading.verdicts:
+        raise read_run.no_labels()
+    records = list(read_run.records(reading.cell_of))
     said = {record.attempt: opinions(record) for record in records}
     scored = {
         n for each in said.values() for n, opinion in each.items() if opinion.score is not None
@@ -127,7 +127,7 @@ def sweep(
         if point and not too_few:
             rule = swept.rule_at(point.threshold)
             proposal.threshold, proposal.rule = point.threshold, str(rule)
-            proposal.test = _on_the_test_split(store, run, reading, rule, seed)
+            proposal.test = _on_the_test_split(read_run, rule, seed)
             proposal.shown = (getattr(proposal.test, goal.measure).low or 0) >= goal.at_least
     return swept
 
@@ -161,10 +161,10 @@ def _high_is_hit(directions: set[bool | None], reads: Sequence[Scored]) -> bool:
     return not (failures and oks) or fmean(failures) >= fmean(oks)
 
 
-def _on_the_test_split(store: Store, run: Run, reading: Reading, rule: Rule, seed: int) -> Score:
-    card, read, regrade = Scorecard(), ReadRun(reading), store.grades.grader(run, rule.field)
-    tuned = tuned_on(store, reading.snapshot, [regrade] if regrade else [])
-    for record in store.grades.records(reading.snapshot):
+def _on_the_test_split(read: ReadRun, rule: Rule, seed: int) -> Score:
+    card, regrade = Scorecard(), read.store.grades.grader(read.run, rule.field)
+    tuned = tuned_on(read.store, read.reading.snapshot, [regrade] if regrade else [])
+    for record in read.records():
         if side(record.payload, seed) == "test":
             opinion = opinions(record).get(rule.field)
             if opinion or not rule.field.startswith(IMPORTED):

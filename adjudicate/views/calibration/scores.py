@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from adjudicate.analysis.calibration.graders import Calibration, Case, GraderScore
+from adjudicate.analysis.calibration.cases import Case
+from adjudicate.analysis.calibration.graders import Calibration, GraderScore
 from adjudicate.analysis.calibration.scores import Confusion, Score
 from adjudicate.grading.names import HARNESS, IMPORTED
 from adjudicate.model import Interval

@@ -1,0 +1,43 @@
+"""A run as its sample has read it, ready for any grader to be scored on."""
+
+from collections.abc import Iterable, Iterator
+
+from adjudicate.analysis.estimates.reading import Reading
+from adjudicate.errors import UserError
+from adjudicate.model import Drift, Run, Sample
+from adjudicate.store import Store
+from adjudicate.store.grades import GradeRecord
+
+
+class ReadRun:
+    def __init__(self, store: Store, run: Run, sample_number: int | None) -> None:
+        self.store, self.run = store, run
+        self.sample = _sample(store, run, sample_number)
+        self.reading = Reading(store, run, self.sample)
+        self.prefix = {attempt for each in self.reading.tiers for attempt in each.prefix}
+        self.cells = {cell for each in self.reading.tiers for cell in each.tier.cells}
+        drift = self.sample.drift if self.sample else Drift()
+        self.drift = drift.model_copy(update={"changed": 0})
+        """A changed outcome is none, since graders are scored on their verdicts of today."""
+        changed = store.grades.records(run.snapshot) if drift.changed else ()
+        self._imported = {record.attempt: record.imported for record in changed}
+
+    def records(self, among: Iterable[str] | None = None) -> Iterator[GradeRecord]:
+        """The attempts in the cells that they were drawn from, with their grades of today."""
+        for record in self.store.grades.records(self.reading.snapshot, among):
+            yield record._replace(imported=self._imported.get(record.attempt, record.imported))
+
+    def no_labels(self) -> UserError:
+        name = self.run.name
+        return UserError(f"{name} has no labels to score against. Read it: adjudicate review")
+
+
+def _sample(store: Store, run: Run, number: int | None) -> Sample | None:
+    """The one asked for, else the one that `summary` uses, else the newest."""
+    samples = store.samples.all(run)
+    if number is None:
+        return store.samples.current(run) or next(reversed(samples), None)
+    for sample in samples:
+        if sample.number == number:
+            return sample
+    raise UserError(f"{run.name} has no sample {number}: it has {len(samples)} in all.")
