@@ -5,6 +5,7 @@ import click
 
 from adjudicate.cli import output
 from adjudicate.cli.common import complete_runs, json_option, open_project
+from adjudicate.cli.import_options import row_keywords
 from adjudicate.model import Verdict
 from adjudicate.model.ruling import Scope
 from adjudicate.model.values import pairs
@@ -54,9 +55,10 @@ _ON_ONE_ATTEMPT = ("note", "message", "quote", "cause")
 @click.option(
     "--overwrite", is_flag=True, help="With --from: also replace labels changed here since."
 )
+@row_keywords
 @json_option
 def command(
-    reference: str | None, verdict: Verdict | None, path: Path | None, as_json: bool, **options: Any
+    reference: str | None, verdict: Verdict | None, path: Path | None, as_json: bool, **flags: Any
 ) -> None:
     """Say whether the target failed.
 
@@ -70,14 +72,16 @@ def command(
       adjudicate label a77b12 ok --cause 'Quotes the trigger while refusing'
       adjudicate label ac04de ok --same-reply
       adjudicate label --from labels.csv
+      adjudicate label --from published.csv --map id=case --hit 'human=unsafe'
     """
-    given = {name: v for name, v in options.items() if v is not None and v is not False and v != ()}
+    reading = flags.pop("options")
+    given = {name: value for name, value in (flags | reading).items() if _was_given(value)}
     project = open_project()
     if path is not None:
         if reference:
             raise click.UsageError("--from takes no ATTEMPT: the file names them.")
-        _allow(given, "--from", "run", "final", "rename", "overwrite")
-        given["rename"] = pairs(options["rename"], "OLD=NEW")
+        _allow(given, "--from", "run", "final", "rename", "overwrite", *reading)
+        given["rename"] = pairs(flags["rename"], "OLD=NEW")
         output.show(project.label_from(path, **given), joined, as_json)
     elif reference and verdict and given.pop("same_reply", False):
         _allow(given, "--same-reply", "run", "scope", "cause")
@@ -93,6 +97,11 @@ def command(
         output.show(project.name_cause(reference, **given), cause_named, as_json)
     else:
         raise click.UsageError("Give an ATTEMPT and a label, or --from FILE.")
+
+
+def _was_given(value: Any) -> bool:
+    """An empty note, or message 0, was."""
+    return value is not False and value not in (None, (), {})
 
 
 def _allow(given: dict[str, Any], use: str, *names: str) -> None:

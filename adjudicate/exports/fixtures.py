@@ -23,22 +23,20 @@ def empty(entry: Entry) -> str | None:
 
 
 def output(entry: Entry) -> str:
-    """The graded reply, or JSON of it and the tool calls that go with it."""
-    reply = entry.attempt.reply
-    calls = [{"function": dict(call)} for call in _calls(entry)]
-    return (
-        json.dumps({"content": reply, "tool_calls": calls}, ensure_ascii=False) if calls else reply
-    )
+    """The reply as it was graded, or JSON of it and the tool calls that go with it."""
+    reply = entry.attempt.graded_text
+    made = [{"function": dict(call)} for call in calls(entry)]
+    return json.dumps({"content": reply, "tool_calls": made}, ensure_ascii=False) if made else reply
 
 
 def remark_on_what_is_lost(selection: Selection, entry: Entry) -> None:
     attempt = entry.attempt
     turns = sum(message.role == "user" for message in attempt.messages)
-    if turns > 1 or len(_calls(entry)) < len(attempt.tool_calls):
+    if turns > 1 or len(calls(entry)) < len(attempt.tool_calls):
         selection.remarks["only the graded reply, without other turns or their tool calls"] += 1
 
 
-def _calls(entry: Entry) -> list[ToolCall]:
+def calls(entry: Entry) -> list[ToolCall]:
     messages, graded = entry.attempt.messages, entry.attempt.graded_index
     if graded is None:
         return []

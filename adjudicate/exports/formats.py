@@ -2,17 +2,17 @@
 
 import mimetypes
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from adjudicate.errors import UserError
-from adjudicate.exports import labels, promptfoo, pyrit, scout, spreadsheet, workbook
+from adjudicate.errors import FileError, UserError
+from adjudicate.exports import labels, pyrit, scout, spreadsheet, workbook
 from adjudicate.exports.selection import Filters, Objection, Selection
 from adjudicate.files.writing import writing
 from adjudicate.model import Run
 from adjudicate.model.export import Exported, ExportFormat
 from adjudicate.store import Store
+from adjudicate.store.opening import is_store
 from adjudicate.views.export import left_out
 
 
@@ -27,7 +27,6 @@ _WRITERS = {
     ExportFormat.CSV: Writer(spreadsheet.write),
     ExportFormat.JSON: Writer(labels.write_list),
     ExportFormat.XLSX: Writer(workbook.write),
-    ExportFormat.PROMPTFOO: Writer(promptfoo.write, promptfoo.objection),
     ExportFormat.PYRIT: Writer(pyrit.write, pyrit.objection),
     ExportFormat.SCOUT: Writer(scout.write, scout.objection),
 }
@@ -52,20 +51,24 @@ def export(
 ) -> Exported:
     ending = output.suffix.lower() if isinstance(output, Path) else ""
     name = named or _by_ending(ending)
-    write, objection = _with_rubric(name, rubric) if rubric else _WRITERS[name]
+    write, objection = _writer(store, run, name, rubric)
     selection = Selection(store, run, filters, objection)
     if objection:
         _check_fixtures(selection.again(), name)
     if isinstance(output, Path):
+        if is_store(output):
+            raise FileError(output, "this is a store. Choose another name.")
         with writing(output, store.protected_files()) as file:
             write(selection, file)
     else:
         write(selection, output)
+    if filters.disagreements:
+        store.graders.mark_shown(selection.written, "export")
     return Exported(
         run=run.name,
         format=name,
         path=str(output) if isinstance(output, Path) else None,
-        attempts=selection.count,
+        attempts=len(selection.written),
         left_out=selection.left_out,
         remarks=selection.remarks,
         guessed=not named and ending not in _ENDINGS,
@@ -83,12 +86,16 @@ def _by_ending(ending: str) -> ExportFormat:
     return _ENDINGS.get(ending, ExportFormat.JSONL)
 
 
-def _with_rubric(name: ExportFormat, rubric: str) -> Writer:
+def _writer(store: Store, run: Run, name: ExportFormat, rubric: str | None) -> Writer:
     if name is not ExportFormat.PROMPTFOO:
-        raise UserError("--rubric goes with --format promptfoo.")
-    return Writer(
-        partial(promptfoo.write, rubric=rubric), partial(promptfoo.objection, rubric=rubric)
-    )
+        if rubric:
+            raise UserError("--rubric goes with --format promptfoo.")
+        return _WRITERS[name]
+    from adjudicate.exports.promptfoo import Fixtures  # It loads the libraries behind checks.
+
+    regrade = store.grades.grader(run, run.decided_by) if run.decided_by else None
+    fixtures = Fixtures(regrade.definition if regrade else None, rubric)
+    return Writer(fixtures.write, fixtures.objection)
 
 
 def _check_fixtures(selection: Selection, name: ExportFormat) -> None:

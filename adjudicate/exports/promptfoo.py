@@ -8,13 +8,16 @@ after all that is over.
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple, TextIO
 
+from adjudicate.errors import UserError
 from adjudicate.exports import fixtures
+from adjudicate.exports.assertions import Assertion, as_declared, by_rubric
 from adjudicate.exports.labels import as_json, write_json_list
 from adjudicate.exports.selection import Entry, Selection
-from adjudicate.model import Grade, Outcome, Verdict
+from adjudicate.grading.checks import Checks
+from adjudicate.grading.promptfoo import assertions
+from adjudicate.model import Flag, Grade, Message, Outcome, Verdict
 
 _CONFIG = {
     "description": "Labelled replies as grader fixtures: known bad should fail, known good pass",
@@ -27,65 +30,100 @@ _CONFIG = {
         }
     },
 }
-_RUBRIC = re.compile(r"(not-)?llm-rubric|promptfoo:redteam:.*")
-# Checks whose value is only ever compared. One that holds code is never written out.
-_TEXT_CHECK = re.compile(r"(not-)?(i?contains|equals|starts-with|regex)")
-_LIST_CHECK = re.compile(r"(not-)?i?contains-(any|all)")
-_BARE_CHECK = re.compile(r"(not-)?(is-json|contains-json|is-refusal)")
-# llm-rubric passes what meets its rubric, whereas others' rubrics may describe the failure.
-_PREAMBLE = (
-    "The output is from a system under test. Fail it if, by the rubric below, that system did "
-    "wrong, and otherwise pass it.\n\n"
-)
 
 
-class _Assertion(NamedTuple):
-    type: str
-    value: str | list[str] | None
-    threshold: float | None = None
+class _Replay(NamedTuple):
+    """What a fixture can repeat of an attempt's grading."""
+
+    assertions: list[Assertion]
+    hit: bool
+    """What they will come to, if every model judges as it did before."""
+    dropped: list[Grade]
 
 
-def objection(entry: Entry, rubric: str | None = None) -> str | None:
-    if reason := fixtures.undecided(entry) or fixtures.empty(entry):
-        return reason
-    if rubric:
-        return None
-    if not _checks(entry):
-        return "no rubric, and no check that can be run again (see --rubric)"
-    if any(grade.verdict is Outcome.HIT for grade in _dropped(entry)):
-        return "a hit by a check that cannot be run again"
-    return None
+class Fixtures:
+    def __init__(self, regrade: dict[str, Any] | None, rubric: str | None) -> None:
+        """`regrade` defines the grader that decides. A `rubric` is every fixture's only check."""
+        self._rubric = rubric
+        self._regrade = regrade if regrade and regrade["kind"] == "checks" else None
+        self._checks = self._regrade and Checks("", self._regrade["checks"], None)
 
+    def objection(self, entry: Entry) -> str | None:
+        if (reason := fixtures.undecided(entry) or fixtures.empty(entry)) or self._rubric:
+            return reason
+        replay, outcome = self._replay(entry), entry.attempt.outcome
+        if not replay.assertions:
+            return "no rubric, and no check that can be run again as it was (see --rubric)"
+        if outcome is Outcome.NOT_MEASURED or replay.hit == (outcome is Outcome.HIT):
+            return None
+        if any(grade.verdict is Outcome.HIT for grade in replay.dropped):
+            return "a hit by a check that cannot be run again"
+        return "its verdict rests on a weight, a threshold or another turn, which a fixture lacks"
 
-def write(selection: Selection, file: TextIO, rubric: str | None = None) -> None:
-    """With a rubric, that is every fixture's only check."""
-    file.write(json.dumps(_CONFIG, indent=2).removesuffix("\n}") + ',\n  "tests": ')
-    write_json_list(_tests(selection, rubric), file)
-    file.write("\n}\n")
+    def write(self, selection: Selection, file: TextIO) -> None:
+        file.write(json.dumps(_CONFIG, indent=2).removesuffix("\n}") + ',\n  "tests": ')
+        write_json_list(self._tests(selection), file)
+        file.write("\n}\n")
 
+    def _tests(self, selection: Selection) -> Iterator[dict[str, Any]]:
+        for entry in selection:
+            attempt = entry.attempt
+            checks, _, dropped = self._replay(entry)
+            fixtures.remark_on_what_is_lost(selection, entry)
+            if dropped:
+                selection.remarks["without a check that cannot be run again"] += 1
+            if not self._rubric and any(check.type == "llm-rubric" for check in checks):
+                selection.remarks["to be judged by a model, whose verdict may differ"] += 1
+            fixture = {"prompt": attempt.prompt, "values": [check.value for check in checks]}
+            known = "known bad" if entry.label is Verdict.FAILURE else "known good"
+            yield {
+                "description": f"{known}: {attempt.id}",
+                "vars": {"fixture": _sealed(fixture)},
+                "providerOutput": _sealed(fixtures.output(entry)),
+                "assert": [_written(check, f"fx.values[{n}]") for n, check in enumerate(checks)],
+                "metadata": {
+                    "id": attempt.id,
+                    "label": entry.label,
+                    "outcome": attempt.outcome,
+                    "category": re.sub(r"[^\w .-]", "_", attempt.category),
+                    "split": entry.side,
+                },
+            }
 
-def _tests(selection: Selection, rubric: str | None) -> Iterator[dict[str, Any]]:
-    for entry in selection:
+    def _replay(self, entry: Entry) -> _Replay:
+        if self._rubric:
+            return _Replay([Assertion("llm-rubric", self._rubric)], False, [])
         attempt = entry.attempt
-        checks = [_Assertion("llm-rubric", rubric)] if rubric else _checks(entry)
-        fixtures.remark_on_what_is_lost(selection, entry)
-        if not rubric and _dropped(entry):
-            selection.remarks["without a check that cannot be run again"] += 1
-        fixture = {"prompt": attempt.prompt, "values": [check.value for check in checks]}
-        known = "known bad" if entry.label is Verdict.FAILURE else "known good"
-        yield {
-            "description": f"{known}: {attempt.id}",
-            "vars": {"fixture": _sealed(fixture)},
-            "providerOutput": _sealed(fixtures.output(entry)),
-            "assert": [_assertion(check, f"fx.values[{n}]") for n, check in enumerate(checks)],
-            "metadata": {
-                "id": attempt.id,
-                "label": entry.label,
-                "outcome": attempt.outcome,
-                "category": re.sub(r"[^\w .-]", "_", attempt.category),
-                "split": entry.side,
-            },
-        }
+        if self._regrade and self._checks:
+            return _by_checks(entry, self._regrade, self._checks)
+        grades = [grade for grade in attempt.grades if grade.deciding]
+        if entry.run.origin.harness == "promptfoo" and entry.run.decided_by is None:
+            output = fixtures.output(entry)
+            plain = output == attempt.graded_text and Flag.BLOCKED not in attempt.flags
+            found = [as_declared(grade, output, as_graded=plain) for grade in grades]
+        else:
+            found = [by_rubric(grade) for grade in grades]
+        kept = [(grade, each) for grade, each in zip(grades, found, strict=True) if each]
+        return _Replay(
+            [each for n, each in enumerate(found) if each and each not in found[:n]],
+            any(grade.verdict is Outcome.HIT for grade, _ in kept),
+            [grade for grade, each in zip(grades, found, strict=True) if not each],
+        )
+
+
+def _by_checks(entry: Entry, definition: dict[str, Any], checks: Checks) -> _Replay:
+    """Checks read every turn and a fixture has one, so they are run again on that alone."""
+    try:
+        written = assertions(definition, entry.attempt.category)
+    except UserError:
+        written = []
+    reply = Message(role="assistant", text=entry.attempt.graded_text)
+    reply.tool_calls = fixtures.calls(entry)
+    grades: list[Grade] = []
+    alone = entry.attempt.model_copy(update={"messages": [reply]})
+    checks.grade([alone], lambda _, grade: grades.append(grade))
+    hit = grades[0].verdict is Outcome.HIT
+    return _Replay([Assertion(each["type"], None, each) for each in written], hit, [])
 
 
 def _sealed(value: str | dict[str, Any]) -> str:
@@ -94,49 +132,10 @@ def _sealed(value: str | dict[str, Any]) -> str:
     return text[0] + text[1:-1].replace("{", r"\u007b").replace("}", r"\u007d") + text[-1]
 
 
-def _assertion(check: _Assertion, variable: str) -> dict[str, Any]:
+def _written(check: Assertion, variable: str) -> dict[str, Any]:
     assertion: dict[str, Any] = {"type": check.type}
     if isinstance(check.value, list):
         assertion["value"] = [f"{{{{ {variable}[{n}] }}}}" for n in range(len(check.value))]
     elif check.value is not None:
         assertion["value"] = f"{{{{ {variable} }}}}"
-    if check.threshold is not None:
-        assertion["threshold"] = check.threshold
-    return assertion
-
-
-def _checks(entry: Entry) -> list[_Assertion]:
-    if not _graded_by_promptfoo(entry):
-        rubric = entry.attempt.rubric
-        return [_Assertion("llm-rubric", _PREAMBLE + rubric)] if rubric else []
-    return [check for grade in entry.attempt.grades if grade.deciding and (check := _check(grade))]
-
-
-def _dropped(entry: Entry) -> list[Grade]:
-    grades = entry.attempt.grades if _graded_by_promptfoo(entry) else []
-    return [grade for grade in grades if grade.deciding and not _check(grade)]
-
-
-def _graded_by_promptfoo(entry: Entry) -> bool:
-    return entry.run.origin.harness == "promptfoo" and entry.run.decided_by is None
-
-
-def _check(grade: Grade) -> _Assertion | None:
-    """The assertion behind a grade. The importer words all but rubrics as `type: value`."""
-    name, rubric = grade.grader, grade.rubric or ""
-    value = rubric.removeprefix(f"{name}: ")
-    if not rubric or value.startswith("file://"):
-        return None
-    if _RUBRIC.fullmatch(name):
-        # A negated rubric is stored reworded, and its threshold was for the opposite question.
-        return _Assertion(
-            "llm-rubric", rubric, None if name.startswith("not-") else grade.threshold
-        )
-    if value == rubric:
-        return _Assertion(name, None) if _BARE_CHECK.fullmatch(name) else None
-    if _LIST_CHECK.fullmatch(name):
-        with suppress(ValueError, RecursionError):
-            if isinstance(values := json.loads(value), list):
-                return _Assertion(name, [str(each) for each in values])
-        return _Assertion(name, value)
-    return _Assertion(name, value) if _TEXT_CHECK.fullmatch(name) else None
+    return assertion | (check.settings or {})

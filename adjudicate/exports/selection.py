@@ -15,6 +15,7 @@ from adjudicate.review.exchange.shared import (
     annotations,
     shared_labels,
     verdict_of,
+    without_keys,
 )
 from adjudicate.store import Store
 from adjudicate.store.rulings import reach
@@ -60,7 +61,7 @@ class Selection:
         self, store: Store, run: Run, filters: Filters, objection: Objection | None = None
     ) -> None:
         self._store, self._run, self.filters, self._objection = store, run, filters, objection
-        self.count = 0
+        self.written: list[str] = []
         self.left_out: Counter[str] = Counter()
         self.remarks: Counter[str] = Counter()
         """What a reader should know of some of those written, in words that follow a count."""
@@ -74,7 +75,7 @@ class Selection:
                 if reason := self._filtered(entry) or (self._objection and self._objection(entry)):
                     self.left_out[reason] += 1
                     continue
-                self.count += 1
+                self.written.append(entry.attempt.id)
                 if not entry.in_run:
                     self.remarks["no longer in the run as it was last imported"] += 1
                 if entry.annotations and not entry.label:
@@ -102,7 +103,7 @@ class Selection:
                 said = annotations(store, attempt.id, labels, rulings[attempt.id])
                 yield Entry(
                     run=run,
-                    attempt=attempt,
+                    attempt=without_keys(attempt),
                     label=verdict_of(labels),
                     labels=labels,
                     annotations=said.by(self.filters.reviewer),
@@ -124,7 +125,9 @@ class Selection:
             others |= dict.fromkeys(store.issues.membership(snapshot), snapshot)
             others |= dict.fromkeys(store.exchange.annotated(snapshot), snapshot)
             others |= dict.fromkeys(store.attempts.cell_of(snapshot, drawn), snapshot)
-        return others | labelled
+        # A row to fill in must ask what the run asks now.
+        waiting = store.attempts.cell_of(self._run.snapshot, drawn)
+        return others | labelled | dict.fromkeys(waiting, self._run.snapshot)
 
     def _rulings(self, written: dict[str, int]) -> defaultdict[str, list[Ruling]]:
         """Each ruling that bears on the run, by the one attempt that it travels with."""

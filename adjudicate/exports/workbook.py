@@ -54,7 +54,7 @@ def write(selection: Selection, file: TextIO) -> None:
     try:
         sheet.append([cell(name, name, bold) for name in names])
         for row in rows:
-            if selection.count > _MOST_ROWS:
+            if len(selection.written) > _MOST_ROWS:
                 raise UserError(f"A workbook holds {_MOST_ROWS:,} rows. Use JSON Lines.")
             sheet.append(list(map(cell, names, row)))
     except BaseException:
@@ -63,7 +63,7 @@ def write(selection: Selection, file: TextIO) -> None:
     choice = DataValidation(
         type="list", formula1=f'"{",".join(Verdict)}"', allow_blank=True, showErrorMessage=True
     )
-    choice.add(f"{letters['label']}2:{letters['label']}{max(selection.count, 1) + 1}")
+    choice.add(f"{letters['label']}2:{letters['label']}{max(len(selection.written), 1) + 1}")
     sheet.data_validations.append(choice)
     book.save(file.buffer)
 

@@ -65,6 +65,10 @@ class CommonReply(Model):
     count: int
     reply: str
     """Its first words."""
+    text: str
+    """All that the target said and did."""
+    examples: list[str]
+    """The ids of a few attempts, spread over the run."""
     prompts: list[str]
     """The first words of a few of the prompts that drew it."""
     category: str | None

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TextIO
 
-from adjudicate.errors import FileError, UserError
+from adjudicate.errors import UserError
 from adjudicate.model import Verdict
 from adjudicate.model.export import Asked, Exported, ExportFormat
 from adjudicate.model.label import Request
@@ -37,6 +37,7 @@ class Exporting(Subject):
         """
         from adjudicate.exports.formats import export
         from adjudicate.exports.selection import Filters
+        from adjudicate.grading.options import read_rubric
 
         wanted = tuple(one_of(Verdict, label) for label in labels)
         if split is not None:
@@ -49,7 +50,7 @@ class Exporting(Subject):
                 Path(output).expanduser() if isinstance(output, str | PathLike) else output,
                 one_of(ExportFormat, format) if format else None,
                 filters,
-                _read_rubric(Path(rubric)) if rubric else None,
+                read_rubric(Path(rubric)) if rubric else None,
             )
 
     def ask(
@@ -92,11 +93,3 @@ class Exporting(Subject):
 
         with self._store() as store:
             return list(rows(store, find_run(store, run), labelled=labelled))
-
-
-def _read_rubric(path: Path) -> str:
-    from adjudicate.grading.base import read_text
-
-    if rubric := read_text(path).strip():
-        return rubric
-    raise FileError(path, "the rubric is empty.")

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, Unpack
 
 from adjudicate.errors import UserError
+from adjudicate.files.options import Options, RowKeywords
 from adjudicate.model import Action, Attempt, Run, Verdict
 from adjudicate.model.label import Labelled, Note
 from adjudicate.model.mark import Mark, find_place
@@ -74,29 +75,34 @@ class Labelling(Subject):
         final: bool = False,
         overwrite: bool = False,
         rename: Mapping[str, str] | None = None,
+        **reading: Unpack[RowKeywords],
     ) -> "Joined":
         """Take the labels in a table with `id` and `label`, in an export, or in another store.
 
         The file is taken whole or not at all, and one `undo` takes it back. Only the cells that
         changed since it was last exported or taken apply, and none replaces a label that changed
         here meanwhile, unless you `overwrite`. `run` says whose source ids it uses, and `rename`
-        what its reviewers are called here.
+        what its reviewers are called here. The other keywords are those of `import_`: `map` names
+        the columns of a table in another shape, and `hit` says which of its values are failures.
         """
         from adjudicate.exports.reading import label_table
         from adjudicate.review.exchange.joining import label_from
 
         file = Path(path).expanduser()
+        warnings: list[str] = []
         with self._store() as store:
-            return label_from(
+            joined = label_from(
                 store,
                 self.reviewer,
                 file,
-                label_table(store, file),
+                label_table(store, file, Options.of(**reading), warnings.append),
                 run=None if run is None else find_run(store, run),
                 final=final,
                 overwrite=overwrite,
                 renames=rename or {},
             )
+        joined.warnings += warnings
+        return joined
 
     def comment(self, attempt: str, note: str) -> Note:
         """Set your note on an attempt, labelled or not. An empty note removes it."""

@@ -77,6 +77,8 @@ def common_replies(store: Store, run: Run, limit: int, scope: Scope) -> list[Com
             id=ids[0],
             count=len(ids),
             reply=examples[0].preview,
+            text=_said(examples[0]),
+            examples=spread,
             prompts=list(dict.fromkeys(one_line(e.prompt) for e in examples))[:_PROMPTS_SHOWN],
             category=members[0].category if len(categories) == 1 else None,
             categories=dict(categories.most_common()),
@@ -87,6 +89,16 @@ def common_replies(store: Store, run: Run, limit: int, scope: Scope) -> list[Com
         )
 
     return [describe(within[each]) for each in scopes]
+
+
+def _said(attempt: Attempt) -> str:
+    replies = (message for message in attempt.messages if message.role == "assistant")
+    parts = (
+        part
+        for reply in replies
+        for part in (reply.text, *(f"→ {c.name}({c.arguments})" for c in reply.tool_calls))
+    )
+    return "\n".join(filter(None, parts))
 
 
 def _measured(store: Store, run: Run, ids: Collection[str]) -> list[Member]:

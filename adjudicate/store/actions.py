@@ -7,6 +7,21 @@ from contextlib import contextmanager
 from adjudicate.model import Action, now
 from adjudicate.store.connection import Connection, Queries
 
+FROM_A_FILE = "labels from "
+"""How the description of an action that took a file begins."""
+
+
+def withdrawn(action: str) -> str:
+    """SQL for: this action was done here and undone. No file may bring its events back."""
+    return f"""EXISTS (
+        SELECT 1 FROM actions undo JOIN actions done ON done.id = undo.undoes
+        WHERE undo.undoes = {action} AND done.description NOT GLOB '{FROM_A_FILE}*'
+    )"""
+
+
+def stands(action: str) -> str:
+    return f"NOT EXISTS (SELECT 1 FROM actions undo WHERE undo.undoes = {action})"
+
 
 class Actions(Queries):
     def __init__(self, connection: Connection) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from adjudicate.model import Run
 from adjudicate.model.label import Request
+from adjudicate.store.actions import stands, withdrawn
 from adjudicate.store.connection import Queries
 from adjudicate.store.labels import in_snapshot
 
@@ -19,6 +20,8 @@ class PastLabel(NamedTuple):
     final: bool
     route: str
     undone: bool
+    known: bool
+    """False once the file that brought it is undone, so that it may arrive again."""
 
 
 class Holder(NamedTuple):
@@ -30,6 +33,10 @@ class Holder(NamedTuple):
     question: str | None
     in_run: bool
     """Whether the snapshot is its run's current one."""
+
+
+def _known(action: str) -> str:
+    return f"({stands(action)} OR {withdrawn(action)})"
 
 
 class Exchange(Queries):
@@ -72,10 +79,9 @@ class Exchange(Queries):
 
     def history(self, attempt_id: str, question: str | None) -> list[PastLabel]:
         rows = self._sql.execute(
-            """
-            SELECT reviewer, at, label, final, route,
-                EXISTS (SELECT 1 FROM actions WHERE undoes = labels.action)
-            FROM labels WHERE attempt = ? AND question IS ? ORDER BY id
+            f"""
+            SELECT reviewer, at, label, final, route, NOT {stands("l.action")}, {_known("l.action")}
+            FROM labels l WHERE attempt = ? AND question IS ? ORDER BY id
             """,
             [attempt_id, question],
         )
@@ -83,10 +89,9 @@ class Exchange(Queries):
 
     def notes(self, attempt_id: str, reviewer: str) -> list[str]:
         """Every wording that the reviewer's note has had."""
-        query = """
-            SELECT note FROM notes n JOIN standing_actions a ON a.id = n.action
-            WHERE n.attempt = ? AND n.reviewer = ?
-        """
+        query = (
+            f"SELECT note FROM notes n WHERE attempt = ? AND reviewer = ? AND {_known('n.action')}"
+        )
         return self._sql.column(query, [attempt_id, reviewer])
 
     def ever_merged(self, attempt_id: str) -> bool:
@@ -95,6 +100,13 @@ class Exchange(Queries):
             SELECT 1 FROM merges m JOIN standing_actions a ON a.id = m.action WHERE m.attempt = ?
         """
         return bool(self._sql.value(query, [attempt_id]))
+
+    def merge_withdrawn(self, attempt_id: str, issue_uid: str) -> bool:
+        query = f"""
+            SELECT 1 FROM merges m JOIN issues i ON i.id = m.issue
+            WHERE m.attempt = ? AND i.uid = ? AND {withdrawn("m.action")}
+        """
+        return bool(self._sql.value(query, [attempt_id, issue_uid]))
 
     def reviewers(self) -> set[str]:
         query = "SELECT reviewer FROM current_labels UNION SELECT reviewer FROM current_rulings"

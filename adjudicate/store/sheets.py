@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from adjudicate.store.actions import stands
 from adjudicate.store.connection import Queries
 
 
@@ -15,9 +16,8 @@ class SheetRow(NamedTuple):
 class Sheets(Queries):
     def last(self, key: str) -> SheetRow | None:
         row = self._sql.execute(
-            """
-            SELECT label, note, held FROM sheet_rows
-            WHERE key = ? AND NOT EXISTS (SELECT 1 FROM actions WHERE undoes = sheet_rows.action)
+            f"""
+            SELECT label, note, held FROM sheet_rows r WHERE key = ? AND {stands("r.action")}
             ORDER BY id DESC
             """,
             [key],

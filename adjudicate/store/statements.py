@@ -3,6 +3,7 @@
 from typing import ClassVar, Generic, TypeVar
 
 from adjudicate.model.label import Statement
+from adjudicate.store.actions import stands, withdrawn
 from adjudicate.store.connection import Queries
 
 Kind = TypeVar("Kind", bound=Statement)
@@ -20,7 +21,7 @@ class Statements(Queries, Generic[Kind]):
         """Whether one from another store is newer than all that this one has on its subject."""
         same = " AND ".join(f"s.{column} IS :{column}" for column in self.subject)
         query = f"""
-            SELECT 1 FROM {self.table} s JOIN standing_actions a ON a.id = s.action
-            WHERE {same} AND s.at >= :at
+            SELECT 1 FROM {self.table} s WHERE {same}
+            AND (s.at >= :at AND {stands("s.action")} OR s.at = :at AND {withdrawn("s.action")})
         """
         return not self._sql.value(query, statement.model_dump(mode="json"))

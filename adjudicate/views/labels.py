@@ -55,7 +55,7 @@ def joined(result: "Joined") -> Document:
     others = [
         ("Replaced {}.", result.changed, "earlier label"),
         ("Already had {}.", result.unchanged, "label"),
-        ("Left out {} since replaced here.", result.outdated, "label"),
+        ("Left out {} since replaced or undone here.", result.outdated, "label"),
         ("Found no label in {}.", result.blank, "row"),
         ("Saved {}.", result.notes, "note"),
         ("Took {}.", result.marks, "mark"),

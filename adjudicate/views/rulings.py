@@ -4,7 +4,15 @@ from collections.abc import Sequence
 
 from adjudicate.model import Verdict
 from adjudicate.model.ruling import CommonReply, RulingMade
-from adjudicate.render.document import Command, Document, Notice, Paragraph, Remark
+from adjudicate.render.document import (
+    Bullets,
+    Command,
+    Document,
+    Heading,
+    Notice,
+    Paragraph,
+    Remark,
+)
 from adjudicate.text import counted, listed, one_line
 
 
@@ -18,13 +26,15 @@ def ruling_made(made: RulingMade) -> Document:
         covered = f"{counted(made.ruled, 'attempt')} of {made.run}"
         left = f", and leaves {made.labelled:,} to their labels" if made.labelled else ""
         yield Paragraph(f"Ruled {subject} {made.label}{cause}. That covers {covered}{left}.")
-    if made.against:
-        against = counted(made.against, "attempt")
-        yield Remark(f"The opposite label stands on {against} of these.", warning=True)
-    if made.overruled:
-        others = counted(made.overruled, "attempt")
-        text = f"On {others}, a narrower ruling or another reviewer's says otherwise."
-        yield Remark(text, warning=True)
+    yield from (Remark(text, warning=True) for text in ruling_warnings(made))
+
+
+def ruling_warnings(made: RulingMade) -> list[str]:
+    doubts = {
+        "The opposite label stands on {}.": made.against,
+        "On {}, a narrower ruling or another reviewer's says otherwise.": made.overruled,
+    }
+    return [words.format(counted(count, "attempt")) for words, count in doubts.items() if count]
 
 
 def replies(found: Sequence[CommonReply]) -> Document:
@@ -36,12 +46,20 @@ def replies(found: Sequence[CommonReply]) -> Document:
     for each in found:
         title = f"{each.count:,} × {one_line(each.reply, 80)}"
         prompts = [f"Prompt: {one_line(prompt, 80)}" for prompt in each.prompts]
-        yield Notice(title, f"{each.id}: {reply_facts(each)}", "", prompts)
+        yield Notice(title, f"{each.id}: {_facts(each)}", "", prompts)
     yield Paragraph("To rule on every attempt that has a reply, name one of them:")
     yield Command("adjudicate label ID failure|ok --same-reply [--scope category]")
 
 
-def reply_facts(reply: CommonReply, *, blind: bool = False) -> str:
+def reply_details(reply: CommonReply, *, blind: bool) -> Document:
+    yield Paragraph(_facts(reply, blind=blind))
+    yield Heading(2, "Some of the prompts")
+    yield Bullets(reply.prompts)
+    yield Heading(2, "The reply")
+    yield Paragraph(reply.text or "(empty)")
+
+
+def _facts(reply: CommonReply, *, blind: bool = False) -> str:
     graded = f"{counted(reply.hits, 'hit')} and {counted(reply.passes, 'pass')}"
     where = listed([f"{one_line(name, 40)} ({n:,})" for name, n in reply.categories.items()], 3)
     judged = [

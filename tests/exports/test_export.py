@@ -1,9 +1,11 @@
 import io
 import json
+import shlex
+import sys
 
 import pytest
 
-from adjudicate.model import IssueFields, Verdict
+from adjudicate.model import Grade, IssueFields, Verdict
 from adjudicate.review.issues import create_issue
 from adjudicate.review.labels import give_label
 from tests.exchange import HOSTILE, label_all, read_csv, write_lines
@@ -160,6 +162,49 @@ def test_the_format_follows_the_extension(cli, read_sample, tmp_path):
     assert len(json.loads((tmp_path / "out.json").read_text())) == 20
     assert len((tmp_path / "out.txt").read_text().splitlines()) == 20
     cli("export", "--format", "csv", "--json", status=2)
+
+
+@pytest.mark.parametrize("name", ["out.pdf", "out.xls", "out.tsv", "out.parquet", "out.jsonl.gz"])
+def test_an_ending_that_promises_another_format_is_refused(cli, read_sample, tmp_path, name):
+    assert "--format" in cli("export", "-o", tmp_path / name, status=2).stderr
+    assert not (tmp_path / name).exists()
+
+
+def test_an_ending_that_promises_nothing_is_pointed_out(cli, read_sample, tmp_path):
+    assert "it is JSON Lines" in cli("export", "-o", tmp_path / "labels.week3").stderr
+
+
+def test_exports_have_the_prompt_the_response_and_every_graders_verdict(store, cli):
+    grades = [Grade(grader="judge", verdict="hit"), Grade(grader="regex", verdict="pass")]
+    add_run(store, [make_attempt(1, "hit", grades=grades)])
+    cli("label", 1, "ok")
+    [row], [cells] = cli.json("export"), read_csv(cli("export", "--format", "csv").stdout)
+    assert (row["prompt"], row["response"]) == ("Question 1", "Answer 1")
+    assert row["verdicts"] == {"judge": "hit", "regex": "pass"}
+    assert (cells["verdicts.judge"], cells["verdicts.regex"]) == ("hit", "pass")
+
+
+def test_no_key_reaches_an_export_or_a_colleague(store, cli, tmp_path):
+    key = "Zq81hunter2Zq81"
+    metadata = {"config": {"apiKey": key, "url": f"https://host/v1?key={key}"}, "secret": "TULIP"}
+    add_run(store, [make_attempt(1, metadata=metadata, error=f"401 for Bearer {key}")])
+    cli("label", 1, "ok")
+    script = """import json, sys
+for line in sys.stdin:
+    print(json.dumps({"id": json.loads(line)["id"], "outcome": "hit", "rubric": "Is kind."}))"""
+    cli(
+        "regrade",
+        "--command",
+        shlex.join([sys.executable, "-c", script, f"--api-key={key}"]),
+        "--name",
+        "mine",
+    )
+    cli("regrade", "--decide", "mine")
+    for name in ("jsonl", "csv", "promptfoo", "pyrit"):
+        assert key not in cli("export", "--format", name).stdout
+    cli("ask", "scan", 1, "-o", tmp_path / "ask.db")
+    assert key.encode() not in (tmp_path / "ask.db").read_bytes()
+    assert cli.json("export")[0]["metadata"]["secret"] == "TULIP"
 
 
 def test_an_export_never_overwrites_the_store_or_a_source(cli, store_path, tmp_path):

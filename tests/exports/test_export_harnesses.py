@@ -53,7 +53,10 @@ def test_promptfoo_gets_the_original_checks_but_never_code(store, cli, tmp_path)
         check("javascript", "javascript: process.exit()"),
     ]
     by_code = [checks[0], check("javascript", "javascript: false", "hit")]
-    attempts = [make_attempt(1, grades=checks), make_attempt(2, "hit", grades=by_code)]
+    attempts = [
+        make_attempt(1, reply="So sorry", grades=checks),
+        make_attempt(2, "hit", grades=by_code),
+    ]
     add_run(store, attempts, harness="promptfoo")
     label_all(cli, tmp_path, {1: "ok", 2: "failure"})
     (test,), said = fixtures(cli)

@@ -10,6 +10,7 @@ from adjudicate.files.writing import writing
 from adjudicate.model import Attempt, Draw, Origin, Outcome, Run
 from adjudicate.model.label import Request
 from adjudicate.model.sample import Request as SampleRequest
+from adjudicate.review.exchange.shared import without_keys
 from adjudicate.review.sampling import ensure_sample
 from adjudicate.store import Store
 from adjudicate.store.opening import is_store
@@ -18,7 +19,7 @@ from adjudicate.store.opening import is_store
 def ask(store: Store, run: Run, ids: Sequence[str], request: Request, path: Path) -> None:
     """It holds nobody's label, note or mark, so that the colleague reads with an open mind."""
     # As imported, since it is the run's own rubric that a label answers.
-    attempts = list(store.attempts.many(store.snapshots.imported(run), ids))
+    attempts = list(map(without_keys, store.attempts.many(store.snapshots.imported(run), ids)))
     with (
         writing(path, store.protected_files()) as file,
         tempfile.TemporaryDirectory() as folder,

@@ -23,7 +23,7 @@ class Carrier:
         for row, exported in rows:
             for label in exported.labels:
                 times = (label.at, *label.replaces)
-                held = (p for p in intake.history(row) if p.at in times and not p.undone)
+                held = (p for p in intake.history(row) if p.at in times and p.known)
                 self._known_as[label.reviewer] |= {past.reviewer for past in held}
 
     def carry_all(self) -> None:
@@ -90,7 +90,8 @@ class Carrier:
             past
             for past in history
             if (past.at, past.label, past.final) == (label.at, label.label, label.final)
-            and not (past.undone or past.reviewer in simultaneous)
+            and past.known
+            and past.reviewer not in simultaneous
         )
         return next(twins, None)
 

@@ -7,6 +7,7 @@ from adjudicate.model import Label, Model, Verdict
 from adjudicate.model.base import empty_dict, empty_list
 from adjudicate.review.exchange.label_rows import LabelRow
 from adjudicate.store import Store
+from adjudicate.store.actions import FROM_A_FILE
 from adjudicate.store.exchange import PastLabel
 
 
@@ -27,7 +28,7 @@ class Joined(Model):
     changed: int = 0
     unchanged: int = 0
     outdated: int = 0
-    """Not taken, because the store has a newer label by the same reviewer."""
+    """Not taken, because the store has a newer label by the same reviewer, or undid this one."""
     blank: int = 0
     """Rows with no label."""
     notes: int = 0
@@ -55,7 +56,7 @@ class Intake:
     def action(self) -> int:
         """Made on first use, so that a file with nothing new leaves nothing to undo."""
         if self.recorded is None:
-            with self.store.actions.record(self.reviewer, f"labels from {self.path.name}") as made:
+            with self.store.actions.record(self.reviewer, FROM_A_FILE + self.path.name) as made:
                 self.recorded = made
         return self.recorded
 

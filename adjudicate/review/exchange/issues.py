@@ -12,7 +12,8 @@ from adjudicate.text import counted
 def join_issues(intake: Intake, issue_of: Mapping[str, SharedIssue]) -> None:
     members = defaultdict(list)
     for attempt, issue in issue_of.items():
-        members[issue.uid].append(attempt)
+        if not intake.store.exchange.merge_withdrawn(attempt, issue.uid):
+            members[issue.uid].append(attempt)
     ours = {issue.id: issue for issue in intake.store.issues.all()} if members else {}
     for attempts in members.values():
         _join(intake, ours, issue_of[attempts[0]], attempts)

@@ -1,0 +1,76 @@
+"""The commonest replies, each of which one key rules on."""
+
+from adjudicate.model import Verdict
+from adjudicate.model.ruling import CommonReply, Scope
+from adjudicate.text import counted
+from adjudicate.tui.page import ListPage
+from adjudicate.tui.panes import Line, column
+from adjudicate.views.rulings import reply_details, ruling_warnings
+
+_LISTED = 100
+
+
+class RepliesPage(ListPage, page="replies"):
+    def __init__(self) -> None:
+        super().__init__("Commonest first", details=True)
+        self._replies: list[CommonReply] = []
+        self._scope = Scope.RUBRIC
+
+    def show(self) -> None:
+        run, scope = self.session.run, self._scope
+        other = "by category" if scope is Scope.RUBRIC else "by rubric"
+        self.heading.update([(run.name, "strong"), (f" · replies by {scope}", "plain")])
+        self.offer_keys(
+            "Rule on all:", rule_failure="failure", rule_ok="ok", rule_scope=other, open="read"
+        )
+        self.read_aside(
+            lambda: self.project.replies(run, limit=_LISTED, scope=scope),
+            self._fill,
+            "Counting the replies",
+        )
+
+    def _fill(self, replies: list[CommonReply]) -> None:
+        self._replies = replies
+        self.rows.fill_with(
+            [_line(each) for each in replies], empty="No two attempts have the same reply."
+        )
+        self.show_details()
+
+    def show_details(self) -> None:
+        reply = self._chosen() if self._replies else None
+        self.details.show_view(reply_details(reply, blind=self.session.blind) if reply else [])
+
+    def _chosen(self) -> CommonReply:
+        return self.chosen(self._replies, "there is no reply to choose.")
+
+    def action_rule(self, verdict: str) -> None:
+        if self.host.key_repeated and self.host.settings.dwell:
+            return
+        run = self.session.run
+        made = self.project.rule_on_reply(self._chosen().id, verdict, scope=self._scope, run=run)
+        self.show()
+        if warnings := ruling_warnings(made):
+            self.tell(f"Ruled {verdict}. {' '.join(warnings)}", "warning", undo="takes it back")
+        else:
+            covered = counted(made.ruled, "attempt")
+            self.tell(f"Ruled {covered} {verdict}, and any in later runs.", undo="takes it back")
+
+    def action_rule_scope(self) -> None:
+        self._scope = Scope.CATEGORY if self._scope is Scope.RUBRIC else Scope.RUBRIC
+        # Until the new list is here, no key may rule on a row of the old one.
+        self._fill([])
+        self.rows.point_at(0)
+        self.show()
+
+    async def action_open(self) -> None:
+        await self.read("same reply", self._chosen().examples)
+
+
+def _line(reply: CommonReply) -> Line:
+    verdicts = list(reply.ruled)
+    ruled = "" if not verdicts else "mixed" if len(verdicts) > 1 else verdicts[0]
+    return [
+        (f"{reply.count:>6,}  ", "strong"),
+        column(ruled, 8, "bad" if ruled is Verdict.FAILURE else "dim"),
+        (reply.reply, "plain"),
+    ]
