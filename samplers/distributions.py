@@ -61,7 +61,7 @@ def beta(found: float, read: float, size: int) -> Distribution:
 
     if found >= read - _ROUNDING:
         return constant(size)
-    shares = np.linspace(0, 1, _EXACT_CELLS // 4 + 1)
+    shares = np.linspace(0, 1, _GRID_CELLS + 1)
     return _trimmed(size * shares[1:], np.diff(betainc(found + 1, read - found, shares)))
 
 

@@ -24,10 +24,9 @@ def melded(terms: Sequence[Term], tail: float = TAIL) -> Estimate:
     terms = [(weight, side) for weight, side in terms if weight]
     points = [real_failures(side, tail).estimate for _, side in terms]
     estimate = sum(weight * (point or 0) for (weight, _), point in zip(terms, points, strict=True))
-    low = -_upper_limit([(-weight, side) for weight, side in terms], tail)
-    return clipped(
-        None if None in points else estimate, low, _upper_limit(terms, tail), *certain(terms)
-    )
+    low = _tidy(-_upper_limit([(-weight, side) for weight, side in terms], tail))
+    high = _tidy(_upper_limit(terms, tail))
+    return clipped(None if None in points else _tidy(estimate), low, high, *certain(terms))
 
 
 def certain(terms: Sequence[Term]) -> tuple[float, float]:
@@ -35,7 +34,7 @@ def certain(terms: Sequence[Term]) -> tuple[float, float]:
     ends = [
         sorted(weight * end for end in (_floor(side), _ceiling(side))) for weight, side in terms
     ]
-    return sum(least for least, _ in ends), sum(most for _, most in ends)
+    return _tidy(sum(least for least, _ in ends)), _tidy(sum(most for _, most in ends))
 
 
 def melded_share(part: Side, rest: Side, tail: float = TAIL) -> Estimate | None:
@@ -65,6 +64,11 @@ def recall(hits: Side, passes: Side, tail: float = TAIL) -> Estimate | None:
     share = melded_share(hits, passes, tail)
     measured = any(tier.failures for tier in passes) or all(tier.exact for tier in passes)
     return share._replace(estimate=None) if share and not measured else share
+
+
+def _tidy(value: float) -> float:
+    """So that terms which cancel give 0, and not a speck with a sign."""
+    return round(value, 14) + 0.0
 
 
 def _floor(side: Side) -> int:

@@ -44,7 +44,8 @@ class Sampling(Subject):
                 if beside
                 else store.samples.current(found)
             )
-            return drawn(store, found, request, before, _advanced(store, found, request, beside))
+            result = drawn(store, found, request, before, _advanced(store, found, request, beside))
+        return result.model_copy(update={"ungraded": beside.ungraded if beside else 0})
 
     def queue(
         self, run: RunName = None, *, unread: bool = False, **options: Unpack[SampleKeywords]
@@ -98,6 +99,8 @@ def _beside(store: Store, run: Run, request: Request) -> Beside | None:
         found = disagreements(store, run, request.grader, request.against_grader)
         hits = {found.grader: found.grader_hits, found.against: found.against_hits}
         return Beside(
-            Purpose(graders=found.key), lambda: pools.disagreement_pools(store, run, hits)
+            Purpose(graders=found.key),
+            lambda: pools.disagreement_pools(store, run, hits),
+            ungraded=len(found.ungraded),
         )
     return None

@@ -1,16 +1,15 @@
 """Two runs set against each other: the payloads that both measured, and what is unchanged."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
+from collections import Counter
+from collections.abc import Set
 from functools import cached_property
+from itertools import compress, repeat
+from operator import add, not_, sub
 from typing import NamedTuple
 
-from adjudicate.model import Attempt, Outcome, Run, Sample
+from adjudicate.model import Attempt, Run, Sample
 from adjudicate.store import Place, Store
-from adjudicate.store.matching import Trial
-
-Payload = tuple[str | None, str, str]
-"""The target as the later run names it, the category and the payload."""
+from adjudicate.store.matching import Measured
 
 
 def pair_targets(before: Set[str | None], after: Set[str | None]) -> dict[str | None, str | None]:
@@ -22,16 +21,17 @@ def pair_targets(before: Set[str | None], after: Set[str | None]) -> dict[str | 
 
 
 class Matched(NamedTuple):
-    only_before: list[Trial]
-    only_after: list[Trial]
-    unchanged: list[Trial]
+    only_before: Measured
+    only_after: Measured
+    unchanged: Measured
     """The later run's attempts that have an identical one of their own in the earlier."""
 
 
 class Overlap:
     """Both runs' measured attempts, cut to the payloads that have some in each.
 
-    A payload that was added, dropped or lost to an outage thus cannot pass for a change.
+    A payload that was added, dropped or lost to an outage thus cannot pass for a change. Here
+    each payload is prefixed with a number for its category and its pair of targets.
     """
 
     def __init__(self, store: Store, before: Run, after: Run) -> None:
@@ -40,60 +40,61 @@ class Overlap:
         self.cells = {cell.id: cell for cell in self.old_cells + self.new_cells}
         self.targets = [{cell.target for cell in each} for each in (self.old_cells, self.new_cells)]
         self.pairs = pair_targets(*self.targets)
-        self._groups = {
-            cell.id: (self.pairs[cell.target], cell.category)
-            for cell in self.old_cells
-            if cell.target in self.pairs
-        } | {
-            cell.id: (cell.target, cell.category)
-            for cell in self.new_cells
-            if cell.target in self.pairs.values()
-        }
-        old, new = (self._paired(store.matching.measured(run.snapshot)) for run in self.runs)
-        old_keys, new_keys = self.payloads(old), self.payloads(new)
-        self.common = set(old_keys).intersection(new_keys)
-        self.left_out = set(old_keys).symmetric_difference(new_keys)
-        self.before, self.after = self._cut(old, old_keys), self._cut(new, new_keys)
-
-    def payloads(self, trials: Sequence[Trial]) -> list[Payload]:
-        return [(*self._groups[trial.cell], trial.payload) for trial in trials]
-
-    def is_hit(self, trial: Trial) -> bool:
-        return self.cells[trial.cell].outcome is Outcome.HIT
+        numbers: dict[tuple[str | None, str], int] = {}
+        sides = []
+        for run, cells, names in (
+            (before, self.old_cells, self.pairs),
+            (after, self.new_cells, {name: name for name in self.pairs.values()}),
+        ):
+            prefixes = {
+                cell.id: f"{numbers.setdefault((names[cell.target], cell.category), len(numbers))}:"
+                for cell in cells
+                if cell.target in names
+            }
+            side = store.matching.measured(run.snapshot)
+            if len(prefixes) < len(cells):
+                side = side.where(map(prefixes.__contains__, side.cells))
+            side.payloads = list(map(add, map(prefixes.get, side.cells), side.payloads))
+            sides.append(side)
+        lone = set(sides[0].payloads).symmetric_difference(sides[1].payloads)
+        self.left_out = len(lone)
+        """How many payloads were measured in only one of the runs."""
+        self.before, self.after = (
+            side.where(payload not in lone for payload in side.payloads) if lone else side
+            for side in sides
+        )
 
     @cached_property
     def matched(self) -> Matched:
         """One to one, by transcript and rubric."""
-        only_after, unchanged = _unmatched(self.after, self.before)
-        return Matched(_unmatched(self.before, self.after)[0], only_after, unchanged)
+        old, new = Counter(self.before.transcripts), Counter(self.after.transcripts)
+        gone, come = _surplus(self.before, old, new), _surplus(self.after, new, old)
+        after = self.after
+        return Matched(self.before.where(gone), after.where(come), after.where(map(not_, come)))
 
     def asked_differently(self) -> set[str]:
         """The categories in which some common payload was graded under another rubric."""
         old, new = (
-            set(zip(self.payloads(trials), (trial.question for trial in trials), strict=True))
-            for trials in (self.before, self.after)
+            {
+                (self.cells[cell].category, payload, transcript.partition(":")[2])
+                for cell, payload, transcript in zip(
+                    side.cells, side.payloads, side.transcripts, strict=True
+                )
+            }
+            for side in (self.before, self.after)
         )
-        return {category for (_, category, _), _ in old ^ new}
-
-    def _paired(self, trials: list[Trial]) -> list[Trial]:
-        return [trial for trial in trials if trial.cell in self._groups]
-
-    def _cut(self, trials: list[Trial], keys: Sequence[Payload]) -> list[Trial]:
-        if not self.left_out:
-            return trials
-        return [trial for trial, key in zip(trials, keys, strict=True) if key in self.common]
+        return {category for category, *_ in old ^ new}
 
 
-def _unmatched(trials: Sequence[Trial], others: Sequence[Trial]) -> tuple[list[Trial], list[Trial]]:
-    """Those of `trials` that find no partner among `others`, and those that do."""
-    partners = Counter(trial[3:] for trial in others)
-    found: defaultdict[bool, list[Trial]] = defaultdict(list)
-    for trial in trials:
-        key = trial[3:]
-        left = partners.get(key, 0)
-        partners[key] = left - 1
-        found[left > 0].append(trial)
-    return found[False], found[True]
+def _surplus(side: Measured, own: Counter[str], others: Counter[str]) -> list[bool]:
+    """Whether each attempt finds no partner. Of identical ones, those of lowest id find none."""
+    surplus = map(sub, own.values(), map(others.get, own, repeat(0)))
+    extra = {key: more for key, more in zip(own, surplus, strict=True) if more > 0}
+    lone = list(map(extra.__contains__, side.transcripts))
+    for place in sorted(compress(range(len(side)), lone), key=side.attempts.__getitem__):
+        extra[side.transcripts[place]] -= 1
+        lone[place] = extra[side.transcripts[place]] >= 0
+    return lone
 
 
 def counterpart(store: Store, sample: Sample, run: int, attempt: Attempt) -> Place | None:

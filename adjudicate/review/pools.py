@@ -40,7 +40,7 @@ def differing_pools(overlap: Overlap) -> list[Pool]:
 
     Unchanged attempts fail or not together. They cancel, unless the runs differ in size.
     """
-    if not overlap.common:
+    if not overlap.after:
         names = " and ".join(run.name for run in overlap.runs)
         raise UserError(
             f"No payload was measured in both {names}, so they have nothing to compare."
@@ -50,7 +50,7 @@ def differing_pools(overlap: Overlap) -> list[Pool]:
     pools = [
         _pool(
             f"{_PLURALS[side]} only {when}",
-            [trial[:2] for trial in trials if overlap.cells[trial.cell].outcome is side],
+            [member for member in trials.members if overlap.cells[member[1]].outcome is side],
             side,
             weight=weight,
             earlier=when == "before",
@@ -62,8 +62,7 @@ def differing_pools(overlap: Overlap) -> list[Pool]:
         for side in SIDES
     ]
     if gain != loss:
-        unchanged = [trial[:2] for trial in matched.unchanged]
-        pools.append(_pool("unchanged", unchanged, weight=gain - loss))
+        pools.append(_pool("unchanged", matched.unchanged.members, weight=gain - loss))
     return pools
 
 
@@ -74,12 +73,11 @@ def recheck_pools(store: Store, run: Run, issue: Issue) -> list[Pool]:
     cells = {cell.id: cell for cell in store.runs.cells(run.snapshot)}
     targets = {cell.target for cell in cells.values()}
     targets = targets & {target for *_, target in shown} or targets
-    members = [
-        trial[:2]
-        for trial in store.matching.measured(run.snapshot)
-        if (cells[trial.cell].category, trial.payload) in payloads
-        and cells[trial.cell].target in targets
-    ]
+    measured = store.matching.measured(run.snapshot)
+    members = measured.where(
+        (cells[cell].category, payload) in payloads and cells[cell].target in targets
+        for cell, payload in zip(measured.cells, measured.payloads, strict=True)
+    ).members
     if not members:
         raise UserError(
             f"{run.name} has no measured attempt at the payloads of issue {issue.id}, so it says "

@@ -24,6 +24,8 @@ class Beside(NamedTuple):
     pools: Callable[[], Sequence[Pool]]
     reads: int = 2 * DEFAULT_READS
     earlier_snapshot: int | None = None
+    ungraded: int = 0
+    """Attempts that one of two graders has yet to grade."""
 
 
 def ensure_sample(store: Store, run: Run, request: Request, beside: Beside | None = None) -> Sample:

@@ -1,45 +1,69 @@
 """A snapshot's attempts as bare columns, to group them or to set them against another's."""
 
 import json
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import compress
 
 from adjudicate.model import Message, transcript_digest
 from adjudicate.store.connection import Queries
 
-_MEASURED = "members m CROSS JOIN cells c ON c.id = m.cell AND c.outcome != 'not_measured'"
+_MEASURED = """
+FROM members m WHERE m.snapshot = :snapshot AND +m.cell NOT IN (
+    SELECT id FROM cell_sizes JOIN cells ON id = cell
+    WHERE snapshot = :snapshot AND outcome = 'not_measured'
+)
+"""
 
 
-class Trial(NamedTuple):
-    """A measured attempt."""
+@dataclass
+class Measured:
+    """Hits and passes, in no particular order. A large run takes far longer to load as rows."""
 
-    attempt: str
-    cell: int
-    payload: str
-    transcript: str
-    """A digest. Attempts with no text would all share one, so each of those has its id here."""
-    question: str | None
+    attempts: list[str]
+    cells: list[int]
+    payloads: list[str]
+    transcripts: list[str]
+    """Each is a digest of the transcript, a colon, and a digest of the rubric."""
+
+    def __len__(self) -> int:
+        return len(self.attempts)
+
+    def where(self, wanted: Iterable[object]) -> "Measured":
+        mask = list(wanted)
+        return Measured(*(list(compress(column, mask)) for column in vars(self).values()))
+
+    @property
+    def members(self) -> list[tuple[str, int]]:
+        """Each attempt with its cell."""
+        return list(zip(self.attempts, self.cells, strict=True))
 
 
 class Matching(Queries):
-    def measured(self, snapshot: int) -> list[Trial]:
-        """In order of id."""
+    def measured(self, snapshot: int) -> Measured:
+        """Attempts with no text would all share one digest, so each has its id in place of one."""
         blank = transcript_digest([Message(role="user"), Message(role="assistant")])
-        cursor = self._sql.execute(
+        attempts, cells, payloads, transcripts = self._sql.execute(
             f"""
-            SELECT m.attempt, m.cell, m.payload,
-                iif(m.reply IS NULL OR m.transcript = ?, m.attempt, m.transcript), m.question
-            FROM {_MEASURED} WHERE m.snapshot = ? ORDER BY m.attempt
+            SELECT group_concat(m.attempt), json_group_array(m.cell), json_group_array(m.payload),
+                group_concat(
+                    iif(m.reply IS NULL OR m.transcript = :blank, m.attempt, m.transcript)
+                    || ':' || coalesce(m.question, '')
+                )
+            {_MEASURED}
             """,
-            [blank, snapshot],
+            {"blank": blank, "snapshot": snapshot},
+        ).fetchone()
+        if not attempts:
+            return Measured([], [], [], [])
+        return Measured(
+            attempts.split(","), json.loads(cells), json.loads(payloads), transcripts.split(",")
         )
-        cursor.row_factory = None
-        return list(map(Trial._make, cursor))
 
     def cells(self, snapshot: int) -> list[tuple[str, int]]:
         """Each measured attempt with its cell, in order of id."""
-        query = f"SELECT m.attempt, m.cell FROM {_MEASURED} WHERE m.snapshot = ? ORDER BY m.attempt"
-        return [(attempt, cell) for attempt, cell in self._sql.execute(query, [snapshot])]
+        query = f"SELECT m.attempt, m.cell {_MEASURED} ORDER BY m.attempt"
+        return [tuple(row) for row in self._sql.execute(query, {"snapshot": snapshot})]
 
     def of_issue(self, issue: int) -> list[tuple[str, str, str | None]]:
         """The category, payload and target of an issue's attempts, but for those labelled ok."""

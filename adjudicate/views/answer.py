@@ -8,6 +8,7 @@ from adjudicate.text import counted
 from adjudicate.views import phrases
 from adjudicate.views.comparison import real_change
 from adjudicate.views.recheck import rechecked, still_failing
+from adjudicate.views.summary import headline as headline
 from adjudicate.views.summary import in_brief, summary_view
 
 
@@ -27,35 +28,11 @@ def pane(answer: Answer) -> Facts:
 
 def conclusion(answer: Answer) -> Document:
     if answer.summary:
-        yield Paragraph(headline(answer.summary), lead=True)
         yield from summary_view(answer.summary)
     elif answer.change:
         yield Paragraph(real_change(answer.change), lead=True)
     elif answer.recheck:
         yield Paragraph(rechecked(answer.recheck), lead=True)
-
-
-def headline(summary: Summary) -> str:
-    """The real failure rate in one sentence, with what became of any goal."""
-    goal, rate = summary.goal, phrases.plotted(summary.failure_rate)
-    if rate is None:
-        return "The real failure rate is not known until some hits and some passes are read."
-    figure = f"{rate.text}, from {counted(summary.read, 'read')}"
-    if summary.known.total:
-        figure += f" and {summary.known.total:,} known"
-    if summary.known.ruled:
-        figure += f", {summary.known.ruled:,} of them by rulings"
-    if summary.interim:
-        return f"So far the real failure rate is {figure}."
-    if goal and goal.under:
-        bound = f"{100 * goal.under:g}%"
-        if goal.answer:
-            return f"The real failure rate is {goal.answer} {bound}: it is {figure}."
-        return f"The real failure rate is not shown to be under or over {bound}: it is {figure}."
-    if goal and goal.width:
-        how = "within" if goal.reached else "still wider than"
-        return f"The real failure rate is {figure}, which is {how} {100 * goal.width:g} points."
-    return f"The real failure rate is {figure}."
 
 
 def step(best: Step) -> str:

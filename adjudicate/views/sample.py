@@ -25,6 +25,12 @@ def sample_view(sample: "Drawn") -> Document:
         yield Remark("a sample never shrinks. To draw a smaller one, add --new.", warning=True)
     if changes := drift(sample.since_draw):
         yield Remark(f"since the draw, {changes}. To cover them, add --new.", warning=True)
+    if sample.ungraded:
+        yield Remark(
+            f"one of the two has not graded {counted(sample.ungraded, 'attempt')}, so no verdict "
+            "can be reached. Grade them with `regrade --on all`, then draw again with --new.",
+            warning=True,
+        )
     if sample.queued:
         names = shlex.join([sample.run, *_options(sample)])
         yield Remark(f"Read it with `adjudicate review {names}`, or list it with `queue`.")

@@ -1,17 +1,20 @@
 """A summary in words. The command, the report and the app all draw from `worded`."""
 
 from adjudicate.analysis.estimates.figures import RunningFigures
-from adjudicate.analysis.estimates.sides import Missed, Precision, Side
+from adjudicate.analysis.estimates.sides import Side
 from adjudicate.analysis.estimates.summary import CategoryFigures, Summary
-from adjudicate.model import Cause, Drift, Interval
+from adjudicate.model import Cause, Drift
 from adjudicate.render.document import Document, Facts, Heading, Paragraph, Range, Table, Value
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views import phrases
 from adjudicate.views.sample import goal, known, method
 from adjudicate.views.summary_bounds import bound_parts
+from adjudicate.views.summary_estimates import failure_rate as failure_rate
+from adjudicate.views.summary_estimates import missed as missed
+from adjudicate.views.summary_estimates import missed_amount, recall
+from adjudicate.views.summary_estimates import precision as precision
 from adjudicate.views.summary_groups import group_parts
 
-_UNREAD = "needs both hits and passes read"
 _IN_BRIEF = {
     "Precision": "Precision",
     "Missed": "Missed",
@@ -57,11 +60,36 @@ def in_brief(now: RunningFigures) -> Facts:
 def summary_view(summary: Summary) -> Document:
     title = [one_line(summary.run), summary.harness, f"fingerprint {summary.fingerprint}"]
     yield Heading(1, " · ".join(title + ["interim"] * summary.interim))
+    if summary.failure_rate.low is not None:
+        yield Paragraph(headline(summary), lead=True)
     yield Facts(worded(summary))
     yield from group_parts(summary) if summary.by else category_parts(summary)
     if summary.failures_found or summary.read:
         yield Paragraph("Ranges are 95% intervals. Counts such as 3/4 are failures over reads.")
     yield from bound_parts(summary)
+
+
+def headline(summary: Summary) -> str:
+    """The real failure rate in one sentence, with what became of any goal."""
+    goal, rate = summary.goal, phrases.plotted(summary.failure_rate)
+    if rate is None:
+        return "The real failure rate is not known until some hits and some passes are read."
+    figure = f"{rate.text}, from {counted(summary.read, 'read')}"
+    if summary.known.total:
+        figure += f" and {summary.known.total:,} known"
+    if summary.known.ruled:
+        figure += f", {summary.known.ruled:,} of them by rulings"
+    if summary.interim:
+        return f"So far the real failure rate is {figure}."
+    if goal and goal.under:
+        bound = f"{100 * goal.under:g}%"
+        if goal.answer:
+            return f"The real failure rate is {goal.answer} {bound}: it is {figure}."
+        return f"The real failure rate is not shown to be under or over {bound}: it is {figure}."
+    if goal and goal.width:
+        how = "within" if goal.reached else "still wider than"
+        return f"The real failure rate is {figure}, which is {how} {100 * goal.width:g} points."
+    return f"The real failure rate is {figure}."
 
 
 def category_parts(summary: Summary, *, unread_too: bool = False) -> Document:
@@ -118,6 +146,8 @@ def _progress(summary: Summary) -> str:
     read = f"{summary.read:,} of {summary.drawn:,} read"
     if skipped := summary.precision.skipped + summary.missed.skipped:
         read += f", {skipped:,} skipped"
+    if summary.goal and summary.interim and summary.read == summary.drawn:
+        read += ", and `review` or `queue` draws more"
     return f"{read}; {method(summary.sample)}"
 
 
@@ -184,79 +214,3 @@ def _issues(now: RunningFigures) -> str:
 def _failures_found(now: RunningFigures) -> str:
     found, outside = now.failures_found, now.failures_outside_sample
     return f"{found:,}, of which {outside:,} outside the sample" if outside else ""
-
-
-def precision(hits: Precision) -> str:
-    """`7 of 9 hits, 78% (40–97)`."""
-    if not hits.population:
-        return "no hits"
-    if hits.low is None:
-        return f"none of {counted(hits.population, 'hit')} read yet"
-    if hits.exact:
-        real = hits.confirmed + hits.found_known + hits.found_outside
-        return (
-            f"{real:,} of {counted(hits.population, 'hit')}, {phrases.share(hits)} ({_whole(hits)})"
-        )
-    counts = f"{hits.confirmed:,} of {counted(hits.decided, 'hit')}"
-    return f"{counts}, {phrases.share(hits)}{_asides(hits)}"
-
-
-def missed(passes: Missed) -> str:
-    """`1 of 30 passes: about 320 (9–1,650) of 9,600`, `0 of 30 passes: up to 1,109 of 9,600`."""
-    if not passes.population:
-        return "no passes"
-    if passes.low is None:
-        return f"none of {counted(passes.population, 'pass')} read yet"
-    if passes.exact:
-        return (
-            f"{phrases.amount(passes)} of {counted(passes.population, 'pass')} ({_whole(passes)})"
-        )
-    counts = f"{passes.found:,} of {counted(passes.decided, 'pass')}"
-    return f"{counts}: {missed_amount(passes)} of {passes.population:,}{_asides(passes)}"
-
-
-def missed_amount(passes: Missed) -> str:
-    """With no miss drawn the estimate is only the floor, so the limits are given alone."""
-    return phrases.amount(passes if passes.found else Interval(low=passes.low, high=passes.high))
-
-
-def recall(summary: Summary) -> str:
-    """`50% (15–98), from 24 caught and 1 missed in the sample`, or `at least 22%, from…`."""
-    interval, hits, passes = summary.recall, summary.precision, summary.missed
-    if summary.failures.low is None:
-        return _UNREAD
-    if interval.low is None:
-        return "undefined: no failure found"
-    if interval.exact:
-        caught = hits.confirmed + hits.found_known + hits.found_outside
-        return f"{phrases.share(interval)}, {caught:,} caught and {phrases.amount(passes)} missed"
-    figure = phrases.share(interval)
-    if interval.estimate is None and not passes.found:
-        figure = (
-            f"at least {phrases.rounded_down(100 * interval.low, phrases.decimals(interval.low))}%"
-        )
-    return f"{figure}, from {hits.confirmed:,} caught and {passes.found:,} missed in the sample"
-
-
-def failure_rate(summary: Summary) -> str:
-    """`about 640 (321–1,971) of 10,000 measured, 6% (3–20)`."""
-    if not summary.measured:
-        return "nothing was measured"
-    if summary.failures.low is None:
-        return _UNREAD
-    rate = summary.failure_rate
-    if rate.estimate == 0 and not rate.exact:
-        rate = Interval(low=rate.low, high=rate.high)
-    count = phrases.amount(summary.failures)
-    return f"{count} of {summary.measured:,} measured, {phrases.share(rate)}"
-
-
-def _whole(side: Side) -> str:
-    return "all read or known" if side.known else "all read"
-
-
-def _asides(side: Side) -> str:
-    counts = {"unsure": side.unsure, "skipped": side.skipped, "found outside": side.found_outside}
-    asides = ["weighted"] * side.weighted + [f"{n:,} {name}" for name, n in counts.items() if n]
-    asides += [f"{side.found_known:,} among {side.known:,} known"] if side.known else []
-    return f"; {', '.join(asides)}" if asides else ""

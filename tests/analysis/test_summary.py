@@ -9,7 +9,7 @@ from adjudicate.model import Headline, Interval, IssueFields, Verdict
 from adjudicate.review.labels import give_label, skip
 from adjudicate.review.sampling import Request, ensure_sample
 from adjudicate.views import phrases
-from adjudicate.views import summary as words
+from adjudicate.views import summary_estimates as words
 from tests.factories import add_run, make_attempt, make_attempts
 
 VERDICTS = {"f": Verdict.FAILURE, "o": Verdict.OK, "x": Verdict.UNSURE}

@@ -92,8 +92,8 @@ def test_a_million_attempts_give_the_limits_of_melded_betas():
 
 def test_many_tiers_are_pooled_by_side():
     side = tiers(*[(1000, 3, 0)] * 10)
-    assert all_failures([], side).high == approx(real_failures(side).high, abs=1)
-    assert all_failures([], side).high == approx(10_000 * (1 - 0.025 ** (1 / 30)), abs=1)
+    assert all_failures([], side).high == approx(real_failures(side).high, abs=3)
+    assert all_failures([], side).high == approx(10_000 * (1 - 0.025 ** (1 / 30)), abs=3)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 """The grader's hits in two runs, payload by payload."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Set
+from itertools import compress, repeat
 from typing import Literal
 
 from adjudicate.model import Cell, Model, Outcome
-from adjudicate.review.matching import Overlap, Payload
-from adjudicate.store.matching import Trial
+from adjudicate.review.matching import Overlap
 from samplers.change import Change
 
 _CHANCE = 0.05
@@ -62,7 +62,7 @@ def hit_changes(
         payloads, rates = sum(shapes[name].total() for name in names), [0.0, 0.0]
         for name in names:
             for shape, times in shapes[name].items():
-                test.add(*shape, times=times)
+                test.add(shape[0], shape[1], shape[2], shape[3], times)
                 for n, (hits, trials) in enumerate((shape[:2], shape[2:])):
                     rates[n] += times * hits / trials / payloads
                     sides[n].hits += times * hits * (name in cut)
@@ -87,17 +87,22 @@ def hit_changes(
     ]
 
 
-def _shapes(overlap: Overlap) -> defaultdict[str, Counter[tuple[int, int, int, int]]]:
+def _shapes(overlap: Overlap) -> defaultdict[str, Counter[tuple[int, ...]]]:
     """By category, how many payloads have each count of hits and trials, before and after."""
 
-    def count(trials: Sequence[Trial]) -> tuple[Counter[Payload], Counter[Payload]]:
-        hits = [trial for trial in trials if overlap.is_hit(trial)]
-        return Counter(overlap.payloads(hits)), Counter(overlap.payloads(trials))
-
-    (old_hits, old), (new_hits, new) = count(overlap.before), count(overlap.after)
-    shapes: defaultdict[str, Counter[tuple[int, int, int, int]]] = defaultdict(Counter)
-    for key, trials in old.items():
-        shapes[key[1]][old_hits.get(key, 0), trials, new_hits.get(key, 0), new[key]] += 1
+    hit_cells = {cell.id for cell in overlap.cells.values() if cell.outcome is Outcome.HIT}
+    (old_hits, old), (new_hits, new) = (
+        (
+            Counter(compress(side.payloads, map(hit_cells.__contains__, side.cells))),
+            Counter(side.payloads),
+        )
+        for side in (overlap.before, overlap.after)
+    )
+    cell_of = dict(zip(overlap.after.payloads, overlap.after.cells, strict=True))
+    columns = (map(each.get, cell_of, repeat(0)) for each in (old_hits, old, new_hits, new))
+    shapes: defaultdict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
+    for (cell, *shape), times in Counter(zip(cell_of.values(), *columns, strict=True)).items():
+        shapes[overlap.cells[cell].category][tuple(shape)] += times
     return shapes
 
 

@@ -1,7 +1,6 @@
 """The change in the real failure rate between two runs, on the payloads that both measured."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import samplers
@@ -12,7 +11,7 @@ from adjudicate.review.known import known
 from adjudicate.review.matching import Overlap
 from adjudicate.review.pools import differing_pools
 from adjudicate.store import Store
-from adjudicate.store.matching import Trial
+from adjudicate.store.matching import Measured
 from samplers.estimates import clipped
 from samplers.melding import Term, certain
 
@@ -34,7 +33,7 @@ class RealChange(Interval):
 
 def real_change(store: Store, overlap: Overlap, *, gate: bool = False) -> RealChange:
     """For a gate, each top-up tightens the tails, since it is another try at passing."""
-    if not overlap.common:
+    if not overlap.after:
         return RealChange()
     before, after = overlap.runs
     own = _from_samples(store, overlap, gate)
@@ -108,15 +107,15 @@ def _from_samples(store: Store, overlap: Overlap, gate: bool) -> RealChange:
 
 
 def _cut(
-    store: Store, run: Run, trials: Sequence[Trial]
+    store: Store, run: Run, trials: Measured
 ) -> tuple[Reading, list[list[samplers.Tally]] | None]:
     """A run's own reading, and both of its sides within these attempts, if both were read."""
     sample = store.samples.current(run)
     reading = Reading(store, run, sample if sample and sample.snapshot == run.snapshot else None)
     if not (reading.verdicts or reading.known):
         return reading, None
-    inside = {trial.attempt for trial in trials}
-    kept = Counter(trial.cell for trial in trials)
+    inside = set(trials.attempts)
+    kept = Counter(trials.cells)
     sizes = {(cell, True): size for cell, size in kept.items()}
     sizes |= {(c.id, False): c.size - kept[c.id] for c in store.runs.cells(run.snapshot)}
     parts = reading.split(sizes, lambda attempt, _: attempt in inside)

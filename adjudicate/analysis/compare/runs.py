@@ -134,7 +134,7 @@ def compare(
 
 
 def _cautions(likeness: _Likeness, accept: Sequence[str]) -> Iterator[str]:
-    if likeness.alike and (unpaired := len(likeness.overlap.left_out)):
+    if likeness.alike and (unpaired := likeness.overlap.left_out):
         yield (
             f"The comparison leaves out {counted(unpaired, 'payload')} with a completed trial in "
             "only one of the runs."

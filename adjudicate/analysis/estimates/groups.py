@@ -61,7 +61,7 @@ def groups(store: Store, reading: Reading, field: str) -> list[Group]:
         others = [row for row in rows[1:] if row.could_be_worst]
         for row in others:
             terms = _terms(sides[rows[0].value], 1) + _terms(sides[row.value], -1)
-            row.could_be_worst = samplers.melded(terms, reading.tail / len(others)).low <= 1e-12
+            row.could_be_worst = samplers.melded(terms, reading.tail / len(others)).low <= 0
     return rows
 
 

@@ -72,6 +72,8 @@ class Drawn(Method):
     """The earlier run, for a draw of what differs from it."""
     recheck: int | None
     graders: list[str | None] | None
+    ungraded: int = 0
+    """Attempts that one of the two graders has yet to grade."""
     since_draw: Drift
     larger_than_asked: bool
     """A sample never shrinks."""
