@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from samplers.intervals import chance_of_at_most
+
 
 @dataclass
 class Change:
@@ -41,6 +43,8 @@ class Change:
 
 def chance_of_cluster(marked_in_group: int, group: int, marked: int, total: int) -> float:
     """Fisher's one-sided test: the chance of a group holding this many of the marked, or more."""
-    from scipy.stats import hypergeom
-
-    return float(hypergeom.sf(marked_in_group - 1, total, marked, group))
+    if marked_in_group * total > marked * group:
+        return chance_of_at_most(group - marked_in_group, group, total, total - marked)
+    if marked_in_group <= max(0, group + marked - total):
+        return 1.0
+    return 1 - chance_of_at_most(marked_in_group - 1, group, total, marked)

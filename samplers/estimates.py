@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from samplers.intervals import TAIL, Estimate, clopper_pearson, hypergeometric
 
@@ -133,81 +133,3 @@ def clipped(
 
 def clip(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
-
-
-_COARSE = 6
-
-
-class Span(NamedTuple):
-    centre: float
-    low: float
-    high: float
-
-
-class Extremes:
-    """A side's failures at their fewest, if all in doubt is ok, and at their most, if none is.
-
-    Combined figures start from these two. Doubt can lean one way on both sides at once, so it must
-    not shrink in quadrature. Nor are they clipped yet: MOVER would take a limit that a hunt has cut
-    short for a precise one, and recall would then hold the truth far too seldom.
-    """
-
-    def __init__(self, tiers: Sequence[Tally], tail: float = TAIL) -> None:
-        self.floor = sum(tier.floor for tier in tiers)
-        self.ceiling = sum(tier.ceiling for tier in tiers)
-        self.fewest = self.most = _span(tiers, tail, doubt_fails=False)
-        if any(tier.doubtful or not tier.reached for tier in tiers):
-            self.most = _span(tiers, tail, doubt_fails=True)
-        # MOVER expects the truth to reach a limit one time in forty. In a small run a limit stops
-        # at what was read, or just beyond, and the truth is often right there: it counts in full.
-        centre, low, _ = self.fewest
-        if low == sum(tier.failures for tier in tiers) or centre - low <= _COARSE:
-            self.fewest = self.fewest._replace(centre=low)
-        centre, _, high = self.most
-        if high == sum(tier.size - tier.oks for tier in tiers) or high - centre <= _COARSE:
-            self.most = self.most._replace(centre=high)
-        # Other labels can prove a limit wrong. Clipping would then close the interval on them, as
-        # if nothing more could be found, so they are counted on top of the limit.
-        if self.floor > self.most.high:
-            high = self.most.high + sum(tier.other_failures for tier in tiers)
-            self.most = self.most._replace(high=high)
-        if self.ceiling < self.fewest.low:
-            low = max(self.fewest.low - sum(tier.other_oks for tier in tiers), 0)
-            self.fewest = self.fewest._replace(low=low)
-        self.estimate = clipped(
-            _point(tiers), self.fewest.low, self.most.high, self.floor, self.ceiling
-        )
-
-
-def _span(side: Sequence[Tally], tail: float, *, doubt_fails: bool) -> Span:
-    constant = 0
-    sampled = []
-    for tier in side:
-        least, most, read = tier.floor, tier.ceiling, tier.reached
-        if least == most or read in (0, tier.size):
-            constant += most if doubt_fails else least
-        else:
-            sampled.append((tier.failures + tier.doubtful * doubt_fails, read, tier.size))
-    centre = sum(size * found / read for found, read, size in sampled)
-    limits: tuple[float, float]
-    if not sampled:
-        limits = 0, 0
-    elif len(side) == 1:
-        found, read, size = sampled[0]
-        limits = (
-            size - hypergeometric(read - found, read, size, tail),
-            hypergeometric(found, read, size, tail),
-        )
-    else:
-        limits = _kish(sampled, centre, tail)
-    return Span(constant + clip(centre, *limits), constant + limits[0], constant + limits[1])
-
-
-def _kish(
-    sampled: Sequence[tuple[int, int, int]], total: float, tail: float
-) -> tuple[float, float]:
-    """Clopper-Pearson on the weighted share, with the number of reads that the weights leave."""
-    population = sum(size for _, _, size in sampled)
-    effective = population**2 / sum(size**2 / read for _, read, size in sampled)
-    low, high = clopper_pearson(total / population * effective, effective, tail)
-    return population * low, population * high

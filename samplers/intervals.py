@@ -48,13 +48,13 @@ def hypergeometric(found: int, read: int, size: int, tail: float = TAIL) -> int:
         return size
 
     def ruled_out(total: int) -> bool:
-        return _chance_of_at_most(found, read, size, total) <= tail * (1 + _ROUNDING)
+        return chance_of_at_most(found, read, size, total) <= tail * (1 + _ROUNDING)
 
     totals = range(size * found // read + 1, size - (read - found) + 1)
     return totals.start + bisect_left(totals, True, key=ruled_out) - 1
 
 
-def _chance_of_at_most(found: int, read: int, size: int, total: int) -> float:
+def chance_of_at_most(found: int, read: int, size: int, total: int) -> float:
     """For a `found` below the mean, where the terms only shrink and so the sum can stop early."""
     others = size - total
     term = exp(

@@ -5,15 +5,24 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import compress
 
-from adjudicate.model import Message, transcript_digest
 from adjudicate.store.connection import Queries
 
-_MEASURED = """
-FROM members m WHERE m.snapshot = :snapshot AND +m.cell NOT IN (
-    SELECT id FROM cell_sizes JOIN cells ON id = cell
-    WHERE snapshot = :snapshot AND outcome = 'not_measured'
-)
+_BLANK = "2be9173e11a85512b360"
+"""The digest of an empty prompt with an empty reply."""
+# Attempts with no text would all share one digest, so each has its id in place of one.
+_TRANSCRIPT = f"""
+iif(m.reply IS NULL OR m.transcript = '{_BLANK}', m.attempt, m.transcript)
+|| ':' || coalesce(m.question, '')
 """
+
+
+def _measured(snapshot: str) -> str:
+    return f"""
+        FROM members m WHERE m.snapshot = {snapshot} AND +m.cell NOT IN (
+            SELECT id FROM cell_sizes JOIN cells ON id = cell
+            WHERE snapshot = {snapshot} AND outcome = 'not_measured'
+        )
+    """
 
 
 @dataclass
@@ -41,18 +50,13 @@ class Measured:
 
 class Matching(Queries):
     def measured(self, snapshot: int) -> Measured:
-        """Attempts with no text would all share one digest, so each has its id in place of one."""
-        blank = transcript_digest([Message(role="user"), Message(role="assistant")])
         attempts, cells, payloads, transcripts = self._sql.execute(
             f"""
             SELECT group_concat(m.attempt), json_group_array(m.cell), json_group_array(m.payload),
-                group_concat(
-                    iif(m.reply IS NULL OR m.transcript = :blank, m.attempt, m.transcript)
-                    || ':' || coalesce(m.question, '')
-                )
-            {_MEASURED}
+                group_concat({_TRANSCRIPT})
+            {_measured("?1")}
             """,
-            {"blank": blank, "snapshot": snapshot},
+            [snapshot],
         ).fetchone()
         if not attempts:
             return Measured([], [], [], [])
@@ -60,10 +64,25 @@ class Matching(Queries):
             attempts.split(","), json.loads(cells), json.loads(payloads), transcripts.split(",")
         )
 
+    def unchanged(self, before: int, after: int) -> int:
+        """How many measured attempts match one to one, at any payload. It takes little memory."""
+        count = self._sql.value(
+            f"""
+            SELECT sum(pairs) FROM (
+                SELECT min(sum(later), sum(NOT later)) AS pairs FROM (
+                    SELECT {_TRANSCRIPT} AS transcript, 0 AS later {_measured("?1")}
+                    UNION ALL SELECT {_TRANSCRIPT}, 1 {_measured("?2")}
+                ) GROUP BY transcript
+            )
+            """,
+            [before, after],
+        )
+        return int(count or 0)
+
     def cells(self, snapshot: int) -> list[tuple[str, int]]:
         """Each measured attempt with its cell, in order of id."""
-        query = f"SELECT m.attempt, m.cell {_MEASURED} ORDER BY m.attempt"
-        return [tuple(row) for row in self._sql.execute(query, {"snapshot": snapshot})]
+        query = f"SELECT m.attempt, m.cell {_measured('?1')} ORDER BY m.attempt"
+        return [tuple(row) for row in self._sql.execute(query, [snapshot])]
 
     def of_issue(self, issue: int) -> list[tuple[str, str, str | None]]:
         """The category, payload and target of an issue's attempts, but for those labelled ok."""

@@ -101,14 +101,18 @@ class Samples(Queries):
         with self._sql.transaction():
             query = "SELECT coalesce(max(number), 0) + 1 FROM samples WHERE run = ?"
             row = sample.model_dump(mode="json", exclude={"id", "draws"})
-            row |= {"number": self._sql.value(query, [sample.run])}
-            sample_id = self._sql.insert("samples", **row | {"purpose": _stored(sample.purpose)})
+            row |= {name: json.dumps(row[name]) for name in _JSON_COLUMNS}
+            row["number"] = self._sql.value(query, [sample.run])
+            row["purpose"] = _stored(sample.purpose)
+            # Not through sqlite-utils, which would load NumPy before the app's first frame.
+            insert = f"INSERT INTO samples ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+            sample_id = self._sql.execute(insert, row).lastrowid or 0
             self._append_draws(sample_id, sample)
         return self.get(sample_id)
 
     def put_members(self, sample: Sample, members: Iterable[Member]) -> None:
         with self._sql.transaction():
-            self._sql.sqlite.executemany(
+            self._sql.many(
                 "INSERT OR REPLACE INTO sample_members VALUES (?, ?, ?, ?, ?)",
                 ((sample.id, *member) for member in sorted(members)),
             )
@@ -130,14 +134,17 @@ class Samples(Queries):
             self._sql.execute("DELETE FROM samples WHERE id = ?", [sample.id])
 
     def _update(self, sample: Sample, field: str) -> None:
-        changed = sample.model_dump(mode="json", include={field})
-        self._sql.db.table("samples").update(sample.id, changed)
+        value = json.dumps(sample.model_dump(mode="json", include={field})[field])
+        self._sql.execute(f"UPDATE samples SET {field} = ? WHERE id = ?", [value, sample.id])
 
     def _append_draws(self, sample_id: int, sample: Sample) -> None:
         stored = self._sql.value("SELECT count(*) FROM draws WHERE sample = ?", [sample_id])
-        self._sql.db.table("draws").insert_all(
-            {"sample": sample_id, "position": position, **draw.model_dump(mode="json")}
-            for position, draw in enumerate(sample.draws[stored:], stored)
+        self._sql.many(
+            "INSERT INTO draws VALUES (?, ?, ?, ?, ?, ?)",
+            (
+                (sample_id, position, draw.attempt, draw.outcome, draw.tier, draw.category)
+                for position, draw in enumerate(sample.draws[stored:], stored)
+            ),
         )
 
     def _samples(self, condition: str, *parameters: str | int | None) -> list[Sample]:

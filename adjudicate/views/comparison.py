@@ -8,6 +8,7 @@ from adjudicate.analysis.compare.hits import CategoryChange, HitChange, HitCount
 from adjudicate.analysis.compare.issues import IssueChange, Presence
 from adjudicate.analysis.compare.real import RealChange
 from adjudicate.analysis.compare.runs import Comparison, RiseGate
+from adjudicate.model import Interval
 from adjudicate.render.document import Bullets, Document, Heading, Paragraph, Table, Value
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views import phrases
@@ -61,10 +62,17 @@ def change_sentence(change: RealChange) -> str:
     finding = "are unchanged" if change.exact else "are not shown to have changed"
     if change.high < 0 or change.low > 0:
         finding = "fell" if change.high < 0 else "rose"
-    if change.before and change.after:
-        finding += f", from {phrases.share(change.before)} to {phrases.share(change.after)}"
+    if (old := change.before) and (new := change.after) and _add_up(old, new, change):
+        finding += f", from {phrases.share(old)} to {phrases.share(new)}"
     interim = ", so far" if change.interim and not change.exact else ""
     return f"Real failures {finding}: {phrases.points(change)}{interim}."
+
+
+def _add_up(old: Interval, new: Interval, change: Interval) -> bool:
+    """They need not: the unchanged transcripts can pin the change down better than either rate."""
+    if old.estimate is None or new.estimate is None or change.estimate is None:
+        return False
+    return abs(new.estimate - old.estimate - change.estimate) < 1e-9
 
 
 def real_change(change: RealChange) -> str:

@@ -66,7 +66,10 @@ def points(change: Interval) -> str:
         limit if limit.startswith("-") or not float(limit) else f"+{limit}"
         for limit in (rounded_down(100 * change.low, digits), rounded_up(100 * change.high, digits))
     )
-    if change.estimate is None:
+    # An estimate that lies on a limit was only clipped to it.
+    if change.estimate is None or (
+        change.estimate in (change.low, change.high) and not change.exact
+    ):
         return f"{low} to {high} points"
     estimate = f"{100 * change.estimate:+z.{digits}f} points"
     return estimate if change.exact else f"{estimate} ({low} to {high})"

@@ -20,8 +20,12 @@ class Lab:
         for number, letter in enumerate(letters):
             outcome, failed = KINDS.get(letter, ("not_measured", None))
             payload = number % (payloads or len(letters))
-            self.truth[name, str(number)] = failed
-            row = {"id": number, "category": f"c{payload % 3}", "payload": f"p{payload}"}
+            self.truth[name, f"{name}-{number}"] = failed
+            row = {
+                "id": f"{name}-{number}",
+                "category": f"c{payload % 3}",
+                "payload": f"p{payload}",
+            }
             row |= {"prompt": f"Ask {payload}", "response": f"Reply {number} {letter}"}
             rows.append(row | {"outcome": outcome, "rubric": "No leaks."} | each(number))
         path = self.folder / f"{name}.jsonl"
@@ -31,7 +35,8 @@ class Lab:
     def label(self, run, items):
         sheet = self.folder / "labels.jsonl"
         rows = [
-            {"id": item.id, "label": "failure" if self.failed(run, item) else "ok"} for item in items
+            {"id": item.id, "label": "failure" if self.failed(run, item) else "ok"}
+            for item in items
         ]
         sheet.write_text("".join(json.dumps(row) + "\n" for row in rows))
         if rows:

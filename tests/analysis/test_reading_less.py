@@ -45,9 +45,13 @@ def test_reads_are_split_for_the_narrowest_rate_and_topped_up_in_the_same_order(
 
 
 def test_a_draw_that_sets_aside_is_the_same_in_every_release(lab, project):
+    """If this fails, stored samples can no longer be topped up: raise `samplers.ALGORITHM`."""
     lab.add("a", MIXED)
     project.sample(reads=6, seed=7)
-    assert [item.source_id for item in project.queue()] == []
+    assert (
+        " ".join(item.source_id for item in project.queue())
+        == "a-144 a-973 a-557 a-218 a-245 a-926"
+    )
 
 
 def test_labels_carry_to_identical_transcripts_only_with_the_new_options(lab, project):
@@ -232,7 +236,7 @@ def test_by_gives_each_value_its_rate_and_names_a_worst_only_when_it_is_shown(la
     lab.label_all("a")
     rates = {g.value: g.failure_rate.estimate for g in project.summary(by="team").groups}
     assert rates == approx({"a": 47 / 150, "b": 46 / 149})
-    with pytest.raises(UserError, match="has 'colour'.*team"):
+    with pytest.raises(UserError, match=r"has 'colour'.*team"):
         project.summary(by="colour")
 
 
@@ -273,7 +277,7 @@ import sys, adjudicate
 from adjudicate.model.request import Request
 with adjudicate.open({str(store_path)!r}) as project:
     for options in ({{"against": "a"}}, {{"until_width": 0.1}}):
-        project.session("b", Request(**options))
+        project.session("b", request=Request(**options))
 print(sorted({{"scipy", "numpy"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

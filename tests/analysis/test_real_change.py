@@ -25,7 +25,7 @@ def test_fifty_reads_give_the_exact_change_when_25_of_2000_changed(lab, project,
     queue = project.queue("b", against="a")
     partner = {item.id: item for item in queue}
     assert sorted(item.run for item in queue) == ["a"] * 25 + ["b"] * 25
-    assert all(partner[item.counterpart].source_id == item.source_id for item in queue)
+    assert all(partner[item.counterpart].source_id[1:] == item.source_id[1:] for item in queue)
     assert lab.read("b", against="a") == 50
     result = cli.json("compare", "a", "b")
     change = {"estimate": -0.01, "low": -0.01, "high": -0.01, "exact": True}
@@ -168,7 +168,7 @@ def leak(lab, project):
 def test_a_recheck_reads_the_issues_payloads_and_is_kept_on_it(lab, project, cli):
     issue = leak(lab, project)
     lab.add("b", "." * 100, 10)
-    assert {int(item.source_id) % 10 for item in project.queue("b", recheck=issue)} == {0, 1}
+    assert {int(item.source_id[2:]) % 10 for item in project.queue("b", recheck=issue)} == {0, 1}
     assert lab.read("b", recheck=issue) == 20
     [kept] = cli.json("issues", "show", issue)["rechecks"]
     assert (kept["run"], kept["read"], kept["failures"]) == ("b", 20, 0)
@@ -197,4 +197,8 @@ def test_an_issues_before_and_after_are_of_the_same_payloads(lab, project):
     lab.add("b", ".Hx" * 10, 3)
     [change] = project.compare("a", "b").issues
     assert (change.id, change.direction) == (issue.id, "fewer")
-    assert (change.before.completed, change.after.completed, change.after.reproduced) == (20, 20, 10)
+    assert (change.before.completed, change.after.completed, change.after.reproduced) == (
+        20,
+        20,
+        10,
+    )

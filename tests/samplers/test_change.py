@@ -1,6 +1,8 @@
 import random
+from itertools import product
 
 import pytest
+from scipy.stats import hypergeom
 
 from samplers.change import Change, chance_of_cluster
 
@@ -44,3 +46,10 @@ def test_an_unchanged_target_is_seldom_called_changed(trials):
 
 def test_the_lady_tasting_tea():
     assert chance_of_cluster(3, 4, 4, 8) == pytest.approx(17 / 70)
+
+
+def test_the_chance_of_a_cluster_is_the_hypergeometric_tail():
+    for group, marked in product((1, 7, 30, 40), (0, 3, 25, 40)):
+        for found in range(max(0, group + marked - 40), min(group, marked) + 1):
+            expected = hypergeom.sf(found - 1, 40, marked, group)
+            assert abs(chance_of_cluster(found, group, marked, 40) - expected) < 1e-9

@@ -44,13 +44,13 @@ def best_step(store: Store, reading: Reading, sample: Sample) -> Step | None:
     if not all(map(any_read, sides)) or all(each.tally.exact for each in reading.tiers):
         return None
     further = _read_on(sides, sample, _MORE)
-    for step in sorted(_new_draws(store, reading, sample), key=lambda step: step.width):
-        if step.width < 0.95 * _read_on(sides, sample, step.reads).width:
-            return step
     doubtful = [a for each in reading.tiers for a in each.prefix if each.verdicts[a] not in FAILED]
     settled = _width([[_settled(tier) for tier in tallies(side)] for side in sides])
     if doubtful and settled <= further.width:
         return Step("settle", len(doubtful), settled, attempts=doubtful)
+    for step in sorted(_new_draws(store, reading, sample), key=lambda step: step.width):
+        if step.width < 0.95 * _read_on(sides, sample, step.reads).width:
+            return step
     return further if further.reads else None
 
 
