@@ -15,16 +15,6 @@ _MEMBERS = "members m CROSS JOIN cells c ON c.id = m.cell"
 PayloadKey = tuple[str, str, str | None]
 
 
-class Paired(NamedTuple):
-    """One payload's trials in two snapshots."""
-
-    category: str
-    hits_before: int
-    completed_before: int
-    hits_after: int
-    completed_after: int
-
-
 class Alike(NamedTuple):
     """The attempts of a snapshot that have the same traits."""
 
@@ -191,20 +181,3 @@ class Trials(Queries):
             [snapshot],
         )
         return found is not None
-
-    def paired(
-        self, before: int, target_before: str | None, after: int, target_after: str | None
-    ) -> Iterator[Paired]:
-        """Each payload that has a completed trial on either of two targets."""
-        side = f"""
-            SELECT ? AS later, c.category, m.payload, c.outcome = 'hit' AS hit FROM {_MEMBERS}
-            WHERE m.snapshot = ? AND c.target IS ? AND c.outcome != 'not_measured'
-        """
-        rows = self._sql.execute(
-            f"""
-            SELECT category, sum(hit AND NOT later), sum(NOT later), sum(hit AND later), sum(later)
-            FROM ({side} UNION ALL {side}) GROUP BY category, payload
-            """,
-            [False, before, target_before, True, after, target_after],
-        )
-        return map(Paired._make, rows)

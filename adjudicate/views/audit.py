@@ -71,13 +71,16 @@ def findings(audit: Audit, level: int = 3) -> Document:
 
 
 def in_short(widespread: list[Finding]) -> Document:
-    """For `import`: a line on what makes outcomes doubtful, and a line that names the rest."""
-    lesser = {"two_valued_scores", "stop_reasons", *(check.name for check in OF_GRADING)}
-    if doubts := [statement(each) for each in widespread if each.check not in lesser]:
-        yield Remark(" ".join(doubts), warning=True)
-    titles = [each.title.lower() for each in widespread if each.check in lesser]
-    if titles:
-        yield Remark(f"`adjudicate audit` {'also ' * bool(doubts)}finds {'; '.join(titles)}.")
+    """For `import`: a line on what makes outcomes doubtful, largest first, and one on grading."""
+    of_grading = {"two_valued_scores", "stop_reasons", *(check.name for check in OF_GRADING)}
+    doubts = [each for each in widespread if each.check not in of_grading]
+    lesser = [each for each in widespread if each.check in of_grading]
+    if doubts:
+        doubts.sort(key=lambda finding: finding.count or 0, reverse=True)
+        yield Remark(" ".join(map(statement, doubts)), warning=True)
+    if lesser:
+        more = f", and {counted(len(lesser) - 1, 'more point')} on grading" * (len(lesser) > 1)
+        yield Remark(f"{statement(lesser[0])} `adjudicate audit` has examples{more}.")
     elif doubts:
         yield Remark("`adjudicate audit` has examples, and what to do.")
 
