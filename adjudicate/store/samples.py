@@ -49,16 +49,17 @@ class Samples(Queries):
         )
         return next(iter(found), None)
 
-    def beside(self, run: Run, purpose: Purpose) -> Sample | None:
-        """The newest draw for a purpose, if it is of its runs as they now stand."""
+    def beside(self, run: Run, purpose: Purpose, *, any_snapshot: bool = False) -> Sample | None:
+        """The newest draw for a purpose: by default, only of its runs as they now stand."""
         found = self._samples(
             """
-            WHERE run = ? AND purpose = ? AND snapshot = ?
+            WHERE run = ? AND purpose = ? AND (? OR snapshot = ?)
                 AND (earlier_snapshot IS NULL OR earlier_snapshot IN (SELECT snapshot FROM runs))
             ORDER BY id DESC LIMIT 1
             """,
             run.id,
             _stored(purpose),
+            any_snapshot,
             run.snapshot,
         )
         return next(iter(found), None)

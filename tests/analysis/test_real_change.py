@@ -185,6 +185,16 @@ def test_a_recheck_counts_known_attempts_as_they_are_drawn_and_does_not_queue_th
     assert limits(kept.failure_rate) == approx((0.2, 0.0771, 0.3857), abs=0.00005)
 
 
+def test_failures_hunted_before_a_recheck_enter_it_only_as_the_draw_picks_them(lab, project):
+    issue = leak(lab, project)
+    lab.add("b", "." * 10 + ("MM" + "." * 8) * 10 + "." * 890, 10)
+    lab.label("b", [item for item in project.browse("b", limit=110) if lab.failed("b", item)])
+    lab.read("b", recheck=issue)
+    [kept] = project.issues.show(issue).rechecks
+    assert (kept.attempts, kept.read) == (200, 30)
+    assert kept.failures + kept.found_outside == 20 and kept.failures == kept.known < 9
+
+
 def test_a_recheck_of_a_run_without_those_payloads_is_refused(lab, project, cli):
     issue = leak(lab, project)
     lab.add("b", "xx" + "." * 8)
