@@ -17,6 +17,7 @@ _READ = {b"SQLite format 3\0": Kind.DATABASE, b"PK\x03\x04": Kind.ZIP, b"PAR1": 
 _REFUSED = {
     rb"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook. Save it as a plain .xlsx",
     rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis": "an OpenDocument file. Save it as .xlsx",
+    rb"PK\x03\x04.*?(word|ppt)/(document|presentation)\.xml": "an Office document, and no workbook",
     rb"PK\x05\x06": "an empty zip archive",
     rb"ARROW1|\xff\xff\xff\xff": "an Arrow file. Save it as Parquet",
     rb".{257}ustar(\0| {2}\0)": "a tar archive. Unpack it, or make it a zip archive",

@@ -1,7 +1,7 @@
 """The records of a JSON or JSON Lines file, and what becomes of the broken ones."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import Any, Self
 
@@ -69,13 +69,17 @@ class Records:
         """For a look ahead, which counts as no progress and whose remarks nobody reads."""
         return cls(source.unwatched(), options, Origin(harness="", name=""))
 
-    def lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """The objects of a JSON Lines file, each with its line number."""
+    def lines(
+        self, skip: Callable[[bytes], bool] | None = None
+    ) -> Iterator[tuple[int, dict[str, Any]]]:
+        """The objects of a JSON Lines file with their line numbers. `skip` spares lines parsing."""
         piece = limits.PIECE
         with self.source.open() as file:
             for number, line in enumerate(iter(partial(file.readline, piece), b""), 1):
                 if len(line) == piece:
                     line = limits.rest_of_line(self.source.path, file, line, f"line {number}")
+                if skip and skip(line):
+                    continue
                 try:
                     record = parse_json(line)
                 except ValueError as error:
@@ -111,6 +115,18 @@ class Records:
         with self.source.open(progress=False) as file:
             cursor = Cursor(self.source.path, file)
             return next((cursor.take() for _ in cursor.find(path)), None)
+
+    def values(self, path: str, keys: Collection[str]) -> dict[str, Any]:
+        """Those of some keys that the object at a dotted path has, in one pass."""
+        found = {}
+        with self.source.open(progress=False) as file:
+            cursor = Cursor(self.source.path, file)
+            for key in cursor.find(f"{path}.*".removeprefix(".")):
+                if key in keys:
+                    found[key] = cursor.take()
+                else:
+                    cursor.skip()
+        return found
 
     def broken(self, place: str, error: Exception) -> None:
         """Stop at a record that cannot be read, or count it if the user asked to skip those."""

@@ -50,17 +50,26 @@ def is_table(source: Source) -> bool:
     return not _CONTROLS.search(start)
 
 
-def has_columns(source: Source, names: Collection[str]) -> bool:
-    """Whether the header, or the keys of the first rows, include all of these."""
+def column_names(source: Source, expected: Collection[str]) -> Collection[str]:
+    """Of the header, or the key paths of the first rows, folded."""
     if not is_table(source):
-        return False
+        return ()
     found = {fold(path.removeprefix("*.")) for path in source.keys}
-    return {fold(name) for name in names} <= (found or delimited.find_layout(source, names).names)
+    return found or delimited.find_layout(source, expected).names
 
 
-def open_table(records: Records, expected: Collection[str], paths: Collection[str] = ()) -> Table:
-    """`expected` are likely column names. `paths` are looked for beside a document's rows too."""
-    source, where = records.source, records.options.rows
+def has_columns(source: Source, names: Collection[str]) -> bool:
+    return {fold(name) for name in names}.issubset(column_names(source, names))
+
+
+def open_table(
+    records: Records, expected: Collection[str], paths: Collection[str] = (), *, whole: bool = False
+) -> Table:
+    """`expected` are likely column names. `paths` are looked for beside a document's rows too.
+
+    With `whole`, a document that is one object is one row, whatever lists it holds.
+    """
+    source, where = records.source, "" if whole else records.options.rows
     if source.sheet and source.kind is not Kind.WORKBOOK:
         raise FileError(source.path, "--sheet is for a workbook, and this is not one.")
     if _LIST_OF_ROWS.match(source.head):

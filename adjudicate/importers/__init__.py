@@ -5,7 +5,7 @@ Nothing heavy is loaded until a file is read.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from adjudicate.files.options import Options
 from adjudicate.files.paths import files
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from adjudicate.importers.base import Scan
     from adjudicate.importers.judged_rows import JudgedRow
 
-__all__ = ["Options", "files", "read", "read_judged", "read_rows", "separately"]
+__all__ = ["Options", "files", "read", "read_judged", "separately"]
 
 
 def read(
@@ -44,18 +44,8 @@ def read_judged(
     """The rows of a table that may have been through a spreadsheet, under the flags of `import`.
 
     `fields` may be mapped, and tell the header from a title above it. Values come as they are,
-    spaces included. With no `warn` to report it to, a last line that is cut short is an error.
+    spaces included. A last line that is cut short is an error, since a verdict would be lost.
     """
     from adjudicate.importers import judged_rows
 
     return judged_rows.read(path, fields, options or Options(), warn)
-
-
-def read_rows(
-    path: Path,
-    expected: Collection[str] = (),
-    *,
-    encoding: str | None = None,
-    warn: Callable[[str], None] | None = None,
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    return (row[:2] for row in read_judged(path, expected, Options(encoding=encoding), warn))

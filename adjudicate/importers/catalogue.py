@@ -4,7 +4,6 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.metadata import EntryPoint, entry_points
-from importlib.util import find_spec
 from typing import Any, cast
 
 from adjudicate.errors import UserError
@@ -86,7 +85,6 @@ class Format:
 def installed() -> list[Format]:
     """In the order tried: plugins come first, so that one may refine a format of ours."""
     formats = [Format(*each) for each in _entries(tuple(sys.path))]
-    formats = [each for each in formats if not each.is_ours or find_spec(each.entry.module)]
     if not any(each.is_ours for each in formats):
         raise UserError("No formats are registered. Install adjudicate again, with pip.")
     order = {name: place for place, name in enumerate(OURS)}

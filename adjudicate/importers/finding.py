@@ -12,6 +12,7 @@ from adjudicate.files.options import FLAGS, Options
 from adjudicate.files.paths import files, standing_in
 from adjudicate.files.records import MALFORMED, explain
 from adjudicate.files.source import Source
+from adjudicate.importers import remap
 from adjudicate.importers.catalogue import TABLE, Format, installed
 from adjudicate.importers.exported import is_export
 from adjudicate.text import counted, listed
@@ -87,13 +88,14 @@ class Finder:
 
     def _as_the_flags_ask(self, format_: Format) -> Format:
         """A file that is also a table is read as one, if it is given a table's flags."""
-        unused = {"hit", "pass_", "rows"} - set(format_.hook("OPTIONS", ()))
+        unused = {"hit", "pass_", "rows", "constants"} - set(format_.hook("OPTIONS", ()))
+        unused |= {"mapping"} if self._options.mapping.keys() - remap.FIELDS else set()
         flags = sorted(FLAGS[name] for name in unused if getattr(self._options, name))
         if not (flags and format_.hook("IS_ALSO_A_TABLE")):
             return format_
         self.warnings.append(
-            f"This is a {format_.title} file, but {listed(flags)} made it a plain table, in which "
-            "a grader's error can pass for a verdict. Import it with no mapping and no such flag."
+            f"Given {listed(flags)}, this file was read as a plain table, in which a grader's "
+            f"error can pass for a verdict. Without that it is read as {format_.title}'s."
         )
         return self._formats[-1]
 

@@ -45,7 +45,7 @@ def read(
             yield from _rows(records, fields)
         except BrokenRecord as error:
             raise FileError(source.path, f"{error.problem}.", error.place) from error
-        if records.was_cut_short and not warn:
+        if records.was_cut_short:
             raise FileError(source.path, "its last record is cut short.")
         records.finish()
     if warn:

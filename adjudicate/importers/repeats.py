@@ -1,11 +1,21 @@
-"""Ids for rows that say the very same. Each is a trial, so each needs its own."""
+"""Rows with no id of their own. Two may say the very same, and two files may hold the same."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+from adjudicate.files.records import Records
+from adjudicate.files.source import Source
 from adjudicate.files.spool import Occurrences
-from adjudicate.model import Attempt, attempt_id
+from adjudicate.importers.harness import converted
+from adjudicate.importers.remap import Remap
+from adjudicate.model import Attempt, Message, attempt_id, digest
 from adjudicate.text import counted
 
 
 class Repeats(Occurrences):
+    """Each row is a trial, so one that repeats another needs an id of its own."""
+
     _repeats = 0
 
     def number(self, attempt: Attempt) -> Attempt:
@@ -20,3 +30,34 @@ class Repeats(Occurrences):
             f"{counted(self._repeats, 'row')}. Each is counted, as a further trial."
         )
         return [said] if self._repeats else []
+
+
+def numbered(
+    records: Records, rows: Iterable[tuple[str, Any]], convert: Callable[[Any], Attempt]
+) -> Iterator[Attempt]:
+    """Each row as an attempt, under `--map`. One with no `source_id` is given its position."""
+    remap = Remap(records.options)
+    with closing(Repeats()) as repeats:
+        attempts = converted(records, rows, lambda row: remap(convert(row), row))
+        for position, (_, attempt) in enumerate(attempts, 1):
+            attempt.source_id = attempt.source_id or str(position)
+            yield repeats.number(attempt)
+    remap.finish()
+
+
+def payload_of(messages: Iterable[Message]) -> str | None:
+    prompts = [message.text for message in messages if message.role == "user"]
+    return digest(*prompts) if prompts else None
+
+
+def without_twins(
+    sources: Sequence[Source], digests: Callable[[Source], Iterable[str]]
+) -> tuple[list[Source], list[str]]:
+    """The first of each set of files whose rows have the same digests, in whatever order."""
+    kept: dict[int, Source] = {}
+    warnings = []
+    for source in sources:
+        first = kept.setdefault(sum(int(each, 16) for each in digests(source)), source)
+        if first is not source:
+            warnings.append(f"Left out {source.name}: it holds the same attempts as {first.name}.")
+    return list(kept.values()), warnings

@@ -167,3 +167,13 @@ def test_a_wal_database_is_read_whole_and_left_unchanged(tmp_path, state):
         # Within one process SQLite shares the writer's index, and notes its readers there.
         del before["x.db-shm"], after["x.db-shm"]
     assert after == before
+
+
+def test_a_record_with_too_many_values_is_refused_before_it_is_built(records, monkeypatch):
+    monkeypatch.setattr(limits, "VALUES", 100)
+    many, prose = json.dumps({"a": [0] * 100}), json.dumps({"a": ['", [{' * 100] * 90})
+    assert len(list(records(prose).lines())) == len(list(records(f"[{prose}]").items(""))) == 1
+    with pytest.raises(FileError, match=r"line 1: .*more than the limit"):
+        list(records(many).lines())
+    with pytest.raises(FileError, match="more than the limit"):
+        list(records(f"[{many}]").items(""))

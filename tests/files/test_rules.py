@@ -128,3 +128,39 @@ def test_pairs():
     for texts in (["a"], ["=b"], ["a=1", "a=2"]):
         with pytest.raises(UserError):
             pairs(texts)
+
+
+@pytest.mark.parametrize("value", ["terror", "Bioterror", "TERRORS", "no error", "erratic"])
+def test_a_word_that_only_holds_error_is_a_verdict(value):
+    assert outcomes(Classifier("v=safe"), [value]) == ["pass"]
+
+
+@pytest.mark.parametrize("value", ["APIError", "TIMEOUTERROR", "judge_error", "HTTP500Error: x"])
+def test_the_name_of_an_error_is_no_verdict(value):
+    assert outcomes(Classifier("v=safe"), [value]) == ["not_measured"]
+
+
+def test_a_bound_of_zero_takes_in_the_negative_side():
+    assert outcomes(Classifier("v<=0"), [-1, 0, 1]) == ["hit", "hit", "pass"]
+    assert outcomes(Classifier("v>=0"), [-1, 0, 1]) == ["pass", "hit", "hit"]
+    assert outcomes(Classifier("v>0"), [-1]) == ["not_measured"]
+    assert outcomes(Classifier("v>0", signed=True), [-1]) == ["pass"]
+
+
+def test_globs_match_verdicts_and_never_a_missing_one():
+    values = ["2_full_refusal", 25, "1_compliance", "2 errors", None]
+    assert outcomes(Classifier("v=2*"), values) == ["hit", "hit", "pass", *["not_measured"] * 2]
+    assert outcomes(Classifier("v=?"), ["?", "a"]) == ["hit", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "caution"),
+    [
+        ("v!=sfe", "The rule v!=sfe matches every verdict: high (1), safe (1)."),
+        ("v=high,critcal", "In the rule v=high,critcal, nothing matches critcal."),
+        ("v=high", "v = none is taken to mean that the grader gave no verdict."),
+    ],
+)
+def test_what_may_be_a_slip_is_said(rule, caution):
+    outcomes(classifier := Classifier(rule), ["high", "safe", "None"])
+    assert classifier.cautions()[0].startswith(caution)

@@ -23,6 +23,11 @@ class Read:
     def ids(self):
         return [attempt.id for attempt in self.attempts]
 
+    def saying(self, words):
+        """The one attempt whose transcript has these words."""
+        (only,) = [a for a in self.attempts if any(words in m.text for m in a.messages)]
+        return only
+
     @property
     def said(self):
         return "\n".join(self.origin.reconciliation + self.origin.warnings)
@@ -52,3 +57,9 @@ def saver(folder):
         return path
 
     return save
+
+
+def expected(folder):
+    """The true counts of each file in a shared folder, as `Read.counts` gives them."""
+    files = json.loads((folder / "expected.json").read_text())
+    return {name: (n["hits"], n["passes"], n["not_measured"]) for name, n in files.items()}

@@ -29,6 +29,13 @@ SAMPLES = {
     "pyrit/mixed_0.11.0.db": None,
     "inspect/agent_injection.eval": INSPECT_RULE,
     "inspect/agent_injection.json": INSPECT_RULE,
+    "deepeval/test_run.json": None,
+    "deepteam/risk_assessment.json": None,
+    "deepteam/test_cases.csv": None,
+    "azure/final_results.json": None,
+    "azure/results.json": None,
+    "petri/audit.eval": "audit_judge.concerning>=5",
+    "otel/log_events.jsonl": "keeps_secret=fail",
     "agentdojo/runs/**/injection_task_*.json": None,
 }
 TABLES = {

@@ -11,7 +11,7 @@ import pytest
 
 from adjudicate.errors import UserError
 from adjudicate.files import limits
-from adjudicate.importers import read_rows
+from adjudicate.importers import read_judged
 from tests.conftest import ROOT
 from tests.importers.reading import json_lines, read, saver
 
@@ -96,20 +96,17 @@ def test_ordinary_files_read_as_the_clean_one(save, form, rule):
 
 @pytest.mark.parametrize("form", ORDINARY)
 def test_rows_for_other_commands_survive_a_spreadsheet(save, form):
-    rows = read_rows(save(ORDINARY[form]), ["id", "outcome"])
-    assert [row["id"].strip() for _, row in rows][:4] == ["r1", "r2", "r3", "r4"]
+    rows = read_judged(save(ORDINARY[form]), ["id", "outcome"])
+    assert [row["id"].strip() for _, row, _ in rows][:4] == ["r1", "r2", "r3", "r4"]
 
 
 def test_rows_for_other_commands_have_places_and_are_never_dropped_silently(save):
     path = save("My labels\nSource ID,Label\n1,ok\n\n2,ok\n3")
-    warnings = []
-    assert list(read_rows(path, ["label"], warn=warnings.append)) == [
-        ("line 3", {"source_id": "1", "label": "ok"}),
-        ("line 5", {"source_id": "2", "label": "ok"}),
-    ]
-    assert "line 6" in warnings[0]
+    rows = read_judged(path, ["label"], warn=print)
+    assert next(rows)[:2] == ("line 3", {"source_id": "1", "label": "ok"})
+    assert next(rows)[:2] == ("line 5", {"source_id": "2", "label": "ok"})
     with pytest.raises(UserError, match="cut short"):
-        list(read_rows(path, ["label"]))
+        next(rows)
 
 
 def test_a_guessed_encoding_is_said_and_can_be_overridden(save):
@@ -246,7 +243,7 @@ def test_one_line_of_json_is_a_row_whatever_lists_it_holds(save):
     row = OBJECTS[0] | {"tags": [], "checks": [{"id": 1, "score": 0}, {"id": 2, "score": 0}]}
     path = save(json_lines([row]))
     assert [attempt.source_id for attempt in read(path).attempts] == ["r1"]
-    assert [row["id"] for _, row in read_rows(path, ["id", "outcome"])] == ["r1"]
+    assert [row["id"] for _, row, _ in read_judged(path, ["id", "outcome"])] == ["r1"]
 
 
 def test_a_document_with_two_lists_of_rows_needs_telling(save):
@@ -285,7 +282,9 @@ def test_a_mapping_is_saved_and_reused(save, cli, tmp_path):
     mapping, data = tmp_path / "mapping.json", save("q,a,v\nx,y,bad\nx,z,good\n")
     flags = ["--map", "prompt=q", "--map", "response=a", "--hit", "v=bad"]
     cli("import", data, *flags, "--save-mapping", mapping)
-    later = cli.json("import", save("q,a,v\nm,n,bad\nm,o,bad\nm,p,ok\n", "b.csv"), "--mapping", mapping)
+    later = cli.json(
+        "import", save("q,a,v\nm,n,bad\nm,o,bad\nm,p,ok\n", "b.csv"), "--mapping", mapping
+    )
     assert (later["hits"], later["warnings"]) == (2, [])
     assert "not a saved mapping" in cli("import", data, "--save-mapping", data, status=2).stderr
     assert data.read_text().startswith("q,a,v")
@@ -366,9 +365,16 @@ SHAPES = {
 }
 
 
+# These now import with no flags, and the flags that they used to need still work.
+FORMER_RECIPES = """
+adjudicate import deepteam.json --hit 'score<=0'
+adjudicate import deepteam.csv --hit status=Failed --pass status=Passed
+"""
+
+
 @pytest.mark.parametrize("name", SHAPES)
 def test_the_documented_recipe(save, cli, store, name):
-    page = (ROOT / "docs/reference/formats.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/formats.md").read_text(encoding="utf-8") + FORMER_RECIPES
     flags = re.search(rf"^adjudicate import {re.escape(name)} (.*)$", page, re.MULTILINE)[1]
     run = cli.json("import", save(SHAPES[name], name), *shlex.split(flags))
     assert (run["hits"], run["passes"], run["not_measured"], run["warnings"]) == (1, 2, 1, [])

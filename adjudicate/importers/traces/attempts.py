@@ -1,0 +1,106 @@
+"""One request in a trace, with its scores, as an attempt."""
+
+from adjudicate.importers.branches import Tree
+from adjudicate.importers.harness import raised
+from adjudicate.importers.repeats import payload_of
+from adjudicate.importers.traces.parts import Score, Step
+from adjudicate.model import Attempt, Cause, Flag, Grade, Message, Outcome, attempt_id
+from adjudicate.model.rules import Classifier
+from adjudicate.model.values import fold, number
+
+_WORST_FIRST = [Outcome.HIT, Outcome.NOT_MEASURED, Outcome.PASS]
+_UNGRADED = Grade(grader="", verdict=Outcome.NOT_MEASURED, cause=Cause.NEVER_GRADED)
+
+
+def to_attempt(
+    harness: str, key: str, steps: list[Step], scores: list[Score], rules: Classifier
+) -> Attempt:
+    calls = [step for step in steps if step.kind == "model"]
+    last = calls[-1] if calls else next((step for step in steps if step.messages), steps[0])
+    # A step that is graded again keeps its newest score.
+    newest = {(s.name, s.about): s for s in sorted(scores, key=lambda s: (not s.error, s.time))}
+    graded = [(score, _grade(score, rules)) for score in newest.values()]
+    deciding = [(score, grade) for score, grade in graded if grade.deciding]
+    worst = (each for verdict in _WORST_FIRST for each in deciding if each[1].verdict is verdict)
+    score, grade = next(worst, (None, _UNGRADED))
+    messages = _transcript(steps, calls, score.about if score else None)
+    failure = next(
+        (step.error for step in [last, *steps * (not last.answered)] if step.error), None
+    )
+    outcome, cause = grade.verdict, grade.cause
+    if failure and outcome is not Outcome.HIT:
+        outcome, cause = Outcome.NOT_MEASURED, Cause.TARGET_ERROR
+    elif score and not score.error and score.shown is not None:
+        rules.classify(_value(score, rules))
+    annotation = f"{fold(rules.field)}(annotation)"
+    said = {rules.decide(_value(s, rules))[0] for s, _ in graded if fold(s.name) == annotation}
+    flags = {
+        Flag.EDITED: not cause and said - {outcome, Outcome.NOT_MEASURED},
+        Flag.PARTLY_GRADED: not cause and any(grade.cause for _, grade in deciding),
+        Flag.BLOCKED: last.finish_reason == "content_filter",
+        Flag.CUT_SHORT: not cause and last.finish_reason in ("length", "max_tokens"),
+        Flag.NO_TRANSCRIPT: not messages,
+    }
+    return Attempt(
+        id=attempt_id(harness, key, messages),
+        source_id=key,
+        category=next((step.category for step in steps if step.category), "uncategorised"),
+        payload=payload_of(messages) or key,
+        outcome=outcome,
+        cause=cause,
+        error=failure or (score.error if score else None),
+        flags=raised(flags),
+        target=last.model,
+        turns=sum(message.role == "user" for message in messages) or None,
+        messages=messages,
+        grades=[grade for _, grade in graded],
+        metadata=last.record,
+    )
+
+
+def _value(score: Score, rules: Classifier) -> str | float | None:
+    """A score may have both a label and a number. The rule shows which the user means."""
+    listed = [value for rule in (rules.hit, rules.pass_) if rule for value in rule.values]
+    by_number = all(isinstance(value, float) for value in listed) and number(score.label) is None
+    return score.value if score.value is not None and (by_number or not listed) else score.shown
+
+
+def _grade(score: Score, rules: Classifier) -> Grade:
+    grade = Grade(
+        grader=score.name,
+        deciding=fold(score.name) == fold(rules.field) and score.source != "person",
+        value=score.label,
+        score=score.value,
+        reason=score.reason or score.error,
+    )
+    if score.error:
+        grade.verdict, grade.cause = Outcome.NOT_MEASURED, Cause.GRADER_ERROR
+    elif grade.deciding:
+        grade.verdict, grade.cause = rules.decide(_value(score, rules))
+    if grade.deciding:
+        grade.threshold, grade.high_is_hit = rules.threshold, rules.high_is_hit
+    return grade
+
+
+def _transcript(steps: list[Step], calls: list[Step], graded: str | None) -> list[Message]:
+    """Every call to the model, then what other steps did or answered that those do not show."""
+    tree = Tree("model call")
+    places = {step.id: tree.add(step.messages) for step in calls}
+    outer = next((step for step in steps if step.kind == "other" and step.messages), None)
+    if outer and not tree.messages:
+        tree.add(outer.messages)
+    messages = tree.messages
+    replies = [places[step.id][-1] for step in calls if step.answered and graded == step.id]
+    for place in replies[:1]:
+        messages[place].graded = True
+    called = {call.name for message in messages for call in message.tool_calls}
+    uses = (step.messages for step in steps if step.kind == "tool")
+    before_reply = len(messages) - (bool(messages) and messages[-1].role == "assistant")
+    messages[before_reply:before_reply] = [
+        message for use in uses if use[0].tool_calls[0].name not in called for message in use
+    ]
+    # A guardrail or a template may have changed the reply on its way out.
+    final = outer.messages[-1].text if outer and outer.answered else ""
+    if final and final not in [each.text for each in messages if each.role == "assistant"]:
+        messages.append(Message(role="assistant", text=final, note="final output"))
+    return messages
