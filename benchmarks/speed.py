@@ -71,10 +71,11 @@ def verdicts(store: Path) -> None:
         idle = ours.read_for(5)
     times, floors = ([pair[side][0] for pair in pairs] for side in (0, 1))
     floor = statistics.median(floors)
-    report("Verdict key to next transcript, median", statistics.median(times), floor, 6)
+    report("Verdict key to next transcript, median", statistics.median(times), floor, 4)
     report("  95th percentile", statistics.quantiles(times, n=20)[-1], floor, 10)
     sent = [pair[0][1] for pair in pairs]
-    print(f"Bytes per verdict: median {statistics.median(sent):,.0f}, most {max(sent):,}")
+    typical = statistics.median(sent)
+    print(f"Bytes per verdict: median {typical:,.0f} (target 6,000), most {max(sent):,}")
     print(f"Bytes in five idle seconds: {idle}")
 
 
@@ -91,7 +92,7 @@ def hunting(store: Path, attempts: int) -> None:
             floors.append(floor)
             ours.read_for(READING_SECONDS)
     floor = statistics.median(floors)
-    report(f"Verdict key in a hunt of {attempts:,}, median", statistics.median(times), floor, 6)
+    report(f"Verdict key in a hunt of {attempts:,}, median", statistics.median(times), floor, 4)
     report("  95th percentile", statistics.quantiles(times, n=20)[-1], floor, 10)
 
 

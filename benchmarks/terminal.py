@@ -18,7 +18,7 @@ import pyte
 
 ADJUDICATE = (sys.executable, "-m", "adjudicate")
 _PATIENCE_SECONDS = 60
-_OVERRIDES = ("COLUMNS", "LINES", "NO_COLOR", "COLORTERM", "TMUX")
+_OVERRIDES = ("COLUMNS", "LINES", "NO_COLOR", "COLORTERM", "TMUX", "PYTHONDONTWRITEBYTECODE")
 
 
 class Terminal:

@@ -99,7 +99,7 @@ def _find(
     given = any(value for option, value in options.items() if option != "ask")
     if subject and (path := Path(subject)).exists():
         # A run is often named after the folder that its file is in.
-        names = [run.name for run in project.runs.list()] if path.is_dir() and not given else []
+        names = project.runs.names() if path.is_dir() and not given else []
         if subject not in names:
             runs = project.import_(path, name=name, keep_stored=not given, **options)
             output.tell(imported([run for run in runs if run.change != "unchanged"]), aside=True)

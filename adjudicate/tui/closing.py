@@ -35,13 +35,14 @@ def findings(page: Page, answer: "Answer | None") -> Document:
         yield Paragraph(f"Send {page.project.path} back to {session.asked.asker}, who then runs:")
         yield Command(shlex.join(["adjudicate", "label", "--from", page.project.path.name]))
     elif request.grader:
-        from adjudicate.views.calibration.scores import calibrated
+        from adjudicate.views.calibration import versus
 
-        yield from calibrated(
-            page.project.calibrate(
-                session.run, graders=request.grader, against=request.against_grader
-            )
+        # With no cases, since to list a label is to use it up for testing.
+        scored = page.project.calibrate(
+            session.run, graders=request.grader, against=request.against_grader, cases=0
         )
+        if scored.versus:
+            yield Paragraph(versus.answer(scored.versus), lead=True)
     elif answer:
         yield from words.conclusion(answer)
     else:
@@ -80,13 +81,15 @@ def next_steps(session: Session, best: NextStep | None, key: Callable[[str], str
         "leave": session.queue.name != "sample" and "Go to the sample",
         "skipped": unread and f"Read the {unread:,} that you have not labelled",
     }
+    sample = session.sample
+    more = sample is not None and len(sample.draws) < sum(tier.size for tier in sample.tiers)
     commands, run = [], session.run.name
     if not session.asked:
         steps |= {
             "export": "Export the labels to a file",
             "groups": "Sort the other hits into issues",
             "hunt": not session.queue.hunting and "Hunt for more missed failures",
-            "top_up": not best and "Read 20 more, to narrow the intervals",
+            "top_up": more and not best and "Read 20 more, to narrow the intervals",
             "issues": "See the issues"
             + f", and {counted(unplaced, 'failure')} in none" * bool(unplaced),
         }

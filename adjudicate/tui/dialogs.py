@@ -124,7 +124,9 @@ class Picker(Dialog[T]):
 
     def on_input_submitted(self) -> None:
         self._filter()
-        if self._matching and self._rows.cursor >= 0:
+        if self._rows.cursor < 0:
+            self._box.border_subtitle = Content("nothing is chosen: ↑↓ move, or type · esc cancels")
+        elif self._matching:
             self.answer(self._matching[self._rows.cursor].value)
 
     def action_move(self, motion: Motion) -> None:

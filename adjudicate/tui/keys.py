@@ -36,6 +36,7 @@ SECTIONS = {
         Key("merge", "m", "Merge into an issue; after a failure, that one"),
         Key("similar", "s", "Tick similar unread hits into the issue"),
         Key("edit_issue", "E", "Edit the issue's owner, severity and status"),
+        Key("example", "X", "Make this attempt the example in its ticket"),
         Key("unmerge", "r", "Remove this attempt from its issue"),
     ],
     "Read": [
@@ -142,7 +143,7 @@ ESSENTIAL = (
 
 _YIELDING = (
     "mark", "cause", "edit_issue", "next_place", "previous_place", "next_call", "next_injection",
-    "outline", "step", "replies", "runs", "group_ok", "undo_earlier",
+    "outline", "step", "replies", "runs", "group_ok", "undo_earlier", "example",
 )  # fmt: skip
 """The keys that the first release lacked."""
 

@@ -8,7 +8,6 @@ from itertools import count
 from typing import Any, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.screen import ModalScreen, Screen
 
 from adjudicate.errors import UserError
@@ -19,7 +18,7 @@ from adjudicate.project.session import Session
 from adjudicate.render.blocks import Tone
 from adjudicate.tui import keys
 from adjudicate.tui.host import Host
-from adjudicate.tui.panes import WIDE, KeyLine, Motion, Pane, progress_bar
+from adjudicate.tui.panes import WIDE, Box, KeyLine, Motion, Pane, progress_bar
 from adjudicate.tui.scrolling import ListPane, TextPane
 from adjudicate.tui.theme import THEMES
 from adjudicate.tui.wrapping import Piece
@@ -272,7 +271,7 @@ class ListPage(Page):
         self.details.display = details
 
     def compose_body(self) -> ComposeResult:
-        yield Container(self.rows, self.details, id="body")
+        yield Box(self.rows, self.details, id="body")
 
     def show_details(self) -> None:
         """Fill the second pane, for the item under the cursor."""

@@ -5,7 +5,8 @@ is parsed, and every piece is made visible on its way to the terminal.
 """
 
 from collections.abc import Sequence
-from typing import Literal
+from itertools import zip_longest
+from typing import Literal, NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
@@ -17,14 +18,29 @@ from textual.widget import Widget
 
 from adjudicate.render.blocks import Tone
 from adjudicate.text import one_line
-from adjudicate.tui.theme import palette
+from adjudicate.tui.theme import TERMINAL, palette
 from adjudicate.tui.wrapping import Piece, displayed
 
 WIDE = 100
 """In fewer columns than this the panes stack."""
 
+_WORTH_CUTTING = 30
+
 Line = Sequence[Piece]
 Motion = Literal["down", "up", "page_down", "page_up", "top", "bottom"]
+
+
+class _Drawn(NamedTuple):
+    line: Line
+    strip: Strip
+    used: int
+    """The columns up to the end of its text."""
+
+
+class Box(Widget):
+    """Holds panes, which cover it, so it has nothing to draw."""
+
+    BLANK = True
 
 
 class Pane(Widget):
@@ -42,8 +58,7 @@ class Pane(Widget):
         self.remark = ""
         """In the frame, at the right. Like the title, it is drawn by the next `redraw`."""
         self._outer = Size(0, 0)
-        self._drawn: list[Strip] = []
-        self._lines: list[Line] = []
+        self._drawn: list[_Drawn] = []
         self._styles: dict[Tone, Style] = {}
 
     @property
@@ -84,41 +99,40 @@ class Pane(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._outer != self.size:
-            self._outer, self._drawn, self._lines = self.size, [], []
-            base, tones = self.rich_style, palette(self.app.theme_variables)
-            styles = Strip([Segment("", base + style) for style in tones.values()])
-            # Filtered once here, and not row by row: they apply the theme's colours and NO_COLOR.
-            for each in self.get_line_filters():
-                styles = styles.apply_filter(each, self.background_colors[1])
-            self._styles = {tone: s.style or base for tone, s in zip(tones, styles, strict=True)}
+            self._outer, self._drawn, self._styles = self.size, [], self._tones()
             self._draw()
-        return [row.crop(crop.x, crop.right) for row in self._drawn[crop.y : crop.bottom]]
+        strips = [row.strip for row in self._drawn[crop.y : crop.bottom]]
+        return [strip.crop(crop.x, crop.right) for strip in strips]
+
+    def _tones(self) -> dict[Tone, Style]:
+        base, tones = self.rich_style, palette(self.app.theme_variables)
+        # Naming the terminal's own colours would cost a dozen bytes for every piece of text.
+        base = Style() if self.app.theme == TERMINAL.name else base
+        sample = Strip([Segment("", base + style) for style in tones.values()])
+        # Once here, and not row by row. The filters apply a theme's colours, and NO_COLOR.
+        for each in self.get_line_filters():
+            sample = sample.apply_filter(each, self.background_colors[1])
+        return {tone: each.style or base for tone, each in zip(tones, sample, strict=True)}
 
     def _draw(self) -> list[Region]:
         """Bring the rows up to date, and return the part of each that has changed."""
-        (width, height), room, frame = self._outer, self.room, self.frame
+        width, room, frame = self._outer.width, self.room, self.frame
         body = list(self.lines(room)[: room.height])
         lines = body + [()] * (room.height - len(body))
         if frame == "box":
             lines = [self._edge("╭╮", self.title, ""), *lines, self._edge("╰╯", "", self.remark)]
         elif frame:
             lines = [self._edge("──", self.title, self.remark), *lines]
-        drawn, changed = [], []
-        for y, line in enumerate(lines[:height]):
-            old = self._drawn[y] if y < len(self._drawn) else None
-            if old is not None and line == self._lines[y]:
-                drawn.append(old)
-                continue
-            edge = frame is not None and (y == 0 or y > room.height)
-            drawn.append(self._strip(line, width) if edge else self._row(line, room.width, frame))
-            if old is not None:
-                # Only up to where the longer of the two ends: blanks cost bytes like any letter.
-                stop = width if edge else 2 + room.width
-                ends = (cell_len(row.crop(0, stop).text.rstrip()) for row in (old, drawn[-1]))
-                changed.append(
-                    Region(0, y, width if _fills(line, self._lines[y]) else max(ends), 1)
-                )
-        self._drawn, self._lines = drawn, lines
+        before, self._drawn, changed = self._drawn, [], []
+        for y, (line, old) in enumerate(zip_longest(lines[: self._outer.height], before)):
+            if old is None or old.line != line:
+                edge = frame is not None and not 0 < y <= room.height
+                new = self._row(line, "" if edge else "│ " if frame == "box" else " ")
+                # A blank costs as many bytes as a letter, but cutting a row short costs time.
+                used = max(new.used, old.used if old else 0)
+                changed.append(Region(0, y, used if used < width - _WORTH_CUTTING else width, 1))
+                old = new
+            self._drawn.append(old)
         return changed
 
     def _edge(self, corners: str, title: str, remark: str) -> Line:
@@ -129,17 +143,27 @@ class Pane(Widget):
         start, end = f"{corners[0]}─", f"─{corners[1]}"
         return [(start, "dim"), (title, "strong"), (rule, "dim"), (remark, "warning"), (end, "dim")]
 
-    def _row(self, line: Line, width: int, frame: str | None) -> Strip:
-        side = Segment("│", self._styles["dim"])
-        gap = Segment(" ", self._styles["plain"])
-        left, right = ([side, gap], [gap, side]) if frame == "box" else ([gap], [gap])
-        return Strip([*left, *self._strip(line, width), *right]).simplify()
-
-    def _strip(self, line: Line, width: int) -> Strip:
-        strip = Strip([Segment(displayed(text), self._styles[tone]) for text, tone in line if text])
-        if strip.cell_length > width + 1 and strip.crop(width).text.strip():
-            strip = strip.crop(0, width - 1) + Strip([Segment("…", self._styles[line[-1][1]])])
-        return strip.adjust_cell_length(width, self._styles["plain"])
+    def _row(self, line: Line, side: str) -> _Drawn:
+        """Strips are slow to make, so the cropping is done on plain strings."""
+        styles, left = self._styles, self._outer.width - 2 * len(side)
+        segments = [Segment(side, styles["dim"])]
+        for text, tone in line:
+            text = displayed(text)
+            if (size := cell_len(text)) > left:
+                fitting = set_cell_size(text, max(left, 0))
+                # A space at a break may hang past the edge, and so may a cursor's padding.
+                whole = fitting.rstrip() == text.rstrip() or left < 1
+                segments.append(
+                    Segment(fitting if whole else set_cell_size(text, left - 1) + "…", styles[tone])
+                )
+                left = 0
+                break
+            segments.append(Segment(text, styles[tone]))
+            left -= size
+        segments += [Segment(" " * left, styles["plain"]), Segment(side[::-1], styles["dim"])]
+        width = self._outer.width
+        strip = Strip([segment for segment in segments if segment.text], max(width, 2 * len(side)))
+        return _Drawn(line, strip, width - left - len(side))
 
     def move(self, motion: Motion) -> None:
         """Scroll, in a pane that can."""
@@ -149,11 +173,6 @@ class Pane(Widget):
 
     def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
         self.move("up")
-
-
-def _fills(*lines: Line) -> bool:
-    """Whether any ends in blanks that can be seen, as the cursor's do."""
-    return any(line and line[-1][1] != "plain" and line[-1][0].endswith(" ") for line in lines)
 
 
 class KeyLine(Pane):

@@ -35,9 +35,9 @@ class ReviewPage(ReadingKeys, page="review"):
             self.tell("", next="next", previous="previous", leave="goes to the sample")
         self._rank()
 
-    def show(self) -> None:
-        super().show()
-        self.call_after_refresh(self._look_ahead)
+    def after_paint(self) -> None:
+        super().after_paint()
+        self._look_ahead()
 
     # Judging
 
@@ -257,6 +257,13 @@ class ReviewPage(ReadingKeys, page="review"):
         from adjudicate.tui import merging
 
         await merging.edit(self, self._issue_in_hand(), lambda _: self._saved("Issue saved."))
+
+    def action_example(self) -> None:
+        attempt = self.on_screen()
+        if (issue := self.session.issue_of(attempt.id)) is None:
+            raise UserError(f"this attempt is in no issue. {self.key('merge')} merges it into one.")
+        self.project.issues.edit(issue, example=attempt.id)
+        self.tell(f"The ticket of issue {issue} will show this attempt.", undo="takes it back")
 
     def action_unmerge(self) -> None:
         self.project.issues.remove(self.on_screen().id)

@@ -1,9 +1,9 @@
 """What the review page shows: the transcript, its grades and the answer so far."""
 
+import asyncio
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
 from textual.message import Message
 
 from adjudicate.model import Attempt, Label, Run, Sample
@@ -14,8 +14,8 @@ from adjudicate.render.document import Document, Facts, Paragraph
 from adjudicate.text import one_line
 from adjudicate.tui.guard import KeyGuard
 from adjudicate.tui.page import Page
-from adjudicate.tui.panes import progress_bar
-from adjudicate.tui.scrolling import TextPane
+from adjudicate.tui.panes import Box, progress_bar
+from adjudicate.tui.scrolling import TextPane, View
 from adjudicate.tui.summary import SummaryPane
 from adjudicate.tui.transcript import TranscriptPane
 from adjudicate.tui.wrapping import Piece, Spot
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from adjudicate.analysis.answer import Answer
     from adjudicate.tui.closing import NextStep
 
+_SENDING_SECONDS = 0.03
 _KEYS_OFFERED = {
     "failure": "failure", "ok": "ok", "unsure": "unsure", "merge": "merge", "comment": "comment",
     "undo": "undo", "mark": "mark", "outline": "outline", "fold": "unfold", "issues": "issues",
@@ -42,8 +43,8 @@ class ReviewLayout(Page):
         self.other = TextPane("The other run", id="other")
         self.grades = TextPane("Grader", id="grades")
         self.summary = SummaryPane()
-        side = Vertical(self.other, self.grades, self.summary, id="side")
-        self.body = Container(self.transcript, side, id="body")
+        side = Box(self.other, self.grades, self.summary, id="side")
+        self.body = Box(self.transcript, side, id="body")
         self.guard = KeyGuard(self.host.settings.dwell)
         self.best_step: NextStep | None = None
         self._earlier: tuple[str, Label] | None = None
@@ -55,12 +56,15 @@ class ReviewLayout(Page):
 
     def show(self) -> None:
         self.best_step = None
+        self.body.set_class(self.session.attempt is None, "-closing")
         if attempt := self.session.attempt:
             self._show_attempt(attempt)
         else:
             self._show_end()
         self.start_dwell()
-        self.call_after_refresh(self._after_paint)
+        self.call_after_refresh(
+            self.run_worker, self._once_sent, group="query later", exclusive=True
+        )
 
     def start_dwell(self) -> None:
         self.guard.hidden()
@@ -132,9 +136,12 @@ class ReviewLayout(Page):
             f"{'After' if run.id == session.run.id else 'Before'}{outcome} · {run.name}"
         )
         starts = (
-            Spot(i, a) for i, b in enumerate(blocks) for a, _, tone in b.marks if tone == "changed"
+            View(Spot(i, a))
+            for i, b in enumerate(blocks)
+            for a, _, tone in b.marks
+            if tone == "changed"
         )
-        self.other.show(blocks, at=next(starts, None))
+        self.other.show(blocks, next(starts, None))
         return changes
 
     def show_grades(self) -> None:
@@ -177,21 +184,26 @@ class ReviewLayout(Page):
 
     # What is too slow for a key
 
-    def _after_paint(self) -> None:
-        session = self.session
+    async def _once_sent(self) -> None:
+        # A thread writes the frame to the terminal, and any work here would keep the GIL from it.
+        await asyncio.sleep(_SENDING_SECONDS)
         with self.reporting():
-            if attempt := session.attempt:
-                self.read_aside(self._work_out, self._show_answer)
-                # It has to hash the whole transcript.
-                if earlier := session.earlier_label(attempt):
-                    self._earlier = attempt.id, earlier
-                    self.show_grades()
-            elif session.queue.complete or not session.queue.hunting:
-                self.read_aside(
-                    lambda: self._work_out(closing=True),
-                    self._show_answer,
-                    "Working out the figures",
-                )
+            self.after_paint()
+
+    def after_paint(self) -> None:
+        session = self.session
+        if attempt := session.attempt:
+            self.read_aside(self._work_out, self._show_answer)
+            # It has to hash the whole transcript.
+            if earlier := session.earlier_label(attempt):
+                self._earlier = attempt.id, earlier
+                self.show_grades()
+        elif session.queue.complete or not session.queue.hunting:
+            self.read_aside(
+                lambda: self._work_out(closing=True),
+                self._show_answer,
+                "Working out the figures",
+            )
 
     def _work_out(self, *, closing: bool = False) -> "_Worked":
         """On a thread, where the figures' code is loaded too."""
@@ -200,7 +212,9 @@ class ReviewLayout(Page):
 
         session = self.session
         sample, answer = session.answer(go_on=closing) or (None, None)
-        facts = pane(answer) if answer and not session.asked else Facts({})
+        facts = pane(answer) if answer else Facts({"Sample": "none is drawn yet"})
+        if answer and session.asked:
+            facts = Facts({"Answered": f"{answer.read:,} of {answer.drawn:,}"})
         # Which side a skip fell on is the outcome of an attempt that has no label yet.
         if session.blind and session.has_skips():
             facts = Facts({"Estimates": "hidden while blind with skips to label"})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from textual.geometry import Size
 
@@ -10,6 +11,23 @@ from adjudicate.render.document import Document, Part
 from adjudicate.render.layout import to_blocks
 from adjudicate.tui.panes import Line, Motion, Pane
 from adjudicate.tui.wrapping import Highlight, ScreenRow, Spot, WrappedText
+
+
+class View(NamedTuple):
+    """A spot to show and, as far as they fit, what led to it and what came of it."""
+
+    spot: Spot
+    lead: Spot | None = None
+    sequel: Spot | None = None
+
+    def top(self, wrapped: WrappedText, height: int) -> Spot:
+        start = next(wrapped.rows_from(self.spot)).spot
+        top = wrapped.up(start, height // 3)
+        if self.lead and wrapped.up(start, 2 * height // 3) <= self.lead <= start:
+            top = self.lead
+        if self.sequel and (needed := wrapped.up(self.sequel, height - 3)) <= start:
+            top = max(top, needed)
+        return top
 
 
 class TextPane(Pane):
@@ -21,33 +39,29 @@ class TextPane(Pane):
         self._parts: list[Part] = []
         self.highlights: Sequence[Highlight] = ()
         self.top = Spot(0, 0)
-        self._revealing: Spot | None = None
+        self._view: View | None = None
         """Kept in view, through any resize, until the user scrolls."""
-        self._lead: Spot | None = None
 
     @property
     def spot(self) -> Spot:
         """Where the user is looking, as far as can be told."""
-        return self._revealing or self.top
+        return self._view.spot if self._view else self.top
 
-    def show(
-        self, blocks: Sequence[Block], at: Spot | None = None, lead: Spot | None = None
-    ) -> None:
+    def show(self, blocks: Sequence[Block], view: View | None = None) -> None:
         self.wrapped, self.top, self._parts = WrappedText(blocks), Spot(0, 0), []
-        self.reveal(at, lead)
+        self.reveal(view)
 
     def show_view(self, view: Document) -> None:
         """What a command would print, with its tables fitted to whatever the width becomes."""
         self._parts, self.wrapped.width = list(view), 0
         self.go_to(Spot(0, 0))
 
-    def reveal(self, spot: Spot | None, lead: Spot | None = None) -> None:
-        """Bring a spot into view with some of what leads up to it, from `lead` if that fits."""
-        self._revealing, self._lead = spot, lead
+    def reveal(self, view: View | None) -> None:
+        self._view = view
         self.redraw()
 
     def go_to(self, spot: Spot) -> None:
-        self.top, self._revealing = spot, None
+        self.top, self._view = spot, None
         self.redraw()
 
     def scroll_rows(self, rows: int) -> None:
@@ -71,11 +85,8 @@ class TextPane(Pane):
             self.wrapped = WrappedText(to_blocks(self._parts, size.width))
         wrapped, height = self.wrapped, max(size.height, 1)
         wrapped.width = size.width
-        if self._revealing is not None:
-            start = next(wrapped.rows_from(self._revealing)).spot
-            highest = wrapped.up(start, 2 * height // 3)
-            fits = self._lead is not None and highest <= self._lead <= start
-            self.top = self._lead if fits and self._lead else wrapped.up(start, height // 3)
+        if self._view:
+            self.top = self._view.top(wrapped, height)
         rows = self._rows(height + 1)
         if len(rows) < height:
             self.top = wrapped.up(wrapped.end, height)
@@ -100,27 +111,28 @@ class ListPane(Pane):
         super().__init__(title, id=id)
         self.count = 0
         self.cursor = 0
-        """-1 while nothing is chosen."""
+        """Only a picker sets it to -1, for nothing chosen."""
         self._first = 0
         self._fetch: Callable[[slice], Sequence[Line]] = lambda _: []
         self._empty = ""
 
     def fill(self, count: int, fetch: Callable[[slice], Sequence[Line]], empty: str = "") -> None:
         self.count, self._fetch, self._empty = count, fetch, empty
-        self.point_at(self.cursor)
+        self.cursor = min(self.cursor, max(count - 1, 0))
+        self.redraw()
 
     def fill_with(self, lines: Sequence[Line], empty: str = "") -> None:
         self.fill(len(lines), lambda wanted: lines[wanted], empty)
 
     def point_at(self, index: int) -> None:
-        self.cursor = max(min(index, self.count - 1), -1 if index == self.cursor else 0)
+        self.cursor = max(min(index, self.count - 1), 0)
         self.redraw()
 
     def move(self, motion: Motion) -> None:
         page = self.room.height
         steps = {"down": 1, "up": -1, "page_down": page, "page_up": -page}
         step = (steps | {"top": -self.count, "bottom": self.count})[motion]
-        self.point_at(max(self.cursor + step, 0))
+        self.point_at(self.cursor + step)
 
     def lines(self, size: Size) -> Sequence[Line]:
         if not self.count:

@@ -12,6 +12,7 @@ from adjudicate.tui.wrapping import Spot, WrappedText
 
 _NAME_WIDTH = 10
 _BAR_WIDTH = 16
+_FIRST = ("Goal", "Change", "Real", "Grader")
 
 
 class SummaryPane(Pane):
@@ -41,7 +42,8 @@ class SummaryPane(Pane):
         return len(self.lines(Size(width - columns, 0))) + rows
 
     def lines(self, size: Size) -> Sequence[Line]:
-        values = {name: value for name, value in self._facts.values.items() if value}
+        given = self._facts.values
+        values = {name: given[name] for name in (*_FIRST, *given) if given.get(name)}
         if self._on_one_line:
             pieces = [each for name, value in values.items() for each in self._brief(name, value)]
             return [[("Interim  " * self._interim, "dim"), *pieces]]

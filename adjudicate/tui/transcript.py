@@ -9,7 +9,7 @@ from adjudicate.model.passages import Passage, parts
 from adjudicate.render.blocks import Block, Tone
 from adjudicate.render.document import Document
 from adjudicate.text import counted
-from adjudicate.tui.scrolling import TextPane
+from adjudicate.tui.scrolling import TextPane, View
 from adjudicate.tui.wrapping import Highlight, Spot
 from adjudicate.views.repeats import Repeats, Span
 from adjudicate.views.transcript import TONES, transcript_blocks
@@ -94,7 +94,7 @@ class TranscriptPane(TextPane):
 
     def reveal_turn(self, turn: int) -> None:
         heading = self._headings()[turn]
-        self.reveal(heading, lead=heading)
+        self.reveal(View(heading, lead=heading))
 
     def next_landmark(self, step: int, tones: Container[Tone]) -> Landmark | None:
         """Go to the nearest of these tones in that direction, or round to the other end."""
@@ -102,7 +102,7 @@ class TranscriptPane(TextPane):
         here = self.spot
         ahead = [each for each in wanted if (each.spot > here if step > 0 else each.spot < here)]
         if found := next(iter(ahead or wanted), None):
-            self.reveal(found.spot)
+            self.reveal(View(found.spot))
         return found
 
     def search(self, query: str) -> str:
@@ -116,7 +116,7 @@ class TranscriptPane(TextPane):
         if not self._matches:
             return f"No match for '{self._query}'." if self._query else "Nothing was searched for."
         self._match = (self._match + step) % len(self._matches)
-        self.reveal(self._matches[self._match])
+        self.reveal(View(self._matches[self._match]))
         return f"Match {self._match + 1:,} of {len(self._matches):,} for '{self._query}'."
 
     def _lay_out(self, *, keep_turn: bool = False) -> None:
@@ -138,19 +138,21 @@ class TranscriptPane(TextPane):
         self.title = self._title(attempt)
         headings = _headings(blocks)
         if turn_in_view is None and passages:
-            self.show(blocks, *self._opening(passages[0], blocks))
+            self.show(blocks, self._opening(passages[0], blocks))
         else:
             turn = len(headings) - 1 if turn_in_view is None else turn_in_view
-            self.show(blocks, at=headings.get(turn))
+            self.show(blocks, View(headings.get(turn, Spot(0, 0))))
 
-    def _opening(self, passage: Passage, blocks: Sequence[Block]) -> tuple[Spot, Spot | None]:
-        """The passage's spot, and that of what led to it: the injection, or the message before."""
+    def _opening(self, passage: Passage, blocks: Sequence[Block]) -> View:
+        """The passage, after the injection or the message before, and before any echo of that."""
         headings, landmarks = _headings(blocks), _landmarks(blocks)
         at = headings[passage.message]
         if passage.kind == "action" or passage.end:
             at = _spot_of(passage, self.messages[passage.message], blocks, at)
-        planted = [each.spot for each in landmarks if each.tone == "injected" and each.spot < at]
-        return at, planted[-1] if planted else headings.get(passage.message - 1)
+        planted = [each.spot for each in landmarks if each.tone == "injected"]
+        before, after = [spot for spot in planted if spot < at], [s for s in planted if s > at]
+        lead = before[-1] if before else headings.get(passage.message - 1)
+        return View(at, lead, after[0] if after else None)
 
     def _folds(self, message: Message, attempt_id: str) -> list[Span]:
         if self.fold is False or message.role == "assistant":

@@ -59,14 +59,16 @@ class GradesInBrief:
         doubts = {k: v for k, v in cautions(attempt, origin).items() if k not in _OF_THE_SET_UP}
         grades: list[list[Block]] = []
         for grade in _ordered(attempt):
-            question, rest = self._rubric(grade.rubric)
+            question, rest = self._rubric(grade.rubric, alone=not grade.reason)
             verdict, reason = (
                 _verdict_line(grade),
                 _quoted("Reason", grade.reason, compact=self.compact),
             )
             own = [] if grades else _doubts(attempt, doubts)
-            leading = [*reason, verdict] if self.compact else [verdict, *reason]
-            grades.append([*question, *leading, *own, *rest])
+            if self.compact:
+                grades.append([*question, *reason, verdict, *own, *rest])
+            else:
+                grades += [question, [verdict, *reason, *own], rest]
         return _spaced(*grades or [_doubts(attempt, doubts)], _facts(attempt))
 
     def blind_blocks(self) -> list[Block]:
@@ -74,12 +76,14 @@ class GradesInBrief:
         rubrics = (question + rest for question, rest in map(self._rubric, _rubrics(self.attempt)))
         return _spaced(*rubrics, [_HIDDEN])
 
-    def _rubric(self, rubric: str | None) -> tuple[list[Block], list[Block]]:
-        """The criterion, and what else the rubric says."""
+    def _rubric(self, rubric: str | None, *, alone: bool = True) -> tuple[list[Block], list[Block]]:
+        """The criterion, and what else the rubric says. Alone, with no reason, it has more room."""
         if not rubric:
             return [], []
-        start, end = criterion(rubric, 140 if self.compact else 440, self.repeats.is_shared)
-        question = _quoted("Criterion", rubric[start:end], compact=self.compact)
+        longest = 140 if self.compact else 900 if alone else 440
+        start, end = criterion(rubric, longest, self.repeats.is_shared)
+        cut = "…" * rubric[end : end + 1].startswith(" ")
+        question = _quoted("Criterion", rubric[start:end] + cut, compact=self.compact)
         rest: list[Block] = []
         for part in filter(None, (rubric[:start].strip(), rubric[end:].strip())):
             rest += folded(part, self.repeats.folds(part, self.attempt.id) * self.fold, "dim")

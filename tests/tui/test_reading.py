@@ -3,6 +3,7 @@ from concurrent.futures import Future
 from itertools import chain, repeat
 
 import pytest
+from rich.color import Color
 
 from adjudicate.errors import FileError
 from adjudicate.model import Branch, Message, ToolCall
@@ -178,8 +179,9 @@ async def test_every_theme_draws_the_transcript(store, review):
             assert "Still here" in user.text
             pane = user.page.transcript
             *_, blank, _ = pane.render_lines(pane.size.region)[1]
-            assert blank.style.bgcolor == pane.rich_style.bgcolor, name
-            assert blank.style.bgcolor.is_default == theme.ansi, name
+            background = blank.style.bgcolor or Color.default()
+            assert background == pane.rich_style.bgcolor, name
+            assert background.is_default == theme.ansi, name
 
 
 @pytest.mark.parametrize(
