@@ -127,7 +127,14 @@ class Selection:
             others |= dict.fromkeys(store.attempts.cell_of(snapshot, drawn), snapshot)
         # A row to fill in must ask what the run asks now.
         waiting = store.attempts.cell_of(self._run.snapshot, drawn)
-        return others | labelled | dict.fromkeys(waiting, self._run.snapshot)
+        found = others | labelled | dict.fromkeys(waiting, self._run.snapshot)
+        return {id_: each for id_, each in found.items() if not self._superseded(id_, each)}
+
+    def _superseded(self, attempt_id: str, snapshot: int) -> bool:
+        """Whether it was misread, and all that was said of it is now on the corrected attempt."""
+        store, current = self._store, self._run.snapshot
+        moved = snapshot != current and store.exchange.correction(attempt_id)
+        return bool(moved and moved.attempt != attempt_id and store.attempts.cell_of(current, [moved.attempt]))
 
     def _rulings(self, written: dict[str, int]) -> defaultdict[str, list[Ruling]]:
         """Each ruling that bears on the run, by the one attempt that it travels with."""

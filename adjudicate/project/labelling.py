@@ -107,7 +107,7 @@ class Labelling(Subject):
     def comment(self, attempt: str, note: str) -> Note:
         """Set your note on an attempt, labelled or not. An empty note removes it."""
         with self._store() as store:
-            found = store.attempts.locate(attempt).attempt
+            found = find_in_run(store, attempt, None).attempt
             labels.comment(store, self.reviewer, found, note)
         return Note(attempt=found, reviewer=self.reviewer, note=note)
 
@@ -144,7 +144,10 @@ class Labelling(Subject):
 
 def find_in_run(store: Store, reference: str, run: RunName) -> Place:
     if run is None:
-        return store.attempts.locate(reference)
+        found = store.attempts.locate(reference)
+        left = found.snapshot != store.runs.get(found.run).snapshot
+        moved = left and store.exchange.correction(found.attempt)
+        return (moved and store.attempts.place_of(moved.attempt)) or found
     within = find_run(store, run)
     named = store.attempts.with_source_ids([reference]).get(reference, [])
     if len(own := [place for place in named if place.run == within.id]) == 1:

@@ -35,6 +35,12 @@ class Holder(NamedTuple):
     """Whether the snapshot is its run's current one."""
 
 
+class Correction(NamedTuple):
+    old_question: str | None
+    attempt: str
+    question: str | None
+
+
 def _known(action: str) -> str:
     return f"({stands(action)} OR {withdrawn(action)})"
 
@@ -66,6 +72,12 @@ class Exchange(Queries):
             [attempt_id],
         )
         return [Holder(*row) for row in rows]
+
+    def correction(self, attempt_id: str) -> Correction | None:
+        """What a later import made of an attempt that had been misread."""
+        query = "SELECT old_question, attempt, question FROM corrections WHERE old = ?"
+        row = self._sql.execute(query, [attempt_id]).fetchone()
+        return row and Correction(*row)
 
     def annotated(self, snapshot: int) -> list[str]:
         """The attempts that have, or had, a note, a mark or a cause."""

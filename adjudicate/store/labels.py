@@ -147,6 +147,10 @@ class Labels(Queries):
             """,
             parameters,
         )
+        self._sql.execute("""
+            INSERT OR REPLACE INTO corrections SELECT old, old_question, attempt, question
+            FROM temp.moves WHERE old != attempt OR old_question IS NOT question
+        """)
         for table in _EVENTS_ON_ATTEMPTS:
             self._copy(table, "e.attempt = v.old", "attempt")
         self._copy("rulings", "e.reply = v.reply", "reply")

@@ -7,7 +7,7 @@ import pytest
 
 import adjudicate
 from tests.conftest import ROOT, Command
-from tests.exchange import write_lines
+from tests.exchange import read_csv, write_csv, write_lines
 from tests.factories import add_run, make_attempt
 from tests.released import record
 
@@ -114,6 +114,20 @@ def test_all_that_was_said_follows_a_corrected_id_and_is_undone_as_before(store,
         {new.id},
         {new.id: "Echo"},
     )
+
+
+def test_a_misread_attempt_is_exported_once_and_its_old_id_still_works(cli, store_path, tmp_path):
+    name = "promptfoo-gemini-parts-blank"
+    shutil.copyfile(ROOT / "tests/ingest/misread/release-1.db", store_path)
+    cli("export", name, "-o", old := tmp_path / "old.csv")
+    before = read_csv(old.read_text())
+    cli("import", ROOT / "tests/cases" / name / "results.json")
+    after = cli.json("export", name)
+    assert len(after) == len(before) and all(row["in_run"] for row in after)
+    [gone] = {row["id"] for row in before} - {row["id"] for row in after}
+    taken = cli.json("label", "--from", write_csv(old, [row | {"label": "ok"} for row in before]))
+    assert (taken["added"], taken["changed"], taken["warnings"]) == (0, len(before), [])
+    assert cli.json("label", gone, "unsure")["attempt"] in {row["id"] for row in after}
 
 
 def test_labels_whose_run_was_removed_before_the_upgrade_come_back_with_it(tmp_path):

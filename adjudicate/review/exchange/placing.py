@@ -23,6 +23,8 @@ _SEVERAL_RUBRICS = (
 
 def place(store: Store, path: Path, rows: list[LabelRow], run: Run | None) -> list[str]:
     """Fill in each row's attempt, and return warnings. A row that says nothing may have none."""
+    for row in rows:
+        _follow_correction(store, row)
     ours = {id_: store.exchange.holders(id_.lower()) for row in rows for id_ in row.references}
     others = [row.references[0] for row in rows if row.references and not ours[row.references[0]]]
     by_source_id = store.attempts.with_source_ids(others) if others else {}
@@ -45,6 +47,15 @@ def place(store: Store, path: Path, rows: list[LabelRow], run: Run | None) -> li
         if doubt and not row.blank:
             doubts[doubt] += 1
     return [words.format(counted(count, "attempt")) for words, count in doubts.items()]
+
+
+def _follow_correction(store: Store, row: LabelRow) -> None:
+    if row.references and (moved := store.exchange.correction(row.references[0].lower())):
+        holders = store.exchange.holders(moved.attempt)
+        if any(holder.in_run and holder.question == moved.question for holder in holders):
+            row.references[0] = moved.attempt
+            if row.exported and row.exported.question in ("", moved.old_question):
+                row.exported.question = moved.question
 
 
 def _settle(store: Store, row: LabelRow, holders: list[Holder], run: Run | None) -> str | None:

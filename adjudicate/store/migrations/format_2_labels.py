@@ -58,6 +58,14 @@ CREATE TABLE sheet_rows (
 );
 CREATE INDEX sheet_rows_by_key ON sheet_rows (key);
 
+-- Attempts whose id or question an import has corrected.
+CREATE TABLE corrections (
+    old TEXT PRIMARY KEY,
+    old_question TEXT,
+    attempt TEXT NOT NULL,
+    question TEXT
+) WITHOUT ROWID;
+
 -- Only in a store that `ask` wrote.
 CREATE TABLE requests (
     run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
