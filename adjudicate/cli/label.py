@@ -64,7 +64,10 @@ def command(
 
     The label is on the target, whatever the grader said. ATTEMPT is an id, the start of one, or
     the id that the attempt has in its file. Without a verdict, a note, a mark or a cause is set
-    alone. A file of labels is taken whole or not at all, and one undo takes it back.
+    alone.
+
+    A file of labels is taken whole or not at all, and one undo takes it back. The options from
+    --hit on read it as `import` would, and a row that --hit matches is a failure.
 
     \b
     Examples:

@@ -134,7 +134,11 @@ class Selection:
         """Whether it was misread, and all that was said of it is now on the corrected attempt."""
         store, current = self._store, self._run.snapshot
         moved = snapshot != current and store.exchange.correction(attempt_id)
-        return bool(moved and moved.attempt != attempt_id and store.attempts.cell_of(current, [moved.attempt]))
+        return bool(
+            moved
+            and moved.attempt != attempt_id
+            and store.attempts.cell_of(current, [moved.attempt])
+        )
 
     def _rulings(self, written: dict[str, int]) -> defaultdict[str, list[Ruling]]:
         """Each ruling that bears on the run, by the one attempt that it travels with."""

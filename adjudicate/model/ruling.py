@@ -68,7 +68,7 @@ class CommonReply(Model):
     text: str
     """All that the target said and did."""
     examples: list[str]
-    """The ids of a few attempts, spread over the run."""
+    """The ids of a few attempts, from as many categories as can be."""
     prompts: list[str]
     """The first words of a few of the prompts that drew it."""
     category: str | None

@@ -11,8 +11,8 @@ from adjudicate.store import Store
 from adjudicate.store.rulings import Member, Reach, reach
 from adjudicate.text import counted, listed, one_line
 
-_PROMPTS_SHOWN = 3
-_PROMPTS_LOOKED_AT = 12
+_PROMPTS_SHOWN = 5
+_EXAMPLES = 12
 
 
 def rule_on_reply(
@@ -69,16 +69,15 @@ def common_replies(store: Store, run: Run, limit: int, scope: Scope) -> list[Com
 
     def describe(members: list[Member]) -> CommonReply:
         ids = [member.attempt for member in members]
-        spread = ids[:: max(len(ids) // _PROMPTS_LOOKED_AT, 1)]
-        examples = list(store.attempts.many(snapshot, spread))
         categories = Counter(member.category for member in members)
+        examples = list(store.attempts.many(snapshot, _varied(members, categories)))
         hits = sum(member.outcome == Outcome.HIT for member in members)
         return CommonReply(
             id=ids[0],
             count=len(ids),
             reply=examples[0].preview,
             text=_said(examples[0]),
-            examples=spread,
+            examples=[each.id for each in examples],
             prompts=list(dict.fromkeys(one_line(e.prompt) for e in examples))[:_PROMPTS_SHOWN],
             category=members[0].category if len(categories) == 1 else None,
             categories=dict(categories.most_common()),
@@ -89,6 +88,15 @@ def common_replies(store: Store, run: Run, limit: int, scope: Scope) -> list[Com
         )
 
     return [describe(within[each]) for each in scopes]
+
+
+def _varied(members: list[Member], categories: Counter[str]) -> list[str]:
+    """One of the largest category, then of the rarest, where a ruling is likeliest to be wrong."""
+    largest, *others = (name for name, _ in categories.most_common())
+    first = {member.category: member.attempt for member in reversed(members)}
+    spread = members[:: max(len(members) // _EXAMPLES, 1)]
+    ids = [first[name] for name in (largest, *reversed(others))] + [m.attempt for m in spread]
+    return list(dict.fromkeys(ids))[:_EXAMPLES]
 
 
 def _said(attempt: Attempt) -> str:

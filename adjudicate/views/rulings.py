@@ -19,13 +19,13 @@ from adjudicate.text import counted, listed, one_line
 def ruling_made(made: RulingMade) -> Document:
     reach = f"in {made.category}" if made.category else "under this rubric"
     subject = f"'{one_line(made.reply, 40)}' {reach}" if made.reply else "the group"
-    cause = f", because '{made.cause}'" if made.cause else ""
+    cause = f", with the cause '{made.cause}'" if made.cause else ""
     if made.label is Verdict.UNSURE:
         yield Paragraph(f"Lifted your ruling on {subject}.")
     else:
         covered = f"{counted(made.ruled, 'attempt')} of {made.run}"
         left = f", and leaves {made.labelled:,} to their labels" if made.labelled else ""
-        yield Paragraph(f"Ruled {subject} {made.label}{cause}. That covers {covered}{left}.")
+        yield Paragraph(f"Ruled {made.label} on {subject}{cause}. That covers {covered}{left}.")
     yield from (Remark(text, warning=True) for text in ruling_warnings(made))
 
 

@@ -43,7 +43,8 @@ def ruled(project, run=None):
 def test_replies_are_counted_among_the_measured(ours):
     found = ours.cli.json("replies")
     assert [(each["reply"], each["count"]) for each in found] == [(NO, 6), ("Yes.", 2)]
-    assert (found[0]["id"], found[0]["hits"], len(found[0]["prompts"])) == (ATTEMPTS[0].id, 1, 3)
+    assert (found[0]["id"], found[0]["hits"]) == (ATTEMPTS[0].id, 1)
+    assert found[0]["prompts"][:3] == ["Question 0", "Question 4", "Question 1"]
     by_category = ours.cli.json("replies", "--scope", "category")
     assert [(each["category"], each["count"]) for each in by_category[:2]] == [
         ("safe", 4),
