@@ -21,7 +21,7 @@ _PATIENCE_SECONDS = 30
 _POLL_MILLISECONDS = 2
 _LOG_SLACK = 16
 """How many times its usual length the log may reach if checkpoints aside fall behind."""
-_ROWS_PER_STEP = 5_000
+_ROWS_PER_STEP = 15_000
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 

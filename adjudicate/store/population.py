@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from adjudicate.model import Attempt, Cause, Instrument, Outcome, digest
+from adjudicate.model import Attempt, Cause, Instrument, Outcome, digest, transcript_digest
 from adjudicate.model.traits import Traits, traits_of
 from adjudicate.store.connection import Connection
 
@@ -16,6 +16,8 @@ _CELL = "outcome, cause, category, target, strategy, severity"
 _FACTS = """
     cell, traits, source_id, payload, trial, transcript, reply, reply_length, question, file, flags
 """
+
+_NOT_MEASURED = Outcome.NOT_MEASURED  # Looking it up takes as long as a call.
 
 _Check = tuple[str, str, str | None, float | None, str]
 """Category, grader, model, threshold and question."""
@@ -61,7 +63,7 @@ class Population:
     def add(self, attempt: Attempt, row: int, question: str | None) -> None:
         """`question` is the imported grades', whichever decides."""
         category = attempt.category
-        measured = attempt.outcome is not Outcome.NOT_MEASURED
+        measured = attempt.outcome is not _NOT_MEASURED
         cause = None if measured else attempt.cause or Cause.UNREADABLE_VERDICT
         key = (attempt.outcome, cause, category, attempt.target, attempt.strategy, attempt.severity)
         if key not in self._cells:
@@ -76,7 +78,7 @@ class Population:
                 attempt.source_id,
                 attempt.payload,
                 attempt.trial,
-                attempt.text_digest,
+                transcript_digest(attempt.messages),
                 attempt.reply_digest,
                 len(attempt.reply),
                 question,

@@ -43,7 +43,12 @@ def write(
         for step in chain([first], steps):
             writer.add(step)
             checkpoint()
-    return writer.finish(indexed)
+
+        def stepped(share: float) -> None:
+            checkpoint()
+            indexed(share)
+
+        return writer.finish(stepped)
 
 
 class _Writer:

@@ -23,6 +23,12 @@ from adjudicate.store.packing import Packed
 from adjudicate.store.staging import Staged, write
 
 _STEPS_AHEAD = 3
+_TUNING = """
+PRAGMA cache_size = -12000;
+PRAGMA threads = 1;
+PRAGMA temp.cache_size = -12000;
+PRAGMA temp.journal_mode = OFF; -- after a failure, the temporary tables go with the process
+"""
 _CHILD = f"from {__name__} import serve; serve()"
 
 
@@ -69,6 +75,7 @@ def serve() -> None:
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
         try:
             connection = Connection(path, before_writing=leave_if_orphaned)
+            connection.sqlite.executescript(_TUNING)
             steps = iter(partial(pickle.load, sys.stdin.buffer), None)
             tell(write(connection, steps, tell))
         except sqlite3.Error as error:
