@@ -8,7 +8,6 @@ from adjudicate.analysis.suites import previous
 from adjudicate.errors import UserError
 from adjudicate.ingest.results import ListedRun
 from adjudicate.model import Drift, Model, Run
-from adjudicate.review.matching import Overlap
 from adjudicate.store import Store
 
 Change = Literal["new", "updated", "unchanged"]
@@ -18,10 +17,8 @@ class Resemblance(Model):
     """The latest earlier run of the same attacks."""
 
     run: str
-    compared: int
-    """This run's measured attempts at the payloads that both runs measured."""
     unchanged: int
-    """Those with the very same transcript in the earlier run."""
+    """This run's hits and passes that have the very same transcript there."""
 
 
 class ImportedRun(ListedRun):
@@ -79,6 +76,5 @@ class Imported:
 def _resemblance(store: Store, run: Run) -> Resemblance | None:
     if (before := previous(store, run)) is None:
         return None
-    overlap = Overlap(store, before, run)
-    unchanged = len(overlap.matched.unchanged)
-    return Resemblance(run=before.name, compared=len(overlap.after), unchanged=unchanged)
+    unchanged = store.matching.unchanged(before.snapshot, run.snapshot)
+    return Resemblance(run=before.name, unchanged=unchanged)

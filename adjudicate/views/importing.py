@@ -28,8 +28,8 @@ def imported(runs: Sequence[ImportedRun], *, briefly: bool = False) -> Document:
             yield Remark(warning, warning=True)
         if run.change != "unchanged":
             yield from in_short(run.findings)
-        if run.resembles and run.resembles.compared:
-            yield from _way_on(run.name, run.resembles)
+        if run.resembles:
+            yield from _way_on(run.name, run.hits + run.passes, run.resembles)
 
 
 def _update(run: ImportedRun) -> str:
@@ -46,14 +46,12 @@ def _update(run: ImportedRun) -> str:
     )
 
 
-def _way_on(name: str, earlier: Resemblance) -> Document:
-    changed = earlier.compared - earlier.unchanged
+def _way_on(name: str, measured: int, earlier: Resemblance) -> Document:
     found = (
-        f"It resembles {earlier.run}: {earlier.unchanged:,} of "
-        f"{counted(earlier.compared, 'transcript')} at the same payloads "
-        f"{'is' if earlier.compared == 1 else 'are'} unchanged."
+        f"It resembles {earlier.run}, with {earlier.unchanged:,} of "
+        f"{counted(measured, 'transcript')} unchanged."
     )
-    if not changed:
+    if earlier.unchanged == measured:
         yield Paragraph(f"{found} To set their counts side by side:")
         yield Command(shlex.join(["adjudicate", "compare", earlier.run, name]))
     else:
