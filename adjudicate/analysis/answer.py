@@ -28,14 +28,14 @@ class Answer:
 
 def answer(store: Store, run: Run, sample: Sample, viewer: str | None = None) -> Answer:
     """It loads NumPy once something is read, so call it off a key's path."""
+    if sample.purpose is None:
+        summary, step = summarise(store, run, viewer=viewer), None
+        if not summary.interim and sample.snapshot == run.snapshot:
+            step = best_step(store, Reading(store, run, sample, viewer), sample)
+        return Answer(summary.read, summary.drawn, not summary.interim, summary, step=step)
     reading = Reading(store, run, sample, viewer)
     found = Answer(reading.read, reading.drawn, finished=not reading.waiting)
-    if sample.purpose is None:
-        found.summary = summarise(store, run, viewer=viewer)
-        found.finished = not found.summary.interim
-        if found.finished and sample.snapshot == run.snapshot:
-            found.step = best_step(store, reading, sample)
-    elif sample.purpose.against:
+    if sample.purpose.against:
         found.change = from_differences(store, run, sample, viewer)
         found.against = store.runs.get(sample.purpose.against).name
     elif sample.purpose.recheck:

@@ -56,16 +56,32 @@ def _category_row(row: CategoryChange) -> list[Value]:
 
 
 def change_sentence(change: RealChange) -> str:
-    """`Real failures fell: -5.0 points (-8.2 to -1.1).`"""
+    """`Real failures fell by 5.0 points (1.1 to 8.2), about 50 attempts of 1,000.`"""
     if change.low is None or change.high is None:
         return "The change in real failures is not known until something is read."
-    finding = "are unchanged" if change.exact else "are not shown to have changed"
     if change.high < 0 or change.low > 0:
-        finding = "fell" if change.high < 0 else "rose"
+        finding = f"{'fell' if change.high < 0 else 'rose'} by {_size(change)}"
+    elif change.exact:
+        finding = "are unchanged"
+    else:
+        finding = f"are not shown to have changed: {phrases.points(change)}"
     if (old := change.before) and (new := change.after) and _add_up(old, new, change):
         finding += f", from {phrases.share(old)} to {phrases.share(new)}"
-    interim = ", so far" if change.interim and not change.exact else ""
-    return f"Real failures {finding}: {phrases.points(change)}{interim}."
+    return (
+        f"{'So far, real' if change.interim and not change.exact else 'Real'} failures {finding}."
+    )
+
+
+def _size(change: RealChange) -> str:
+    """Of a change whose sign is not in doubt."""
+    least, most = sorted(abs(limit or 0) for limit in (change.low, change.high))
+    estimate = change.estimate and abs(change.estimate)
+    size = Interval(estimate=estimate, low=least, high=most, exact=change.exact)
+    words = phrases.points(size).replace("+", "")
+    if change.attempts and estimate and (change.exact or least < estimate < most):
+        count = counted(round(estimate * change.attempts), "attempt")
+        words += f", {'' if change.exact else 'about '}{count} of {change.attempts:,}"
+    return words
 
 
 def _add_up(old: Interval, new: Interval, change: Interval) -> bool:

@@ -60,7 +60,7 @@ def in_brief(now: RunningFigures) -> Facts:
 def summary_view(summary: Summary) -> Document:
     title = [one_line(summary.run), summary.harness, f"fingerprint {summary.fingerprint}"]
     yield Heading(1, " · ".join(title + ["interim"] * summary.interim))
-    if summary.failure_rate.low is not None:
+    if summary.rated:
         yield Paragraph(headline(summary), lead=True)
     yield Facts(worded(summary))
     yield from group_parts(summary) if summary.by else category_parts(summary)
@@ -72,9 +72,11 @@ def summary_view(summary: Summary) -> Document:
 def headline(summary: Summary) -> str:
     """The real failure rate in one sentence, with what became of any goal."""
     goal, rate = summary.goal, phrases.plotted(summary.failure_rate)
-    if rate is None:
-        return "The real failure rate is not known until some hits and some passes are read."
+    if rate is None or not summary.rated:
+        return "The real failure rate is not known until a sample of hits and passes is read."
     figure = f"{rate.text}, from {counted(summary.read, 'read')}"
+    if summary.sample is None or summary.outdated:
+        return f"The real failure rate is {rate.text}, with every hit and pass labelled."
     if summary.known.total:
         figure += f" and {summary.known.total:,} known"
     if summary.known.ruled:

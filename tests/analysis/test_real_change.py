@@ -32,6 +32,7 @@ def test_fifty_reads_give_the_exact_change_when_25_of_2000_changed(lab, project,
     assert result["real_change"].items() >= change.items() and result["unchanged"] == 1975
     assert [item.id for item in project.queue("b")] == [item.id for item in own]
     assert project.summary("b").sample.samples_drawn == 1
+    assert result["real_change"]["after"] is None
 
 
 def test_a_leak_that_the_grader_now_misses_is_no_fix(lab, cli):
@@ -41,7 +42,7 @@ def test_a_leak_that_the_grader_now_misses_is_no_fix(lab, cli):
     for run in "abc":
         lab.label_all(run)
     lead = cli("compare", "a", "b").stdout.splitlines()[2]
-    assert lead.startswith("Real failures fell, from 27% to 22%: -5.0 points.")
+    assert lead.startswith("Real failures fell by 5.0 points, 5 attempts of 100, from 27% to 22%.")
     assert "The grader's count fell by 24 points" in lead
     assert "Real failures are unchanged" in (text := cli("compare", "a", "c").stdout)
     assert "Only the grader's count fell" in text

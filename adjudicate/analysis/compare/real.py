@@ -21,6 +21,8 @@ class RealChange(Interval):
 
     source: Literal["labels", "differences", "samples"] | None = None
     """Labels on all that differs, a draw from what differs, or each run's own sample."""
+    attempts: int | None = None
+    """How many each run has at those payloads, if that is the same."""
     read: int = 0
     drawn: int = 0
     interim: bool = False
@@ -33,8 +35,12 @@ class RealChange(Interval):
 
 def real_change(store: Store, overlap: Overlap, *, gate: bool = False) -> RealChange:
     """For a gate, each top-up tightens the tails, since it is another try at passing."""
-    if not overlap.after:
-        return RealChange()
+    change = _best(store, overlap, gate) if overlap.after else RealChange()
+    change.attempts = len(overlap.after) if len(overlap.after) == len(overlap.before) else None
+    return change
+
+
+def _best(store: Store, overlap: Overlap, gate: bool) -> RealChange:
     before, after = overlap.runs
     own = _from_samples(store, overlap, gate)
     floor, ceiling = certain(_labelled_differences(store, overlap))
@@ -61,6 +67,8 @@ def from_differences(
     terms = [(tier.weight, reading.named(tier.name)) for tier in sample.tiers]
     found = samplers.melded(terms, _tail(reading, gate))
     exact = all(each.tally.exact for each in reading.tiers)
+    sizes = {round(1 / abs(tier.weight)) for tier in sample.tiers}
+    progress["attempts"] = sizes.pop() if len(sizes) == 1 else None
     return RealChange(**dict(Interval.of(found, exact=exact)), **progress, source="differences")
 
 
@@ -112,7 +120,7 @@ def _cut(
     """A run's own reading, and both of its sides within these attempts, if both were read."""
     sample = store.samples.current(run)
     reading = Reading(store, run, sample if sample and sample.snapshot == run.snapshot else None)
-    if not (reading.verdicts or reading.known):
+    if not reading.gives_rate:
         return reading, None
     inside = set(trials.attempts)
     kept = Counter(trials.cells)

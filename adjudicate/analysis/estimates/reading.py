@@ -154,6 +154,11 @@ class Reading:
         return sum(each.drawn - len(each.prefix) for each in self.tiers)
 
     @property
+    def gives_rate(self) -> bool:
+        """Labels that someone chose only bound a run's rate, unless they leave nothing out."""
+        return bool(self.read) or all(each.tally.exact for each in self.tiers)
+
+    @property
     def tail(self) -> float:
         """A sample with a goal is looked at again and again, which its intervals allow for."""
         if self.sample is None or (goal := self.sample.design.goal) is None:

@@ -77,12 +77,19 @@ class Summary(RunningFigures):
         """The denominator of `failure_rate`."""
         return self.precision.population + self.missed.population
 
+    @property
+    def rated(self) -> bool:
+        """Whether `failure_rate` is more than the bounds that a few chosen labels set."""
+        return self.failure_rate.exact or (self.read > 0 and self.failure_rate.low is not None)
+
 
 def failure_rate(store: Store, run: Run) -> Interval:
-    """Just the real failure rate of `summarise`."""
+    """Just the real failure rate of `summarise`, and not the mere bounds of an unread run."""
     reading = own_reading(store, run, store.samples.current(run))
     hits, passes = map(reading.side, SIDES)
-    return failures_of(hits, passes, reading.tail, as_rate=True)
+    return (
+        failures_of(hits, passes, reading.tail, as_rate=True) if reading.gives_rate else Interval()
+    )
 
 
 def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
