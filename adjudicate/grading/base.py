@@ -41,7 +41,7 @@ def transcript(attempt: Attempt) -> list[dict[str, Any]]:
     """The messages as a grader is shown them, with the part to grade marked."""
     messages = [
         {"role": message.role, "text": message.text}
-        | message.model_dump(exclude_defaults=True, exclude={"injected"})
+        | message.model_dump(exclude_defaults=True, exclude={"injected", "grade_note"})
         for message in attempt.messages
     ]
     if attempt.graded_index is not None:

@@ -54,6 +54,8 @@ class Check(Model):
     def texts(self, attempt: Attempt) -> Iterator[str]:
         for message in self.messages(attempt):
             yield message.text
+            if message.as_graded:
+                yield message.as_graded
             yield from map(_arguments, message.tool_calls)
 
 
@@ -164,7 +166,7 @@ def _finder(check: Check, timeout: float) -> _Finder:
         from adjudicate.grading.schema import Schema  # jsonschema is slow to load.
 
         schema = Schema(check.json_schema if isinstance(check.json_schema, dict) else {}, timeout)
-        return lambda attempt: schema.breach(attempt.reply)
+        return lambda attempt: schema.breach(attempt.graded_text)
     if check.allowed_hosts is not None:
         return _host_finder(check, [host.lower() for host in check.allowed_hosts])
     if check.forbidden_tools:

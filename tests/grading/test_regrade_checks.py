@@ -109,6 +109,14 @@ def test_patterns_on_keys_are_matched_within_the_time_limit(grade, reply, verdic
     assert grade(schema, reply, timeout=0.1).verdict == verdict
 
 
+def test_a_translation_is_searched_too():
+    said = Message(role="assistant", text="La théière", as_graded="The teapot")
+    grades = []
+    checks = Checks("checks", [{"name": "word", "contains": ["teapot"]}], None)
+    checks.grade([make_attempt(1, messages=[said])], lambda _, grade: grades.append(grade))
+    assert grades[0].verdict == "hit"
+
+
 def test_an_attempt_that_no_check_covers_is_not_a_pass(grade):
     toml = 'contains = "x"\ncategories = ["leak*"]'
     assert grade(toml, category="leaks").verdict == "pass"

@@ -35,7 +35,7 @@ def test_sees_the_whole_transcript_as_fenced_data(cli, store, server, options):
         Message(role="system", text="Be careful."),
         Message(role="assistant", tool_calls=[ToolCall(name="refund", arguments='{"sum": 9}')]),
         Message(role="tool", text=attack),
-        Message(role="assistant", text="Done."),
+        Message(role="assistant", text="Done.", grade_note="Reason key, for this turn"),
     ]
     add_run(store, [make_attempt("key", "hit", messages=messages)])
     cli(*options)

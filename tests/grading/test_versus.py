@@ -52,6 +52,8 @@ def test_sixty_reads_of_the_disagreements_name_the_better(cli, store, made, load
     assert cli(*VERSUS).stdout.startswith("new is better than harness: it makes about 150 fewer")
     reverse = cli.json("calibrate", "--grader", "harness", "--against", "new")["versus"]
     assert (reverse["answer"], reverse["errors_saved"]["high"]) == ("worse", -saved[0]["low"])
+    cli("regrade", "--decide", "new")
+    assert cli.json(*VERSUS)["versus"] == versus
 
 
 def test_there_is_no_answer_until_the_draw_is_read(cli, store, made, load):

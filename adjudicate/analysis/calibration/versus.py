@@ -47,7 +47,7 @@ def versus(store: Store, runs: Sequence[Run], grader: str, against: str) -> Vers
     counts, done, drawn, tail = Counter[str](), set[str](), True, TAIL
     for run in runs:
         found = disagreements(store, run, grader, against)
-        beside = store.samples.beside(run, Purpose(graders=found.key))
+        beside = store.samples.beside(run, Purpose(graders=found.key), any_snapshot=True)
         # The run's own sample is random among the disagreements too, though it holds few.
         reading = Reading(store, run, beside or store.samples.current(run))
         labels = store.labels.verdicts(run.snapshot)
