@@ -9,8 +9,7 @@ from adjudicate.cli.common import in_terminal, json_option, open_project, run_ar
 from adjudicate.cli.import_options import row_keywords
 from adjudicate.errors import UserError
 from adjudicate.model.values import pair
-from adjudicate.project.grading import GradingPlan
-from adjudicate.views.regrade import planned, regraded
+from adjudicate.views.regrade import GradingPlan, planned, regraded
 
 _FILE = click.Path(readable=False)
 

@@ -1,4 +1,4 @@
-"""What a regrade is asked to do. Kept light, since `Project` loads it."""
+"""What a regrade is asked to do."""
 
 from collections.abc import Mapping
 from os import PathLike

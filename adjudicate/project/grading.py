@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from adjudicate.errors import UserError
-from adjudicate.grading.plan import GradingPlan, RegradeOptions
 from adjudicate.model.split import DEFAULT_SEED, Split
 from adjudicate.project.base import RunName, Subject, find_run
 
@@ -12,9 +11,8 @@ if TYPE_CHECKING:
     from adjudicate.analysis.calibration.check import FixtureCheck, Mistakes
     from adjudicate.analysis.calibration.graders import Calibration
     from adjudicate.analysis.calibration.sweep import Sweep
+    from adjudicate.grading.plan import GradingPlan, RegradeOptions
     from adjudicate.grading.standing import Regrades
-
-__all__ = ["Grading", "GradingPlan"]
 
 
 class Grading(Subject):
@@ -23,9 +21,9 @@ class Grading(Subject):
         run: RunName = None,
         *,
         decide: str | None = None,
-        confirm: Callable[[GradingPlan], bool] | None = None,
+        confirm: "Callable[[GradingPlan], bool] | None" = None,
         notify: Callable[[str], None] = lambda _: None,
-        **options: Unpack[RegradeOptions],
+        **options: "Unpack[RegradeOptions]",
     ) -> "Regrades":
         """Grade stored attempts with another grader, and return all of the run's regrades.
 

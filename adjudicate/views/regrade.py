@@ -8,6 +8,8 @@ from adjudicate.store.grades import Flips
 from adjudicate.text import counted
 from adjudicate.views import phrases
 
+__all__ = ["GradingPlan", "flips", "planned", "regraded"]
+
 _ENOUGH_TO_WARN = 5
 _FEW_CONTRADICTIONS = 0.05
 _COUNTS = ("hits", "passes", "not_measured", "ungraded", "new_hits", "new_passes")
