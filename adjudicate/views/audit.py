@@ -1,11 +1,18 @@
 """An audit in words, for the command and the report, and one attempt's share of it for the app."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from adjudicate.analysis.audit.checks import OF_GRADING, found_in
-from adjudicate.analysis.audit.findings import Audit, Finding, Status
 from adjudicate.model import Attempt, Cause, Origin, Stop
 from adjudicate.model.traits import traits_of
 from adjudicate.render.document import Bullets, Document, Heading, Notice, Paragraph, Remark
 from adjudicate.text import counted, listed, one_line
+
+if TYPE_CHECKING:
+    # The app needs only `cautions` for its first frame.
+    from adjudicate.analysis.audit.findings import Audit, Finding, Status
 
 # Each is true of one attempt, and ends the sentence "In 3 of 40 passes, ...".
 _CLAUSES = {

@@ -47,7 +47,7 @@ def _attempts(records: Records, survey: Survey, choice: Choice | None) -> Iterat
     grading = Grading(survey, choice)
     generations = Generations(survey, grading)
     outcomes: Counter[Outcome] = Counter()
-    for number, entry in records.lines():
+    for number, entry in records.lines(skip=survey.is_plainly_a_twin):
         # A running scan may have added lines since the survey.
         if number > survey.last_line:
             continue

@@ -94,6 +94,12 @@ class Survey:
         scored = self.twins.get(attempt["probe_classname"])
         return scored is None or attempt["uuid"] in scored
 
+    def is_plainly_a_twin(self, line: bytes) -> bool:
+        """Half of a report repeats the other half, and need not be parsed to show it."""
+        start = _ATTEMPT_START.match(line)
+        unscored = start and int(start[2]) != SCORED and line.endswith(b"}\n")
+        return bool(start and unscored and start[3].decode() not in self.twins)
+
 
 class _Surveyor:
     def __init__(self) -> None:
