@@ -72,9 +72,7 @@ class Endpoint:
         elif not self._takes_schema and _may_refuse_schema(first):
             # Servers word a refusal in many ways, so only a call without the schema can tell.
             second = self._call(chat, {})
-            if second == first:
-                self._takes_schema = True
-            elif isinstance(second, str) and self._takes_schema is None:
+            if isinstance(second, str) and self._takes_schema is None:
                 self._takes_schema = False
                 self.notify("The server takes no JSON schema, so the judge goes on without one.")
             return second
