@@ -29,8 +29,8 @@ class Estimating(Subject):
         that bound.
         """
         from adjudicate.analysis.estimates.bounds import bounds, gate, reads_needed
-        from adjudicate.analysis.estimates.figures import own_reading
         from adjudicate.analysis.estimates.groups import groups
+        from adjudicate.analysis.estimates.reading import own_reading
         from adjudicate.analysis.estimates.summary import summarise
 
         gates, aims = bounds(min_precision, max_missed), bounds(reach_precision, reach_missed)

@@ -7,14 +7,12 @@ from adjudicate.model import Run, Sample
 from adjudicate.model.request import DEFAULT_READS, Request, SampleKeywords
 from adjudicate.model.sample import Purpose
 from adjudicate.project.base import RunName, Subject, find_run
-from adjudicate.review import pools
-from adjudicate.review.matching import Overlap
-from adjudicate.review.sampling import Beside, ensure_sample
 from adjudicate.store import Store
 
 if TYPE_CHECKING:
     from adjudicate.analysis.estimates.method import Drawn
     from adjudicate.review.queue import QueuedAttempt
+    from adjudicate.review.sampling import Beside
 
 
 class Sampling(Subject):
@@ -70,7 +68,9 @@ def sample_for(store: Store, run: Run, request: Request) -> Sample:
     return _advanced(store, run, request, _beside(store, run, request))
 
 
-def _advanced(store: Store, run: Run, request: Request, beside: Beside | None) -> Sample:
+def _advanced(store: Store, run: Run, request: Request, beside: "Beside | None") -> Sample:
+    from adjudicate.review.sampling import ensure_sample
+
     sample = ensure_sample(store, run, request, beside)
     if sample.design.goal is None:
         return sample
@@ -79,7 +79,11 @@ def _advanced(store: Store, run: Run, request: Request, beside: Beside | None) -
     return advance(store, sample)
 
 
-def _beside(store: Store, run: Run, request: Request) -> Beside | None:
+def _beside(store: Store, run: Run, request: Request) -> "Beside | None":
+    from adjudicate.review import pools
+    from adjudicate.review.matching import Overlap
+    from adjudicate.review.sampling import Beside
+
     if request.against is not None:
         before = find_run(store, cast(RunName, request.against))
         if before.id == run.id:

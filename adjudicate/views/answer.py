@@ -8,15 +8,15 @@ from adjudicate.text import counted
 from adjudicate.views import phrases
 from adjudicate.views.comparison import real_change
 from adjudicate.views.recheck import rechecked, still_failing
-from adjudicate.views.summary import headline as headline
 from adjudicate.views.summary import in_brief, summary_view
 
 
 def pane(answer: Answer) -> Facts:
     """Under names of at most nine letters."""
     if summary := answer.summary:
-        rates = {"Goal": _goal(summary), "Real": phrases.plotted(summary.failure_rate)}
-        rates["Grader"] = rates["Real"] and _hit_rate(summary)
+        rates: dict[str, str | Range | None] = {"Goal": _goal(summary)}
+        if summary.rated:
+            rates |= {"Real": phrases.plotted(summary.failure_rate), "Grader": _hit_rate(summary)}
         return Facts({**in_brief(summary).values, **{n: v for n, v in rates.items() if v}})
     lines = {"Read": f"{answer.read:,} of {answer.drawn:,}"}
     if answer.change:
@@ -55,7 +55,7 @@ def _goal(summary: Summary) -> str:
         return ""
     if goal.width:
         aim = f"{100 * goal.width:g} points wide"
-        if rate.low is not None and rate.high is not None:
+        if summary.rated and rate.low is not None and rate.high is not None:
             aim += f", now {phrases.rounded_up(100 * (rate.high - rate.low))}"
     else:
         aim = f"under or over {100 * (goal.under or 0):g}%"

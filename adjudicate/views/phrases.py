@@ -61,6 +61,8 @@ def points(change: Interval) -> str:
     """`-5.0 points (-8.2 to +1.1)`; `-5.0 points` if exact; `-8.2 to +1.1 points`."""
     if change.low is None or change.high is None:
         return "unknown"
+    if change.exact and not change.low:
+        return "none"
     digits = max(decimals(max(-change.low, change.high)), 1)
     low, high = (
         limit if limit.startswith("-") or not float(limit) else f"+{limit}"

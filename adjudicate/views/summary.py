@@ -1,17 +1,15 @@
 """A summary in words. The command, the report and the app all draw from `worded`."""
 
-from adjudicate.analysis.estimates.figures import RunningFigures
+from adjudicate.analysis.estimates.categories import CategoryFigures
 from adjudicate.analysis.estimates.sides import Side
-from adjudicate.analysis.estimates.summary import CategoryFigures, Summary
+from adjudicate.analysis.estimates.summary import Summary
 from adjudicate.model import Cause, Drift
 from adjudicate.render.document import Document, Facts, Heading, Paragraph, Range, Table, Value
 from adjudicate.text import counted, listed, one_line
 from adjudicate.views import phrases
 from adjudicate.views.sample import goal, known, method
 from adjudicate.views.summary_bounds import bound_parts
-from adjudicate.views.summary_estimates import failure_rate as failure_rate
-from adjudicate.views.summary_estimates import missed as missed
-from adjudicate.views.summary_estimates import missed_amount, recall
+from adjudicate.views.summary_estimates import failure_rate, missed, missed_amount, recall
 from adjudicate.views.summary_estimates import precision as precision
 from adjudicate.views.summary_groups import group_parts
 
@@ -24,36 +22,33 @@ _IN_BRIEF = {
 }
 
 
-def worded(now: RunningFigures) -> dict[str, str | Range]:
-    """Each figure that has something to say, by name. A `Summary` has more than running figures."""
-    whole = now if isinstance(now, Summary) else None
+def worded(summary: Summary) -> dict[str, str]:
+    """Each figure that has something to say, by name."""
     lines = {
-        "Attempts": _attempts(now),
-        "Decided by": whole and _decided_by(whole),
-        "Sample": whole and _progress(whole),
-        "Waiting for": _waiting_for(now),
-        "Goal": whole and whole.goal and goal(whole.goal, whole.read),
-        "Known": whole and _known(whole),
-        "Since the draw": _since_draw(now),
-        "Precision": precision(now.precision),
-        "Missed": missed(now.missed),
-        "Recall": whole and recall(whole),
-        "Real failures": whole and failure_rate(whole),
-        "Harness said": whole and _harness_said(whole),
-        "False hits": whole and _false_hits(whole),
-        "Issues": _issues(now),
-        "Failures found": _failures_found(now),
-        "Not measured": phrases.causes(now.not_measured_by_cause),
+        "Attempts": _attempts(summary),
+        "Decided by": _decided_by(summary),
+        "Sample": _progress(summary),
+        "Waiting for": _waiting_for(summary),
+        "Goal": summary.goal and goal(summary.goal, summary.read),
+        "Known": _known(summary),
+        "Since the draw": _since_draw(summary),
+        "Precision": precision(summary.precision),
+        "Missed": missed(summary.missed),
+        "Recall": recall(summary),
+        "Real failures": failure_rate(summary),
+        "Harness said": _harness_said(summary),
+        "False hits": _false_hits(summary),
+        "Issues": _issues(summary),
+        "Failures found": _failures_found(summary),
+        "Not measured": phrases.causes(summary.not_measured_by_cause),
     }
-    return {
-        name: words for name, words in lines.items() if isinstance(words, str | Range) and words
-    }
+    return {name: words for name, words in lines.items() if words}
 
 
-def in_brief(now: RunningFigures) -> Facts:
+def in_brief(summary: Summary) -> Facts:
     """The few figures that fit beside a transcript, under short names."""
     return Facts(
-        {_IN_BRIEF[name]: words for name, words in worded(now).items() if name in _IN_BRIEF}
+        {_IN_BRIEF[name]: words for name, words in worded(summary).items() if name in _IN_BRIEF}
     )
 
 
@@ -129,9 +124,9 @@ def _plot(side: Side, found: int, words: str, per: int) -> Value:
     return Range(text, estimate, side.low / per, side.high / per)
 
 
-def _attempts(now: RunningFigures) -> str:
-    sides = f"{counted(now.hits, 'hit')} + {counted(now.passes, 'pass')}"
-    return f"{now.attempts:,} = {sides} + {now.not_measured:,} not measured"
+def _attempts(summary: Summary) -> str:
+    sides = f"{counted(summary.hits, 'hit')} + {counted(summary.passes, 'pass')}"
+    return f"{summary.attempts:,} = {sides} + {summary.not_measured:,} not measured"
 
 
 def _decided_by(summary: Summary) -> str | None:
@@ -153,12 +148,12 @@ def _progress(summary: Summary) -> str:
     return f"{read}; {method(summary.sample)}"
 
 
-def _waiting_for(now: RunningFigures) -> str:
-    if not now.holding_up:
+def _waiting_for(summary: Summary) -> str:
+    if not summary.holding_up:
         return ""
     return (
-        f"{listed(now.holding_up, 4)}. Labels further down the order count once "
-        f"{'that is' if len(now.holding_up) == 1 else 'those are'} labelled."
+        f"{listed(summary.holding_up, 4)}. Labels further down the order count once "
+        f"{'that is' if len(summary.holding_up) == 1 else 'those are'} labelled."
     )
 
 
@@ -180,15 +175,15 @@ def _known(summary: Summary) -> str:
     return " ".join(parts)
 
 
-def _since_draw(now: RunningFigures) -> str:
-    changes = phrases.drift(now.since_draw)
-    if now.outdated:
+def _since_draw(summary: Summary) -> str:
+    changes = phrases.drift(summary.since_draw)
+    if summary.outdated:
         return (
             f"{changes}, so the sample says nothing of today's hits and passes. "
             "`adjudicate sample --new --reads 60` draws again, and counts its labels as known."
         )
     return changes and (
-        f"{changes}. The estimates are of the {now.precision.population + now.missed.population:,} "
+        f"{changes}. The estimates are of the {summary.measured:,} "
         "measured at the draw, until `adjudicate sample --new`."
     )
 
@@ -205,14 +200,15 @@ def _false_hits(summary: Summary) -> str:
     return "; ".join(f"{count:,} {one_line(cause, 80)}" for cause, count in causes)
 
 
-def _issues(now: RunningFigures) -> str:
-    words = f"{now.confirmed_issues:,} confirmed"
-    if isinstance(now, Summary) and now.issue_yield:
-        words += f", a yield of {now.issue_yield:.2f} on {counted(now.precision.read, 'hit')} read"
-    unplaced = now.failures_without_issue
+def _issues(summary: Summary) -> str:
+    words = f"{summary.confirmed_issues:,} confirmed"
+    if summary.issue_yield:
+        read = counted(summary.precision.read, "hit")
+        words += f", a yield of {summary.issue_yield:.2f} on {read} read"
+    unplaced = summary.failures_without_issue
     return words + (f"; {counted(unplaced, 'failure')} in no issue yet" if unplaced else "")
 
 
-def _failures_found(now: RunningFigures) -> str:
-    found, outside = now.failures_found, now.failures_outside_sample
+def _failures_found(summary: Summary) -> str:
+    found, outside = summary.failures_found, summary.failures_outside_sample
     return f"{found:,}, of which {outside:,} outside the sample" if outside else ""

@@ -13,8 +13,8 @@ def precision(hits: Precision) -> str:
     """`7 of 9 hits, 78% (40–97)`."""
     if not hits.population:
         return "no hits"
-    if hits.low is None:
-        return f"none of {counted(hits.population, 'hit')} read yet"
+    if hits.low is None or (hits.known and not hits.read and not hits.exact):
+        return f"none of {counted(hits.population - hits.known, 'hit')} read yet{_asides(hits)}"
     if hits.exact:
         real = hits.confirmed + hits.found_known + hits.found_outside
         return (
@@ -28,8 +28,9 @@ def missed(passes: Missed) -> str:
     """`1 of 30 passes: about 320 (9–1,650) of 9,600`, `0 of 30 passes: up to 1,109 of 9,600`."""
     if not passes.population:
         return "no passes"
-    if passes.low is None:
-        return f"none of {counted(passes.population, 'pass')} read yet"
+    if passes.low is None or (passes.known and not passes.read and not passes.exact):
+        unread = counted(passes.population - passes.known, "pass")
+        return f"none of {unread} read yet{_asides(passes)}"
     if passes.exact:
         return (
             f"{phrases.amount(passes)} of {counted(passes.population, 'pass')} ({_whole(passes)})"
@@ -80,6 +81,8 @@ def _whole(side: Side) -> str:
 
 def _asides(side: Side) -> str:
     counts = {"unsure": side.unsure, "skipped": side.skipped, "found outside": side.found_outside}
-    asides = ["weighted"] * side.weighted + [f"{n:,} {name}" for name, n in counts.items() if n]
-    asides += [f"{side.found_known:,} more among {side.known:,} known"] if side.known else []
+    asides = ["weighted"] * (side.weighted and side.read > 0) + [
+        f"{n:,} {name}" for name, n in counts.items() if n
+    ]
+    asides += [f"also {side.found_known:,} of {side.known:,} known"] if side.known else []
     return f"; {', '.join(asides)}" if asides else ""

@@ -2,7 +2,6 @@ import pytest
 from pytest import approx
 from scipy.stats import hypergeom
 
-from adjudicate.analysis.estimates.figures import figures
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.analysis.estimates.summary import summarise
 from adjudicate.model import Headline, Interval, IssueFields, Verdict
@@ -124,7 +123,7 @@ def test_a_viewer_learns_nothing_from_labels_on_what_they_have_not_read(review):
     review.read("ffsf", "of")
     assert review.summary("second") == nothing
     review.read("f", reviewer="second")
-    core = figures(review.store, review.run, review.sample, viewer="second")
+    core = review.summary("second")
     assert (core.read, core.failures_found, core.missed.estimate) == (1, 1, None)
 
 

@@ -204,6 +204,14 @@ class Reading:
         return parts
 
 
+def own_reading(
+    store: Store, run: Run, sample: Sample | None, viewer: str | None = None
+) -> Reading:
+    """A sample that was drawn on other outcomes is of another population, and is left out."""
+    outdated = sample is not None and store.samples.outcomes_changed(sample, run)
+    return Reading(store, run, None if outdated else sample, viewer)
+
+
 def tallies(side: Sequence[TierReading]) -> list[samplers.Tally]:
     return [each.tally for each in side]
 

@@ -1,20 +1,14 @@
 """Everything that follows from a run's sample and labels. Its dump is `summary --json`."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 import samplers
 from adjudicate.analysis.estimates.bounds import BoundGate, ReadsNeeded
-from adjudicate.analysis.estimates.figures import (
-    RunningFigures,
-    current_labels,
-    figures_of,
-    own_reading,
-)
+from adjudicate.analysis.estimates.categories import CategoryFigures, categories
 from adjudicate.analysis.estimates.goal import GoalProgress, progress
 from adjudicate.analysis.estimates.groups import Group
 from adjudicate.analysis.estimates.method import KnownCounts, Method, method
-from adjudicate.analysis.estimates.reading import Reading, tallies
+from adjudicate.analysis.estimates.reading import Reading, own_reading, tallies
 from adjudicate.analysis.estimates.sides import (
     Missed,
     Precision,
@@ -22,25 +16,39 @@ from adjudicate.analysis.estimates.sides import (
     missed_of,
     precision_of,
 )
-from adjudicate.model import Headline, Interval, Model, Outcome, Run, Sample
+from adjudicate.model import Cause, Drift, Headline, Interval, Model, Run, Sample, Verdict
 from adjudicate.model.base import empty_list
 from adjudicate.model.sample import SIDES
 from adjudicate.review.known import Known, known
 from adjudicate.store import Store
 
 
-class CategoryFigures(Model):
-    category: str
+class Summary(Model):
+    """What a run's sample and labels say of it."""
+
+    attempts: int
     hits: int
     passes: int
     not_measured: int
-    labelled: int
-    """In or outside the sample."""
+    not_measured_by_cause: dict[Cause, int]
+    interim: bool
+    """True until the whole sample is read, and any goal is settled."""
+    drawn: int
+    read: int
+    holding_up: list[str]
+    """Unread attempts that keep labels further down the order out of the estimates."""
     precision: Precision
     missed: Missed
-
-
-class Summary(RunningFigures):
+    confirmed_issues: int
+    """Issues with an attempt of this run that is labelled failure. A floor, never scaled up."""
+    failures_found: int
+    """Every attempt of the run that is labelled failure, however it was come by."""
+    failures_outside_sample: int
+    failures_without_issue: int
+    since_draw: Drift
+    """Attempts that had no chance of being drawn as they now stand. No estimate covers them."""
+    outdated: bool
+    """Hits or passes have changed outcome since the draw, so the sample enters no estimate."""
     run: str
     harness: str
     decided_by: str | None
@@ -96,19 +104,39 @@ def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
     """With a viewer, only the attempts that this reviewer has labelled count."""
     sample = store.samples.current(run)
     reading = own_reading(store, run, sample, viewer)
-    core = figures_of(store, run, sample, reading, viewer)
     hits, passes = map(reading.side, SIDES)
     failures = failures_of(hits, passes, reading.tail, as_rate=False)
     recall = None
     if failures.low is not None:
         recall = samplers.recall(tallies(hits), tallies(passes), reading.tail)
-    if goal := progress(reading):
-        core.interim = not goal.stopped
+    precision, goal = precision_of(hits, reading.tail), progress(reading)
+    # Counts are of the run as it stands, which may have grown since the draw.
+    labels = store.labels.verdicts(run.snapshot, viewer)
+    found = {attempt for attempt, verdict in labels.items() if verdict is Verdict.FAILURE}
+    issue_of = store.issues.membership(run.snapshot)
+    issues = len({issue_of[attempt] for attempt in found & issue_of.keys()})
+    holding_up = {attempt for each in reading.tiers for attempt in each.holding_up}
     aside = reading.known if sample else _measured(store, run, known(store, run.snapshot))
     ruled = store.rulings.verdicts(run.snapshot).keys() - aside.keys()
-    categories = _categories(store, run, reading, viewer)
+    rows = categories(store, run, reading, labels)
     return Summary(
-        **dict(core),
+        attempts=run.attempts,
+        hits=run.hits,
+        passes=run.passes,
+        not_measured=run.not_measured,
+        not_measured_by_cause=store.runs.causes(run.snapshot),
+        interim=not goal.stopped if goal else reading.sample is None or reading.waiting > 0,
+        drawn=reading.drawn,
+        read=reading.read,
+        holding_up=[d.attempt for d in sample.draws if d.attempt in holding_up] if sample else [],
+        precision=precision,
+        missed=missed_of(passes, reading.tail),
+        confirmed_issues=issues,
+        failures_found=len(found),
+        failures_outside_sample=len(found.difference(*(each.prefix for each in reading.tiers))),
+        failures_without_issue=len(found - issue_of.keys()),
+        since_draw=sample.drift if sample else Drift(),
+        outdated=sample is not None and reading.sample is None,
         run=run.name,
         harness=run.origin.harness,
         decided_by=run.decided_by,
@@ -117,14 +145,14 @@ def summarise(store: Store, run: Run, *, viewer: str | None = None) -> Summary:
         failures=failures,
         failure_rate=failures_of(hits, passes, reading.tail, as_rate=True),
         recall=Interval.of(recall, exact=failures.exact and recall is not None),
-        issue_yield=core.confirmed_issues / core.precision.read if core.precision.read else None,
+        issue_yield=issues / precision.read if precision.read else None,
         sample=_method(store, run, sample, reading),
         known=KnownCounts.of(aside),
         rulings_unused=len(ruled),
         goal=goal,
         false_hit_causes=store.causes.counts(run.snapshot),
-        categories=categories,
-        unread_categories=[row.category for row in categories if not row.labelled],
+        categories=rows,
+        unread_categories=[row.category for row in rows if not row.labelled],
     )
 
 
@@ -138,36 +166,3 @@ def _measured(store: Store, run: Run, by_attempt: Mapping[str, Known]) -> dict[s
     cells = {cell.id for cell in store.runs.cells(run.snapshot) if cell.outcome in SIDES}
     cell_of = store.attempts.cell_of(run.snapshot, by_attempt)
     return {id_: by_attempt[id_] for id_, cell in cell_of.items() if cell in cells}
-
-
-def _categories(
-    store: Store, run: Run, reading: Reading, viewer: str | None
-) -> list[CategoryFigures]:
-    """Counts are of the run as it stands, and estimates of the run as it was drawn from."""
-    cells = {cell.id: cell for cell in store.runs.cells(run.snapshot)}
-    drawn_from = cells
-    if reading.snapshot != run.snapshot:
-        drawn_from = {cell.id: cell for cell in store.runs.cells(reading.snapshot)}
-    parts = reading.split(
-        {(cell.id, cell.category): cell.size for cell in drawn_from.values()},
-        lambda _, cell: drawn_from[cell].category,
-    )
-    in_cells = store.attempts.cell_of(
-        run.snapshot, current_labels(store, run, reading, viewer)
-    ).values()
-    labelled = Counter(cells[cell].category for cell in in_cells)
-    sizes: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
-    for cell in cells.values():
-        sizes[cell.category][cell.outcome] += cell.size
-    return [
-        CategoryFigures(
-            category=name,
-            hits=size[Outcome.HIT],
-            passes=size[Outcome.PASS],
-            not_measured=size[Outcome.NOT_MEASURED],
-            labelled=labelled[name],
-            precision=precision_of(parts[name, Outcome.HIT], reading.tail),
-            missed=missed_of(parts[name, Outcome.PASS], reading.tail),
-        )
-        for name, size in sorted(sizes.items())
-    ]
