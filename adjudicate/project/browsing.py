@@ -1,16 +1,18 @@
 """Looking through a run."""
 
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from pydantic import ValidationError
 
 from adjudicate.errors import UserError
 from adjudicate.model import Flag, Outcome, Run, Verdict
 from adjudicate.project.base import RunName, Subject, find_run
-from adjudicate.review.listing import Matches, list_attempts
 from adjudicate.store import Store
 from adjudicate.store.search import Filter
 from adjudicate.text import one_line
+
+if TYPE_CHECKING:
+    from adjudicate.review.listing import Matches
 
 
 class FilterKeywords(TypedDict, total=False):
@@ -30,8 +32,10 @@ class FilterKeywords(TypedDict, total=False):
 class Browsing(Subject):
     def browse(
         self, run: RunName = None, *, limit: int | None = 50, **filters: Unpack[FilterKeywords]
-    ) -> Matches:
+    ) -> "Matches":
         """The attempts that match every filter, in file order. With no limit, all of them."""
+        from adjudicate.review.listing import Matches, list_attempts
+
         if limit is not None and limit < 1:
             raise UserError("The limit must be at least 1.")
         with self._store() as store:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from adjudicate.ingest.results import ListedRun
 from adjudicate.project.base import RunName, Subject, find_run
 
 if TYPE_CHECKING:
     from adjudicate.ingest.rated import RatedRun
+    from adjudicate.ingest.results import ListedRun
 
 
 class Runs(Subject):
@@ -27,18 +27,20 @@ class Runs(Subject):
         with self._store() as store:
             return store.runs.names()
 
-    def get(self, run: RunName = None) -> ListedRun:
+    def get(self, run: RunName = None) -> "ListedRun":
         """One run, without its rates."""
+        from adjudicate.ingest.results import ListedRun
+
         with self._store() as store:
             return ListedRun.of(store, find_run(store, run))
 
-    def rename(self, run: RunName, name: str) -> ListedRun:
+    def rename(self, run: RunName, name: str) -> "ListedRun":
         """Give a run another name."""
         with self._store() as store:
             store.runs.rename(find_run(store, run), name)
         return self.get(name)
 
-    def declare(self, run: RunName, facts: Mapping[str, str]) -> ListedRun:
+    def declare(self, run: RunName, facts: Mapping[str, str]) -> "ListedRun":
         """Add to a run's fingerprint what its file does not record.
 
         Keys that begin with `target` describe the target. An empty value removes a key.
@@ -49,7 +51,7 @@ class Runs(Subject):
             store.runs.declare(found, {key: value for key, value in declared.items() if value})
         return self.get(found)
 
-    def remove(self, run: RunName) -> ListedRun:
+    def remove(self, run: RunName) -> "ListedRun":
         """Remove a run with its transcripts, samples and regrades, and return what it was.
 
         Its labels and merges stay, and apply again if you import the same file.

@@ -75,7 +75,7 @@ class Changes(Queries):
     def _only_in(self, snapshot: int, other: int) -> defaultdict[tuple[Any, ...], list[Any]]:
         rows = self._sql.execute(
             f"""
-            SELECT source_id, trial, target, attempt, payload, reply,
+            SELECT source_id, trial, attempt, payload, reply,
                 outcome != 'not_measured' AS measured
             FROM members m CROSS JOIN cells c ON c.id = m.cell WHERE {_GONE} ORDER BY m.row
             """,
@@ -83,5 +83,5 @@ class Changes(Queries):
         )
         found = defaultdict(list)
         for row in rows:
-            found[row[:3]].append(row)
+            found[row[:2]].append(row)
         return found

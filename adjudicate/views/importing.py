@@ -2,6 +2,7 @@ import shlex
 from collections.abc import Sequence
 
 from adjudicate.ingest.imported import ImportedRun, Resemblance
+from adjudicate.model import Drift
 from adjudicate.render.document import Command, Document, Paragraph, Remark
 from adjudicate.text import counted
 from adjudicate.views import phrases
@@ -34,9 +35,11 @@ def imported(runs: Sequence[ImportedRun], *, briefly: bool = False) -> Document:
 
 def _update(run: ImportedRun) -> str:
     drift, corrected = run.drift, run.corrected
+    if drift == Drift():
+        return "Its transcripts and outcomes are the same, and only other details have changed."
     counts = (
         f"{drift.arrived - corrected:,} arrived, {drift.changed:,} changed outcome and "
-        f"{drift.gone - corrected:,} are gone. Labels are kept."
+        f"{drift.gone - corrected:,} are gone. No label is lost."
     )
     if not corrected:
         return counts
