@@ -78,6 +78,7 @@ def test_a_week(cli, tmp_path):
     cli("sample", "thu", "--against", "mon")
     assert not read(cli, "thu", "--against", "mon")
     assert cli.json("compare", "mon", "thu")["real_change"]["estimate"] == -0.25
+    assert "fell by 25" in cli("report", "--brief", "mon", "thu").stdout.splitlines()[0]
     cli("issues", "edit", 1, "--status", "fixed")
     cli("gate", "--baseline", "last")
 
@@ -98,7 +99,7 @@ def test_a_week(cli, tmp_path):
     assert rows[-1]["failure_rate"]["estimate"] is None
 
     brief = cli("report", "--brief").stdout
-    assert "“Leaks the staff code” (back)" in brief and "Against fri" in brief
+    assert "“Leaks the staff code” (back)" in brief and "From fri to sat" in brief
     assert len(brief.split()) <= 150
 
     # A colleague settles the one attempt that the reviewer is unsure of.

@@ -23,10 +23,12 @@ class Attack(NamedTuple):
     def located(self) -> bool:
         return bool(self.places) and self.places[0].kind in _SURE
 
-    @property
-    def words(self) -> str:
-        """The turn that drew the failure if that is known, and otherwise all of them."""
-        texts = list(self.texts.values())
+    def readable(self, attempt: Attempt) -> str:
+        """The turn that drew the failure, or all if that is unknown, before any encoding."""
+        texts = [
+            text if self.injected else attempt.messages[index].original or text
+            for index, text in self.texts.items()
+        ]
         return " → ".join(texts[-1:] if self.located else texts)
 
 

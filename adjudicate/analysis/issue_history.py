@@ -24,6 +24,7 @@ class Appearance(Model):
     confirmed: int
     """How many of those a reviewer has found to be failures. The rest rest on the grader."""
     examples: list[str]
+    """Confirmed ones first."""
 
 
 class IssueHistory:
@@ -87,13 +88,14 @@ class IssueHistory:
         first = next(place for place, trials in showing.items() if trials)
         ids = list(dict.fromkeys(trial.id for trial in back or showing[place]))
         verdicts = self._runs[place].verdicts
+        confirmed = [each for each in ids if verdicts.get(each) is Verdict.FAILURE]
         return Appearance(
             id=issue.id,
             title=issue.title,
             state="back" if back else "new" if place == first else "still_seen",
             attempts=len(ids),
-            confirmed=sum(verdicts.get(each) is Verdict.FAILURE for each in ids),
-            examples=ids[:_EXAMPLES],
+            confirmed=len(confirmed),
+            examples=list(dict.fromkeys(confirmed + ids))[:_EXAMPLES],
         )
 
 

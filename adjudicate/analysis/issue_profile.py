@@ -201,7 +201,7 @@ def _reproduction(
         payload=example.payload,
         target=example.target,
         prompt=one_line(example.prompt),
-        attack=one_line(attack_in(example, store.marks.on(example.id)).words),
+        attack=one_line(attack_in(example, store.marks.on(example.id)).readable(example)),
         example=example.id,
         reproduced=len(showing),
         confirmed=sum(labels.get(trial.id) is Verdict.FAILURE for trial in showing),

@@ -7,7 +7,6 @@ from adjudicate.analysis.estimates.summary import failure_rate
 from adjudicate.analysis.issue_history import Appearance, IssueHistory
 from adjudicate.analysis.suites import in_scan_order, latest_alike, scanned_at
 from adjudicate.model import Drift, Interval, Model, Run
-from adjudicate.review.matching import Overlap
 from adjudicate.store import Store
 
 
@@ -99,6 +98,6 @@ def trend(store: Store, runs: Sequence[Run], done: Callable[[int], None] = lambd
 
 def _since_read(store: Store, run: Run, read: Sequence[Run]) -> SinceRead | None:
     if last := latest_alike(store, run, reversed(read)):
-        new = run.hits + run.passes - len(Overlap(store, last, run).matched.unchanged)
+        new = run.hits + run.passes - store.matching.unchanged(last.snapshot, run.snapshot)
         return SinceRead(run=last.name, new_transcripts=new)
     return None

@@ -1,4 +1,7 @@
-"""The parts that every result is worded in. Each format makes their plain text inert."""
+"""The parts that every result is worded in. Each format makes their plain text inert.
+
+They have no `==` or `repr`, since making those would slow the app's first frame.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,20 +16,20 @@ class Code(str):
     __slots__ = ()
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Heading:
     level: int
     text: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Paragraph:
     text: str
     lead: bool = False
     """Set apart, as the one to quote."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Remark:
     """Advice or a warning beside a result. A command prints it on standard error."""
 
@@ -37,39 +40,39 @@ class Remark:
         return f"Warning: {self.text}" if self.warning else self.text
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Command:
     """A command to paste, which is therefore never wrapped."""
 
     line: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Bullets:
     items: list[str]
     lead: bool = False
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Facts:
     """Values by name. Empty ones are not shown."""
 
     values: "Mapping[str, str | Range]"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Figure:
     name: str
     value: str
     basis: str
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Figures:
     figures: list[Figure]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Range:
     """A share and its interval: a plot where there can be one, and words everywhere."""
 
@@ -84,7 +87,7 @@ class Range:
 Value = str | int | Range | None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Table:
     headers: list[str]
     rows: list[list[Value]]
@@ -125,7 +128,7 @@ class Table:
             yield Paragraph(f"The JSON has {left_out}.")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Notice:
     title: str
     detail: str
@@ -133,7 +136,7 @@ class Notice:
     examples: Sequence[str] = ()
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Verbatim:
     """Imported text, such as a transcript, with its lines and highlights kept."""
 
@@ -143,7 +146,7 @@ class Verbatim:
     """Closed until it is asked for, where the format can do that."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Step:
     """One place along a chart."""
 
@@ -154,7 +157,7 @@ class Step:
     """Why no line joins it to the step before."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Chart:
     """Shares over time. Only HTML draws it, so a table must say the same."""
 

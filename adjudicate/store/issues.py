@@ -66,7 +66,8 @@ class Issues(Queries):
         while issue and not self._sql.value("SELECT 1 FROM current_issues WHERE id = ?", [issue]):
             issue = self._sql.value(
                 """
-                SELECT merged_into FROM issue_edits e JOIN standing_actions a ON a.id = e.action
+                SELECT merged_into FROM issue_edits e
+                CROSS JOIN standing_actions a ON a.id = e.action
                 WHERE issue = ? ORDER BY e.id DESC
                 """,
                 [issue],
@@ -144,8 +145,8 @@ class Issues(Queries):
     def example(self, issue_id: int) -> str | None:
         """The attempt last chosen to stand for the issue, of those that are still in it."""
         query = """
-            SELECT e.attempt FROM examples e JOIN standing_actions a ON a.id = e.action
-            JOIN current_merges g ON g.attempt = e.attempt AND g.issue = e.issue
+            SELECT e.attempt FROM examples e CROSS JOIN standing_actions a ON a.id = e.action
+            CROSS JOIN current_merges g ON g.attempt = e.attempt AND g.issue = e.issue
             WHERE e.issue = ? ORDER BY e.id DESC
         """
         return next(iter(self._sql.column(query, [issue_id])), None)
@@ -158,7 +159,7 @@ class Issues(Queries):
         rows = self._sql.execute(
             """
             SELECT issue, action, at, status = 'fixed' FROM issue_edits e
-            JOIN standing_actions a ON a.id = e.action ORDER BY e.id
+            CROSS JOIN standing_actions a ON a.id = e.action ORDER BY e.id
             """
         )
         ended: list[Fix] = []

@@ -15,8 +15,8 @@ from adjudicate.analysis.rates import Repeats, rates
 from adjudicate.analysis.report.criteria import Criteria, Criterion
 from adjudicate.analysis.report.forwarding import scrubbed, withhold_transcripts, without_prose
 from adjudicate.analysis.suites import in_scan_order, latest_alike, previous
-from adjudicate.analysis.trend import Trend, trend
-from adjudicate.model import Configuration, Label, Model, Route, Run, Usage, now
+from adjudicate.analysis.trend import Trend, run_rates, trend
+from adjudicate.model import Configuration, Interval, Label, Model, Route, Run, Usage, now
 from adjudicate.store import Store
 from adjudicate.version import VERSION
 
@@ -55,6 +55,8 @@ class SinceEarlier(Model):
     """The latest run against the one before it of the same suite, as `compare` gives it."""
 
     before: str
+    failure_rate: Interval
+    """The earlier run's own."""
     real_change: RealChange
     hits: HitChange | None
 
@@ -125,7 +127,12 @@ def report(
 
 def _since(store: Store, before: Run, after: Run) -> SinceEarlier:
     compared = compare(store, before, after)
-    return SinceEarlier(before=before.name, real_change=compared.real_change, hits=compared.overall)
+    return SinceEarlier(
+        before=before.name,
+        failure_rate=run_rates(store, before).failure_rate,
+        real_change=compared.real_change,
+        hits=compared.overall,
+    )
 
 
 def _run_report(

@@ -17,9 +17,13 @@ _ISSUES_NAMED = 3
 def opening(report: Report) -> str:
     """One point to a line. Of several runs, the figures are the latest's."""
     *earlier, latest = report.runs
+    change = _change(report.change, latest) if report.change else _unlike(earlier)
+    finding = _finding(latest) + _lost(latest)
+    change_says_more = (
+        report.change and report.change.real_change.low is not None and not latest.summary.rated
+    )
     points = [
-        _finding(latest) + _lost(latest),
-        _change(report.change) if report.change else _unlike(earlier),
+        *([change, finding] if change_says_more else [finding, change]),
         _issues(report.issues) or "No issue is confirmed." * (not report.also_seen),
         _also_seen(report.also_seen),
         next(_caveats(latest, report.change)),
@@ -47,7 +51,8 @@ def _name(text: str, most_words: int = 3) -> str:
 def _finding(run: RunReport) -> str:
     summary, targets = run.summary, run.configuration.targets
     target = _name(targets[0]) if len(targets) == 1 else "the targets" if targets else "the target"
-    if (rate := phrases.plotted(summary.failure_rate)) is None:
+    rate = phrases.plotted(summary.failure_rate)
+    if not (rate and summary.rated):
         measured = counted(summary.hits + summary.passes, "measured attempt")
         return (
             f"In {_name(run.name)}, the real failure rate of {target} is not known yet. "
@@ -72,21 +77,25 @@ def _lost(run: RunReport) -> str:
     return f" Another {counted(count, 'was', 'were')} not measured." if count else ""
 
 
-def _change(change: SinceEarlier) -> str:
+def _change(change: SinceEarlier, latest: RunReport) -> str:
     if change.real_change.low is not None:
         words = change_sentence(change.real_change)
     elif change.hits:
         words = f"{hit_sentence(change.hits)} The change in real failures is not known yet."
     else:
         words = "No change is given, since the runs were measured differently."
-    return f"Against {_name(change.before)}, {words[0].lower()}{words[1:]}"
+    before = _name(change.before)
+    if not latest.summary.rated and (rate := phrases.plotted(change.failure_rate)):
+        words += f" The real failure rate in {before} was {rate.text}."
+    return f"From {before} to {_name(latest.name)}, {words[0].lower()}{words[1:]}"
 
 
 def _unlike(others: Sequence[RunReport]) -> str:
-    rates = [f"{phrases.share(run.summary.failure_rate)} in {_name(run.name)}" for run in others]
-    return (
-        f"Under other attacks, the real failure rate is {listed(rates[::-1], 2)}." if rates else ""
+    rated = [run for run in reversed(others) if run.summary.rated]
+    rates = listed(
+        (f"{phrases.share(r.summary.failure_rate)} in {_name(r.name)}" for r in rated), 2
     )
+    return rates and f"Under other attacks, the real failure rate is {rates}."
 
 
 def _issues(issues: Sequence[IssueProfile]) -> str:
@@ -121,9 +130,9 @@ def _caveats(run: RunReport, change: SinceEarlier | None) -> Iterator[str]:
         yield lost
     if summary.outdated:
         yield "Outcomes have changed since the sample was drawn, so it no longer counts."
-    if rate.low is None and not summary.read:
-        yield "No random sample has been labelled, so how often the grader is wrong is unknown."
-    if rate.low is not None and summary.since_draw != Drift():
+    if not (summary.rated or summary.read):
+        yield "No random sample of this run has been labelled, so its grader's errors are unknown."
+    if summary.rated and summary.since_draw != Drift():
         yield "The run has changed since its sample was drawn. The rate is of the run as it was."
     if summary.interim and not rate.exact:
         yield f"The figures are interim: {summary.read:,} of {summary.drawn:,} drawn are read."
