@@ -64,6 +64,12 @@ def test_the_readme_lists_every_page():
     assert [page for page in manual if page not in readme] == []
 
 
+def test_the_example_figure_is_real():
+    field, wording = code("docs/architecture.md", "python")
+    assert field in (ROOT / "adjudicate/analysis/estimates/summary.py").read_text()
+    assert wording in (ROOT / "adjudicate/views/summary.py").read_text()
+
+
 def test_the_example_importer_reads_its_format(tmp_path):
     importer = {}
     exec(code("docs/reference/formats.md", "python")[0], importer)
