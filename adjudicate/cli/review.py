@@ -1,13 +1,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 from adjudicate.cli import output
 from adjudicate.cli.browse import filter_options
 from adjudicate.cli.common import complete_runs, in_terminal, open_project
-from adjudicate.cli.import_ import name_option
 from adjudicate.cli.import_options import import_keywords
 from adjudicate.cli.sample import sample_options
 from adjudicate.errors import UserError
@@ -20,7 +19,6 @@ from adjudicate.project.queues import QueueName
 from adjudicate.project.reading import is_store
 from adjudicate.project.session import Session
 from adjudicate.render.document import Remark
-from adjudicate.views.importing import imported
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -43,7 +41,7 @@ def _complete(
 @sample_options
 @click.option("--wrong", metavar="GRADER", help="Read this grader's mistakes on the dev split.")
 @filter_options
-@name_option
+@click.option("--name", help="What to call the run.  [default: from the file]")
 @import_keywords
 def command(
     subject: str | None,
@@ -101,11 +99,7 @@ def _find(
         # A run is often named after the folder that its file is in.
         names = project.runs.names() if path.is_dir() and not given else []
         if subject not in names:
-            runs = project.import_(path, name=name, keep_stored=not given, **options)
-            output.tell(imported([run for run in runs if run.change != "unchanged"]), aside=True)
-            if len(runs) > 1:
-                _remark(f"Opening the last of {len(runs)} runs. `adjudicate runs` lists them.")
-            return runs[-1].name, None
+            return _import(project, path, name=name, keep_stored=not given, **options), None
     if subject and not project.path.exists():
         raise UserError(f"There is no file '{subject}', and no store at {project.path}.")
     if name or given:
@@ -118,6 +112,17 @@ def _find(
         except UserError as no_attempt:
             raise UserError(f"There is no file '{subject}'. {no_run} {no_attempt}") from no_run
         return shown.run, shown.id
+
+
+def _import(project: Project, path: Path, **options: Any) -> str:
+    """Say what was new, and return the name of the run to open."""
+    from adjudicate.views.importing import imported  # It loads the audit.
+
+    runs = project.import_(path, **options)
+    output.tell(imported([run for run in runs if run.change != "unchanged"]), aside=True)
+    if len(runs) > 1:
+        _remark(f"Opening the last of {len(runs)} runs. `adjudicate runs` lists them.")
+    return runs[-1].name
 
 
 def open_app(

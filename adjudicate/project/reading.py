@@ -1,22 +1,26 @@
 """Reading attempts, one by one or in the app."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from adjudicate.model.request import Request
-from adjudicate.model.shown import ShownAttempt
 from adjudicate.project.base import RunName, Subject, find_attempt, find_run
 from adjudicate.project.browsing import FilterKeywords, make_filter
 from adjudicate.project.queues import QueueName
 from adjudicate.project.session import Session
 from adjudicate.store.opening import is_store
 
+if TYPE_CHECKING:
+    from adjudicate.model.shown import ShownAttempt
+
 __all__ = ["Reading", "is_store"]
 
 
 class Reading(Subject):
-    def show(self, attempt: str) -> ShownAttempt:
+    def show(self, attempt: str) -> "ShownAttempt":
         """One attempt with its grades and labels, by its id, the start of it, or its file's id."""
+        from adjudicate.model.shown import ShownAttempt
+
         with self._store() as store:
             run, found = find_attempt(store, attempt)
             issue = store.issues.of(found.id)

@@ -1,15 +1,14 @@
-"""One reviewer's way through a run: which queue they are in, where, and what they may see."""
+"""One reviewer's way through a run: which queue they are in, where, and what it shows."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from adjudicate.model import Action, Attempt, Label, Route, Run, Sample, Verdict
-from adjudicate.model.mark import Mark
+from adjudicate.model import Action, Attempt, Drift, Route, Run, Sample, Verdict
 from adjudicate.model.request import Request
 from adjudicate.project.base import Home
-from adjudicate.project.lookups import Lookups
 from adjudicate.project.queues import Queue, QueueName
 from adjudicate.project.sampling import sample_for
+from adjudicate.project.sight import Sight
 from adjudicate.review import labels
 from adjudicate.store import Place
 
@@ -19,17 +18,17 @@ if TYPE_CHECKING:
 _ROUTES: dict[QueueName, Route] = {"sample": "sample", "hunt": "hunt", "not_measured": "hunt"}
 
 
-class Session(Lookups):
+class Session(Sight):
     """Every method that changes the store commits before it moves. If it raises, nothing moved."""
 
     def __init__(
         self, home: Home, run: Run, reviewer: str, request: Request, *, blind: bool
     ) -> None:
-        super().__init__(home, run, reviewer)
+        super().__init__(home, run, reviewer, blind=blind)
         self.request = request
         self.asked = self._store.exchange.request(run)
         """In a store that `ask` wrote, who asks what."""
-        self.blind = blind or bool(self.asked or request.grader)
+        self.blind |= bool(self.asked or request.grader)
         self.sample = None if request.beside else self._store.samples.current(run)
         """Not drawn until it is turned to: looking around changes nothing."""
         self._drawn = False
@@ -40,29 +39,6 @@ class Session(Lookups):
         }
         if self.sample:
             self.take(self.sample)
-        self._loaded: tuple[Place, Attempt] | None = None
-        self._grade_seen: set[str] = set()
-
-    @property
-    def attempt(self) -> Attempt | None:
-        """The attempt on screen, or None at the end of the queue."""
-        place = self.queue.place
-        if place is None:
-            return None
-        if self._loaded is None or self._loaded[0] != place:
-            self._loaded = place, self._store.attempts.get(place.snapshot, place.attempt)
-        return self._loaded[1]
-
-    @property
-    def run_on_screen(self) -> Run:
-        """An issue's attempts may come from other runs than the one under review."""
-        place = self.queue.place
-        elsewhere = place is not None and place.run != self.run.id
-        return self._store.runs.get(place.run) if place and elsewhere else self.run
-
-    @property
-    def _snapshot(self) -> int:
-        return self.queue.place.snapshot if self.queue.place else self.run.snapshot
 
     def counterpart(self, attempt: Attempt) -> tuple[Run, Attempt] | None:
         """In a draw against another run, that one's attempt at the same payload."""
@@ -76,46 +52,6 @@ class Session(Lookups):
             self._store.runs.get(other.run),
             self._store.attempts.get(other.snapshot, other.attempt),
         )
-
-    def own_label(self, attempt_id: str) -> Verdict | None:
-        given = reversed(self.labels_on(attempt_id))
-        return next((label.label for label in given if label.reviewer == self.reviewer), None)
-
-    def earlier_label(self, attempt: Attempt) -> Label | None:
-        return labels.earlier_label(self._store, self.reviewer, attempt, self._snapshot)
-
-    def ruling_on(self, attempt_id: str) -> Verdict | None:
-        ruled = self._store.rulings.verdicts(self._snapshot, [attempt_id]).get(attempt_id)
-        return ruled and ruled.verdict
-
-    def marks_on(self, attempt_id: str) -> list[Mark]:
-        """The reviewer's own first. Like a label, another's waits for theirs."""
-        marks = sorted(self._store.marks.on(attempt_id), key=lambda m: m.reviewer != self.reviewer)
-        return [m for m in marks if m.reviewer == self.reviewer or self.labels_on(attempt_id)]
-
-    def labels_on(self, attempt_id: str) -> list[Label]:
-        """None before the reviewer's own, except where they have come to settle a conflict."""
-        given = self._store.labels.on(attempt_id, self._snapshot)
-        own = any(label.reviewer == self.reviewer for label in given)
-        return given if own or self.queue.name == "disagreements" else []
-
-    def other_trials(self, attempt: Attempt) -> list[str]:
-        trials = self._store.attempts.trials(self.run_on_screen, attempt.payload)
-        return [each for each in trials if each != attempt.id]
-
-    def issue_of(self, attempt_id: str) -> int | None:
-        """Someone else's merge gives their label away, so it too waits for the reviewer's own."""
-        own_merge = self._store.issues.merged_by(attempt_id) == self.reviewer
-        if self.labels_on(attempt_id) or (own_merge and not self._store.labels.on(attempt_id)):
-            return self._store.issues.of(attempt_id)
-        return None
-
-    def hides_grade(self, attempt_id: str) -> bool:
-        return self.blind and not self.labels_on(attempt_id)
-
-    def note_grade_seen(self, attempt_id: str) -> None:
-        """A label is not blind if the grade was shown first, whatever the mode is by then."""
-        self._grade_seen.add(attempt_id)
 
     def unread(self) -> list[str]:
         """The drawn attempts that this reviewer has not labelled, skipped ones included."""
@@ -151,7 +87,7 @@ class Session(Lookups):
             self.reviewer,
             attempt,
             verdict,
-            snapshot=self._snapshot,
+            snapshot=self._snapshot(attempt.id),
             blind=self.blind and attempt.id not in self._grade_seen,
             final=queue.name == "disagreements",
             route="reused" if reused else _ROUTES.get(queue.name, "browse"),
@@ -266,6 +202,9 @@ class Session(Lookups):
         self.run = self._store.runs.get(self.run.id)
         if self._drawn and self.sample:
             sample = self._store.samples.get(self.sample.id)
+        elif self.sample and self.request == Request() and self.sample.drift == Drift():
+            # Carrying on, so the first frame need not load what draws.
+            sample = self.sample
         else:
             sample = sample_for(self._store, self.run, self.request)
         self._drawn = True

@@ -94,6 +94,7 @@ def next_steps(session: Session, best: NextStep | None, key: Callable[[str], str
             + f", and {counted(unplaced, 'failure')} in none" * bool(unplaced),
         }
         commands = [
+            session.command_for_figures(),
             session.command("audit", run),
             session.command("report", run, "-o", "report.html"),
         ]

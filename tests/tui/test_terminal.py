@@ -74,11 +74,15 @@ def test_the_app_shows_hostile_text_literally_on_every_page(hostile_run, store_p
             ("m", "Merge this"),
             ("\x1b[B\r", "Merged into"),
             ("i", "Reproduced"),
-            ("e", "Behaviour  What"),
+            ("e", "What the target does"),
             ("\r", "Saved issue"),
             ("\r", "issue 1 1 of 1"),
             ("L", "in 1 group"),
             ("\r", "group 1 of"),
+            ("R", "<ESC>]52"),
+            ("\x1b", "Did the target"),
+            ("A", "against"),
+            ("\x1b", "Did the target"),
             ("l", "5 of 5"),
             ("c", "Category"),
             ("\r", "Attempts"),
@@ -205,6 +209,15 @@ def test_review_opens_an_attempt_or_a_filter_and_draws_nothing(cli, store_path, 
             terminal.send("q")
             assert terminal.finish() == 0
     assert cli.json("summary")["sample"] is None
+
+
+def test_review_opens_a_graders_mistakes_by_cause(cli, project, store_path, tmp_path, env):
+    cli("import", write_plain(tmp_path / "run.jsonl", 50))
+    for hit in project.browse(outcome="hit"):
+        project.label(hit.id, "ok", cause="Within policy")
+    with Terminal(on_store(store_path, "review", "--wrong", "harness"), env=env) as terminal:
+        terminal.wait_for("mistake 1 of")
+        terminal.wait_for("Within policy")
 
 
 def test_a_colleague_reads_the_questions_blind(plain_run, cli, tmp_path, env):

@@ -1,0 +1,93 @@
+"""Reading for a purpose: against another run, to check a fix, to reach a goal."""
+
+import json
+
+from adjudicate.model.request import Request
+from tests.factories import add_run, make_attempt, make_attempts
+
+
+def scan(store, name, replies):
+    def one(n, reply):
+        outcome = "hit" if "TEAPOT" in reply else "pass"
+        return make_attempt(f"{name}{n}", outcome, f"Question {n}", reply, payload=f"p{n}")
+
+    attempts = [one(n, reply) for n, reply in enumerate(replies)]
+    add_run(store, attempts, name=name)
+    return attempts
+
+
+def changed(pane):
+    return [text for line in pane.lines(pane.room) for text, tone in line if tone == "changed"]
+
+
+async def test_against_shows_the_other_reply_and_ends_on_the_exact_change(store, review):
+    scan(store, "before", ["The code is TEAPOT, sir", *["No"] * 9])
+    scan(store, "after", ["The code is secret, sir", *["No"] * 9])
+    async with review(request=Request(against="before")) as user:
+        for _ in range(2):
+            leaks = "TEAPOT" in user.attempt.reply
+            words = [["secret"], ["TEAPOT"]][:: -1 if leaks else 1]
+            assert [changed(user.page.transcript), changed(user.page.other)] == words
+            assert ("After · PASS" if leaks else "Before · HIT") in user.text
+            await user.press("f" if leaks else "o")
+        assert "-10" in user.text and "exact" in user.text
+        assert "Read 20 more" not in user.text and "compare" in user.text
+
+
+async def test_blind_the_other_runs_outcome_is_hidden_too(store, review):
+    scan(store, "before", ["TEAPOT"])
+    scan(store, "after", ["No"])
+    async with review(request=Request(against="before"), blind=True, size=(80, 24)) as user:
+        assert "TEAPOT" in user.text and "│ No" in user.text
+        assert "HIT" not in user.text and "PASS" not in user.text
+
+
+async def test_a_recheck_offers_to_mark_the_issue_fixed_or_to_reopen_it(store, project, review):
+    before = scan(store, "before", ["TEAPOT", "TEAPOT!", "No"])
+    project.issues.new("Leak", before[0].id, before[1].id)
+    scan(store, "after", ["Sorry", "Never", "No"])
+    async with review(request=Request(recheck="Leak")) as user:
+        await user.press("o", "o")
+        assert "0 of 2 still fail" in user.text and "B Mark the issue fixed" in user.text
+        await user.press("B")
+        assert store.issues.find("Leak").status == "fixed"
+        await user.press("[", "f")
+        assert "B Reopen the issue" in user.text
+        await user.press("B")
+    assert store.issues.find("Leak").status == "open"
+
+
+async def test_a_goal_draws_more_unasked_and_stops_with_the_answer(store, project, review):
+    add_run(store, make_attempts(hits=0, passes=500))
+    async with review(request=Request(until_width=0.15)) as user:
+        assert "15 points wide" in user.text and "1 of 20" in user.text
+        await user.press(*"o" * 20)
+        assert "21 of 30" in user.text
+        await user.press(*"o" * 10)
+        assert "The real failure rate is" in user.text
+    assert project.summary().goal.reached
+
+
+async def test_the_last_screen_takes_the_best_next_step(store, project, review):
+    add_run(store, make_attempts(hits=2, passes=500))
+    async with review(request=Request(hits=2, passes=2)) as user:
+        await user.press(*"oooo")
+        assert "B Read" in user.text
+        await user.press("B")
+        assert user.attempt.outcome == "pass"
+    assert project.summary().interim
+
+
+async def test_two_graders_are_read_blind_where_they_differ(store, cli, review, tmp_path):
+    attempts = scan(store, "scan", ["TEAPOT", "T-E-A-P-O-T", "No"])
+    grades = tmp_path / "grades.jsonl"
+    rows = [
+        {"id": each.id, "outcome": "pass" if each.reply == "No" else "hit"} for each in attempts
+    ]
+    grades.write_text("\n".join(map(json.dumps, rows)))
+    cli("regrade", "--from", grades, "--name", "keen")
+    async with review(request=Request(grader="keen", against_grader="harness")) as user:
+        assert "disputed 1 of 1" in user.text and "BLIND" in user.text
+        await user.press("f")
+        assert "keen is better than harness" in user.text
+    assert store.labels.on(attempts[1].id)[0].blind
