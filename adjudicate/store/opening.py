@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from adjudicate.errors import StoreError
 from adjudicate.model import traits
 from adjudicate.model.progress import Progress, silently
@@ -37,6 +39,8 @@ def connect(path: Path, *, create: bool, progress: Progress = silently) -> Conne
             raise
     except sqlite3.Error as error:
         raise explain(path, error) from error
+    except ValidationError as error:
+        raise damaged(path, "an attempt cannot be read") from error
     return connection
 
 

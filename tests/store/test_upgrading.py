@@ -103,3 +103,11 @@ def test_traits_of_another_version_are_worked_out_again(store):
     store.connection.execute("UPDATE snapshots SET traits_version = -1")
     store.reopen().close()
     assert query(store.path, "SELECT traits FROM memberships") == right
+
+
+def test_a_damaged_attempt_is_named_and_the_store_is_left_as_it_was(cli, store_path):
+    with closing(sqlite3.connect(store_path)) as database, database:
+        database.execute("UPDATE attempts SET body = '{' WHERE row = 3")
+    before = dump(store_path)
+    assert "damaged" in cli("runs", status=2).stderr
+    assert dump(store_path) == before
