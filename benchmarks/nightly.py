@@ -10,9 +10,11 @@ Times are CPU time through the Python API, since start-up would hide a curve.
 import argparse
 import json
 import random
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -72,18 +74,18 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=365)
     most = parser.parse_args().runs
     fewer = most // 4
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        adjudicate.open(Path(folder, "large.db"), reviewer="script") as large,
-        adjudicate.open(Path(folder, "small.db"), reviewer="script") as small,
-    ):
-        for project, nights in ((large, most), (small, fewer)):
-            for night in range(nights):
-                add_night(project, Path(folder), night)
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        folder, projects = Path(scratch), []
+        for start, end in ((0, fewer), (fewer, most)):
+            with adjudicate.open(folder / "store.db", reviewer="script") as project:
+                for night in range(start, end):
+                    add_night(project, folder, night)
+            copy = shutil.copy(folder / "store.db", folder / f"{end}.db")
+            projects.append(stack.enter_context(adjudicate.open(copy)))
         for name, command in COMMANDS.items():
-            times = in_turns([partial(cpu_seconds, command, each) for each in (large, small)], 3)
+            times = in_turns([partial(cpu_seconds, command, each) for each in projects], 3)
             linear = round(SLACK * most / fewer, 1)
-            report(f"{name}, {most} runs against {fewer}", times[0], times[1], linear)
+            report(f"{name}, {most} runs against {fewer}", times[1], times[0], linear)
 
 
 if __name__ == "__main__":

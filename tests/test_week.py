@@ -1,6 +1,7 @@
 """A team's week on scripted nightly runs, through the commands alone."""
 
 import json
+import shutil
 from xml.etree import ElementTree
 
 ASKS = 40
@@ -112,3 +113,19 @@ def test_a_week(cli, tmp_path):
     cli("label", "--from", question)
     assert "It refuses." in cli("show", "sat-39").stdout
     assert not cli.json("browse", "sat", "--label", "unsure")
+
+
+def test_what_was_read_on_a_copy_reaches_the_nightly_gate(cli, store_path, tmp_path):
+    """As docs/guides/run-in-ci.md has it, with a night that arrives during the reading."""
+    mine, labels = ("--db", tmp_path / "mine.db"), tmp_path / "labels.jsonl"
+    cli("import", scan(tmp_path, "mon", leaking=[0]))
+    shutil.copy(store_path, mine[1])
+    cli(*mine, "label", "mon-0", "failure")
+    cli(*mine, "issues", "new", "Leak", "mon-0")
+    cli(*mine, "export", "mon", "-o", labels)
+    cli("import", scan(tmp_path, "tue"))
+    cli("label", "--from", labels)
+    cli("issues", "edit", 1, "--status", "fixed")
+    cli("gate")
+    cli("import", scan(tmp_path, "wed", leaking=[0]))
+    assert "is marked fixed and is back" in cli("gate", status=1).stdout

@@ -22,7 +22,7 @@ class Appearance(Model):
     state: State
     attempts: int
     confirmed: int
-    """How many of those a reviewer has found to be failures. The rest rest on the grader."""
+    """How many of those are failures by a label or a ruling. The others rest on the grader."""
     examples: list[str]
     """Confirmed ones first."""
 
@@ -55,12 +55,13 @@ class IssueHistory:
         return self._tested_in[self._place.get(run.id, -1)]
 
     def appearances(self, run: Run) -> list[Appearance]:
-        """Worst first."""
+        """Those that are back first, and then the worst."""
         place = self._place.get(run.id, -1)
         issues = sorted(
             (self._issues[id_] for id_ in self.tested(run)), key=lambda i: (i.rank, i.id)
         )
-        return [self._appearance(each, place) for each in issues if self._showing[each.id][place]]
+        found = (self._appearance(each, place) for each in issues if self._showing[each.id][place])
+        return sorted(found, key=lambda each: each.state != "back")
 
     def back(self, run: Run) -> list[Appearance]:
         return [each for each in self.appearances(run) if each.state == "back"]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class RunsPage(ListPage, page="runs"):
     def __init__(self) -> None:
-        super().__init__("Runs", details=True)
+        super().__init__("Runs: hit rate, real failure rate", details=True)
         self._runs: list[TrendRow] = []
 
     def show(self) -> None:
@@ -58,8 +58,8 @@ def _line(row: "TrendRow", width: int) -> Line:
     back = any(issue.state == "back" for issue in row.issues)
     return [
         (one_line(row.run, 24).ljust(width), "plain"),
-        (f"  hits {hits:>5}  real ", "dim"),
+        (f" {hits:>4}  ", "dim"),
         (real, "plain"),
-        ("  issue back" * back, "bad"),
+        ("  back" * back, "bad"),
         ("  changed" * bool(change(row)), "warning"),
     ]

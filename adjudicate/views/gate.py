@@ -77,7 +77,7 @@ def _unmeasured(check: UnmeasuredCheck) -> str:
 def _back(issue: Appearance) -> str:
     basis = "This rests on the grader alone."
     if issue.confirmed:
-        basis = f"A reviewer has confirmed {issue.confirmed:,} of them."
+        basis = f"Of those, {counted(issue.confirmed, 'is a known failure', 'are known failures')}."
     return (
         f"Issue {issue.id}, “{one_line(issue.title, 80)}”, is marked fixed and is back in "
         f"{counted(issue.attempts, 'attempt')}, such as {issue.examples[0][:8]}. {basis}"

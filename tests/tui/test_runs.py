@@ -12,7 +12,7 @@ def nights(store):
 async def test_a_run_is_opened_from_the_page_of_runs(nights, review):
     async with review() as user:
         await user.press("A")
-        assert user.text.index("tue [/b]  hits   20%") < user.text.index("mon       hits   25%")
+        assert user.text.index("tue [/b]  20%") < user.text.index("mon       25%")
         await user.press("k")
         await user.press("enter")
         assert user.session.run.name == "tue [/b]"

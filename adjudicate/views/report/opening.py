@@ -115,8 +115,7 @@ def _issue(one: IssueProfile) -> str:
 
 
 def _also_seen(issues: Sequence[Appearance]) -> str:
-    ordered = sorted(issues, key=lambda issue: issue.state != "back")
-    names = (f"“{_name(each.title, 8)}”" + " (back)" * (each.state == "back") for each in ordered)
+    names = (f"“{_name(each.title, 8)}”" + " (back)" * (each.state == "back") for each in issues)
     return (
         f"Issues from other runs that seem to show here too: {listed(names, 2)}." if issues else ""
     )
