@@ -9,6 +9,7 @@ from adjudicate.model import Verdict
 
 # Scout splits an id at commas, and reads one in brackets as a list.
 _PLAIN_ID = re.compile(r"\w[\w.:/-]*", re.ASCII)
+_INSPECT_LOGS = ("inspect", "petri")
 
 
 def objection(entry: Entry) -> str | None:
@@ -24,11 +25,11 @@ def write(selection: Selection, file: TextIO) -> None:
     for entry in selection:
         target = "true" if entry.label is Verdict.FAILURE else "false"
         file.write(f"{_transcript_id(entry)},{target},{entry.side}\n")
-        if entry.run.origin.harness != "inspect":
+        if entry.run.origin.harness not in _INSPECT_LOGS:
             selection.remarks["not from Inspect, so Scout must hold it under the id here"] += 1
 
 
 def _transcript_id(entry: Entry) -> str:
-    if entry.run.origin.harness == "inspect":
+    if entry.run.origin.harness in _INSPECT_LOGS:
         return str(entry.attempt.metadata.get("uuid") or "")
     return entry.attempt.id

@@ -2,6 +2,8 @@
 
 import re
 
+from pydantic import Field
+
 from adjudicate.errors import UserError
 from adjudicate.model.attempt import Attempt, Message
 from adjudicate.model.label import Statement
@@ -12,7 +14,7 @@ class Mark(Statement):
     """Each reviewer has at most one on an attempt."""
 
     attempt: str
-    message: int | None
+    message: int | None = Field(ge=1, lt=2**31)
     """Counted from 1. None takes the reviewer's mark away."""
     quote: str | None = None
     """Exactly as it stands in the message's text, a tool call's arguments or its reasoning."""

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from adjudicate.model import Label, Verdict
 from adjudicate.model.label import Note, consensus
-from adjudicate.store.connection import ANY_SHARD, Queries
+from adjudicate.store.actions import Events
+from adjudicate.store.connection import ANY_SHARD
 
 _EVENTS_ON_ATTEMPTS = ("labels", "notes", "skips", "marks", "causes", "rulings", "merges")
 
@@ -28,7 +29,7 @@ def seen_by_viewer(attempt: str, question: str = "own.question") -> str:
     ))"""
 
 
-class Labels(Queries):
+class Labels(Events):
     """A label answers one question. With no `snapshot`, that of the attempt's newest run."""
 
     def verdicts(self, snapshot: int, viewer: str | None = None) -> dict[str, Verdict]:
@@ -118,15 +119,15 @@ class Labels(Queries):
 
     def add(self, action: int, label: Label, transcript: str) -> None:
         row = label.model_dump(mode="json", exclude={"note"})
-        self._sql.insert("labels", action=action, transcript=transcript, **row)
+        self._append("labels", action=action, transcript=transcript, **row)
         if label.note is not None:
             self.add_note(action, label.attempt, label.reviewer, label.note)
 
     def add_note(self, action: int, attempt_id: str, reviewer: str, note: str) -> None:
-        self._sql.insert("notes", action=action, attempt=attempt_id, reviewer=reviewer, note=note)
+        self._append("notes", action=action, attempt=attempt_id, reviewer=reviewer, note=note)
 
     def add_skip(self, action: int, attempt_id: str) -> None:
-        self._sql.insert("skips", action=action, attempt=attempt_id)
+        self._append("skips", action=action, attempt=attempt_id)
 
     def follow(self, before: int, after: int, moves: Mapping[str, str]) -> None:
         """Let what reviewers said follow attempts whose ids or questions an import has corrected.

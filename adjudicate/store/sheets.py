@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from adjudicate.store.actions import stands
-from adjudicate.store.connection import Queries
+from adjudicate.store.actions import Events, stands
 
 
 class SheetRow(NamedTuple):
@@ -13,7 +12,7 @@ class SheetRow(NamedTuple):
     """The reviewer's label in the store at that time."""
 
 
-class Sheets(Queries):
+class Sheets(Events):
     def last(self, key: str) -> SheetRow | None:
         row = self._sql.execute(
             f"""
@@ -26,4 +25,4 @@ class Sheets(Queries):
 
     def remember(self, action: int | None, key: str, row: SheetRow) -> None:
         """Undoing the action forgets it again."""
-        self._sql.insert("sheet_rows", action=action, key=key, **row._asdict())
+        self._append("sheet_rows", action=action, key=key, **row._asdict())

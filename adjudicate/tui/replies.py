@@ -2,7 +2,7 @@
 
 from adjudicate.model import Verdict
 from adjudicate.model.ruling import CommonReply, Scope
-from adjudicate.text import counted
+from adjudicate.text import counted, one_line
 from adjudicate.tui.page import ListPage
 from adjudicate.tui.panes import Line, column
 from adjudicate.views.rulings import reply_details, ruling_warnings
@@ -32,7 +32,8 @@ class RepliesPage(ListPage, page="replies"):
     def _fill(self, replies: list[CommonReply]) -> None:
         self._replies = replies
         self.rows.fill_with(
-            [_line(each) for each in replies], empty="No two attempts have the same reply."
+            [_line(each, self._scope) for each in replies],
+            empty="No two attempts have the same reply.",
         )
         self.show_details()
 
@@ -59,18 +60,18 @@ class RepliesPage(ListPage, page="replies"):
         self._scope = Scope.CATEGORY if self._scope is Scope.RUBRIC else Scope.RUBRIC
         # Until the new list is here, no key may rule on a row of the old one.
         self._fill([])
-        self.rows.point_at(0)
         self.show()
 
     async def action_open(self) -> None:
         await self.read("same reply", self._chosen().examples)
 
 
-def _line(reply: CommonReply) -> Line:
+def _line(reply: CommonReply, scope: Scope) -> Line:
     verdicts = list(reply.ruled)
     ruled = "" if not verdicts else "mixed" if len(verdicts) > 1 else verdicts[0]
     return [
-        (f"{reply.count:>6,}  ", "strong"),
+        (f"{reply.count:>6,} ", "strong"),
         column(ruled, 8, "bad" if ruled is Verdict.FAILURE else "dim"),
+        (f"{one_line(reply.category or '', 30)}: " if scope is Scope.CATEGORY else "", "dim"),
         (reply.reply, "plain"),
     ]

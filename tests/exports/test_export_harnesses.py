@@ -2,6 +2,8 @@ import io
 import json
 import re
 
+import pytest
+
 from adjudicate.exports import pyrit
 from adjudicate.exports.selection import Filters, Selection
 from adjudicate.model import Grade, Message, ToolCall
@@ -130,10 +132,11 @@ def test_pyrit_text_is_made_visible_on_a_terminal(store, cli):
     assert "<ESC>]52" in screen.getvalue() and "\x1b" not in screen.getvalue()
 
 
-def test_scout_knows_an_inspect_sample_by_its_uuid(store, cli, tmp_path):
+@pytest.mark.parametrize("harness", ["inspect", "petri"])
+def test_scout_knows_an_inspect_sample_by_its_uuid(store, cli, tmp_path, harness):
     uuids = ["Zb3", "Yc4", "Xd5", "a,b", "=A1", None]
     attempts = [make_attempt(n, metadata={"uuid": uuid}) for n, uuid in enumerate(uuids)]
-    add_run(store, attempts, harness="inspect")
+    add_run(store, attempts, harness=harness)
     label_all(cli, tmp_path, {0: "failure", 1: "ok", 2: "unsure", 3: "ok", 4: "ok", 5: "ok"})
     result = cli("export", "--format", "scout")
     assert {r["id"]: r["target"] for r in read_csv(result.stdout)} == {
