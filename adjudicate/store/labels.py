@@ -48,13 +48,18 @@ class Labels(Events):
 
     def carried(self, snapshot: int) -> dict[str, Verdict]:
         """For attempts with no label, the verdict on their transcript and question in any run."""
+        few = f"AND {ANY_SHARD} AND m.transcript IN (SELECT transcript FROM labels)"
         rows = self._sql.execute(
             f"""
-            SELECT DISTINCT m.attempt, v.label FROM {self._with_members("labels", snapshot)}
-            CROSS JOIN verdicts v ON v.attempt = l.attempt AND v.question IS l.question
-            WHERE {ANY_SHARD} AND m.transcript = l.transcript AND m.question IS l.question
-                AND m.reply NOT NULL
-                AND NOT EXISTS (SELECT 1 FROM verdicts own WHERE {answers("own")})
+            SELECT m.attempt, said.value FROM members m CROSS JOIN json_each('["failure", "ok"]') said
+            WHERE m.snapshot = :snapshot AND m.reply NOT NULL {few if self._few(snapshot) else ""}
+            AND NOT EXISTS (SELECT 1 FROM verdicts own WHERE {answers("own")})
+            AND EXISTS (
+                SELECT 1 FROM labels l
+                CROSS JOIN verdicts v ON v.attempt = l.attempt AND v.question IS l.question
+                WHERE l.transcript = m.transcript AND l.label = said.value
+                    AND l.question IS m.question AND v.label = l.label
+            )
             """,
             {"snapshot": snapshot},
         )
@@ -186,11 +191,11 @@ class Labels(Events):
 
     def _with_members(self, table: str, snapshot: int) -> str:
         """SQL for `table` as `l` and the members of `:snapshot` as `m`, the smaller one first."""
-        few_labels = self._sql.value(
-            "SELECT (SELECT max(id) FROM labels) < total(size) FROM cell_sizes WHERE snapshot = ?",
-            [snapshot],
-        )
-        first, second = f"{table} l", "members m"
-        if few_labels == 0:
-            first, second = second, first
+        tables = [f"{table} l", "members m"]
+        first, second = tables if self._few(snapshot) else reversed(tables)
         return f"{first} CROSS JOIN {second} ON m.snapshot = :snapshot"
+
+    def _few(self, snapshot: int) -> bool:
+        """Whether the store has fewer labels than the snapshot has attempts."""
+        attempts = self._sql.value("SELECT total(size) FROM cell_sizes WHERE snapshot = ?", [snapshot])
+        return bool(self._sql.value("SELECT coalesce(max(id), 0) FROM labels") < attempts)

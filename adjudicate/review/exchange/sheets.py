@@ -30,21 +30,25 @@ class Sheet:
         last = self._intake.store.sheets.last(key)
         exported = self._as_exported(row, name)
         before = last or exported
-        if row.note and (self._overwrite or not before or row.note != before.note):
-            ours = self._intake.store.labels.note(row.attempt, name)
-            both_changed = last is not None and ours != last.note and not self._overwrite
-            self._intake.set_note(row, name, row.note, keep_ours=both_changed)
+        if row.note:
+            self._take_note(row, name, None if self._overwrite else last)
         history = self._intake.history(row)
         own = standing(history, name, final=self._final)
         label, _, held = before or (None, "", own[0].label if own else None)
         untouched = exported and row.label == exported.label == label
-        stated = row.label and not untouched and self._is_first(row, name)
-        if row.label and stated and self._take_label(row, row.label, name, before, own, history):
-            label = held = row.label
-        elif not before and row.label:
-            return  # A conflict is named again each time, until it is settled.
+        if row.label and not untouched:
+            first = self._is_first(row, name)
+            if first and self._take_label(row, row.label, name, before, own, history):
+                label = held = row.label
+            elif not before:
+                return  # A conflict is named again each time, until it is settled.
         if (seen := SheetRow(label, row.note, held)) != before:
             self._seen.setdefault(key, seen)
+
+    def _take_note(self, row: LabelRow, name: str, last: SheetRow | None) -> None:
+        if not last or row.note != last.note:
+            ours = self._intake.store.labels.note(row.attempt, name)
+            self._intake.set_note(row, name, row.note, keep_ours=bool(last and ours != last.note))
 
     def _take_label(
         self,

@@ -10,6 +10,8 @@ def m002_labels(db: Database) -> None:
 _TABLES = """
 ALTER TABLE actions ADD COLUMN sitting TEXT;
 ALTER TABLE labels ADD COLUMN question TEXT; -- it counts where a member has the same
+DROP INDEX labels_by_transcript;
+CREATE INDEX labels_by_transcript ON labels (transcript, label);
 
 CREATE TABLE marks (
     id INTEGER PRIMARY KEY,
@@ -101,7 +103,7 @@ def _current(table: str, *subject: str) -> str:
     same = " AND ".join(f"s.{column} IS {table}.{column}" for column in subject)
     return f"""
 FROM {table} WHERE id = (
-    SELECT max(s.id) FROM {table} s JOIN standing_actions a ON a.id = s.action
+    SELECT max(s.id) FROM {table} s CROSS JOIN standing_actions a ON a.id = s.action
     WHERE {same}
 )"""
 
