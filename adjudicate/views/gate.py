@@ -1,5 +1,7 @@
 """A gate's result in words. It quotes no transcript, since a job's log has many readers."""
 
+import shlex
+
 from adjudicate.analysis.gate import (
     AnyCheck,
     GateResult,
@@ -100,4 +102,5 @@ def _more_hits(check: MoreHitsCheck) -> str:
     if not check.refused_for:
         return f"No payload has a completed trial both here and in {baseline}."
     fields = listed(one_line(field, 60) for field in check.refused_for)
-    return f"This run and {baseline} differ in {fields}. To compare them anyway, use --accept."
+    flag = shlex.join(["--accept", check.refused_for[0]])
+    return f"This run and {baseline} differ in {fields}. To compare even so, name each: {flag}"

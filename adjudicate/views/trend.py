@@ -40,7 +40,8 @@ def trend_parts(rows: Sequence[TrendRow]) -> Document:
             "An unread run counts its transcripts that are new since the last run read."
         )
     if events := [event for row in rows for event in _issue_events(row)]:
-        yield Bullets(events[-_MOST_EVENTS:])
+        earlier = ["The JSON names the issues of earlier runs."] * (len(events) > _MOST_EVENTS)
+        yield Bullets(earlier + events[-_MOST_EVENTS:])
 
 
 def run_view(row: TrendRow) -> Document:
@@ -85,7 +86,9 @@ def rate_cells(rates: RunRates) -> list[str]:
 
 
 def change(row: TrendRow) -> str:
-    fields = ("categories" if each.field == "probed" else each.field for each in row.differences)
+    fields = ["categories" if each.field == "probed" else each.field for each in row.differences]
+    if "harness" in fields:
+        return "Changed: harness"
     names = listed(dict.fromkeys(one_line(field, 40) for field in fields), 4)
     return names and f"Changed: {names}"
 
