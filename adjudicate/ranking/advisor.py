@@ -7,12 +7,12 @@ import multiprocessing
 import os
 import sys
 import threading
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import redirect_stderr, suppress
 from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from adjudicate.model import Outcome
 from adjudicate.ranking.advice import Group, Lead, Similar, Suggestion
@@ -22,6 +22,7 @@ __all__ = ["Advisor", "Group", "Lead", "Similar", "Suggestion"]
 
 Lane = Literal["hunt", "issues", "hits"]
 """Each has a process, started on first use, so that a slow answer holds up only its own kind."""
+Question = tuple[tuple[Path, int, str], Lane, str, tuple[object, ...]]
 
 PATIENCE_SECONDS = 1
 _NICENESS = 10
@@ -38,6 +39,8 @@ class Advisor:
         self._context = multiprocessing.get_context("spawn")
         self._their_end, self._lifeline = self._context.Pipe(duplex=False)
         self._pools: dict[Lane, ProcessPoolExecutor] = {}
+        # Questions wait here, since a pool that breaks while it holds a cancelled one crashes.
+        self._lines = {lane: ThreadPoolExecutor(1) for lane in get_args(Lane)}
 
     def leads(self, limit: int, outcome: Outcome = Outcome.PASS) -> Future[list[Lead]]:
         """Unlabelled attempts outside the sample, likeliest failure first."""
@@ -57,12 +60,15 @@ class Advisor:
 
     def close(self) -> None:
         """Stop at once. The processes only ever read the store, so they have nothing to finish."""
-        for pool in self._pools.values():
-            pool.shutdown(wait=False, cancel_futures=True)
+        for line in self._lines.values():
+            line.shutdown(wait=False, cancel_futures=True)
         self._lifeline.close()
 
     def _ask(self, lane: Lane, method: str, *arguments: object) -> Future[Any]:
         question = (self._subject, lane, method, arguments)
+        return self._lines[lane].submit(lambda: self._send(lane, question).result())
+
+    def _send(self, lane: Lane, question: Question) -> Future[Any]:
         if lane in self._pools:
             with suppress(BrokenExecutor):
                 return self._pools[lane].submit(_answer, question)
@@ -86,7 +92,7 @@ def _settle(lifeline: Connection) -> None:
         os.nice(_NICENESS)
 
 
-def _answer(question: tuple[tuple[Path, int, str], Lane, str, tuple[object, ...]]) -> Any:
+def _answer(question: Question) -> Any:
     subject, lane, method, arguments = question
     store, expert = _expert(lane, *subject)
     with store.explaining():

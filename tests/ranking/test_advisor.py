@@ -1,6 +1,7 @@
 import multiprocessing
 import subprocess
 import sys
+import time
 from concurrent.futures import BrokenExecutor
 
 import pytest
@@ -48,8 +49,9 @@ def test_importing_it_loads_nothing_heavy():
 def test_a_dead_child_fails_its_question_and_is_replaced(advisor):
     others = set(multiprocessing.active_children())
     doomed = advisor.leads(1)
-    [child] = set(multiprocessing.active_children()) - others
-    child.kill()
+    while not (started := set(multiprocessing.active_children()) - others):
+        time.sleep(0.001)
+    started.pop().kill()
     with pytest.raises(BrokenExecutor):
         doomed.result()
     assert advisor.leads(1).result()[0].attempt == MASKED.id
@@ -59,6 +61,20 @@ def test_a_missing_store_is_named_as_such(advisor, store_path):
     store_path.unlink()
     with pytest.raises(StoreError, match="no store here"):
         advisor.leads(1).result()
+
+
+def test_closing_with_cancelled_questions_is_quick_and_silent(advisor, store):
+    app = f"""
+import pathlib
+from adjudicate.ranking.advisor import Advisor
+advisor = Advisor(pathlib.Path({str(store.path)!r}), 1, "first")
+first, *waiting = (advisor.leads(1) for _ in range(5))
+assert waiting[0].cancel()
+advisor.close()
+assert waiting[-1].cancelled()
+"""
+    ended = subprocess.run([sys.executable, "-c", app], capture_output=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (0, b"")
 
 
 def test_its_processes_leave_when_the_app_is_killed(advisor, store):
