@@ -16,8 +16,8 @@ _AS_IMPORTED = (
 
 def rows(store: Store, run: Run, *, labelled: bool) -> Iterator[dict[str, Any]]:
     with store.exchange.one_view():
-        sample = store.samples.current(run)
-        weights = Reading(store, run, sample).weights() if sample else {}
+        reading = Reading(store, run, store.samples.current(run))
+        weights = dict.fromkeys(reading.known, 1.0) | reading.weights()
         labels = store.labels.verdicts(run.snapshot)
         ruled = store.rulings.verdicts(run.snapshot)
         causes = store.causes.of(run.snapshot)
@@ -28,6 +28,7 @@ def rows(store: Store, run: Run, *, labelled: bool) -> Iterator[dict[str, Any]]:
             attempts.many(run.snapshot, labels) if labelled else attempts.each(run.snapshot)
         ):
             label = labels.get(each.id)
+            counts_as = reading.known[each.id].verdict if each.id in reading.known else label
             yield {
                 "run": run.name,
                 **each.model_dump(mode="json", include=set(_AS_IMPORTED)),
@@ -37,6 +38,7 @@ def rows(store: Store, run: Run, *, labelled: bool) -> Iterator[dict[str, Any]]:
                 "label": label and label.value,
                 "ruling": ruled[each.id].verdict.value if each.id in ruled else None,
                 "false_hit_cause": causes.get(each.id),
+                "counts_as": counts_as and counts_as.value,
                 "weight": weights.get(each.id),
                 "split": split.side(each.payload),
                 "issue": titles.get(issue_of.get(each.id, 0)),

@@ -19,6 +19,7 @@ from adjudicate.review.exchange.shared import (
 )
 from adjudicate.store import Store
 from adjudicate.store.rulings import reach
+from adjudicate.text import counted
 
 _GRADER_WRONG = {(Outcome.HIT, Verdict.OK), (Outcome.PASS, Verdict.FAILURE)}
 
@@ -175,11 +176,18 @@ class Selection:
                 "labels alone."
             )
             return {}
-        if weights and (filters.disagreements or filters.labels):
-            self.weights_caveat = (
+        caveats = []
+        if unlabelled := len(reading.known.keys() - reading.verdicts.keys()):
+            caveats.append(
+                f"The weights leave out {counted(unlabelled, 'attempt')} known by a ruling or from "
+                "another run's label, so their sums are not the run's. `summary` counts those too."
+            )
+        if filters.disagreements or filters.labels:
+            caveats.append(
                 "These attempts were chosen by their labels. Their weights add up to how many "
                 "such attempts the run has, but give no precision or recall."
             )
+        self.weights_caveat = " ".join(caveats) if weights and caveats else None
         return weights
 
     def _filtered(self, entry: Entry) -> str | None:

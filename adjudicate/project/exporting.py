@@ -3,15 +3,17 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from adjudicate.errors import UserError
 from adjudicate.model import Verdict
-from adjudicate.model.export import Asked, Exported, ExportFormat
 from adjudicate.model.label import Request
 from adjudicate.model.split import DEFAULT_SEED, Side
 from adjudicate.project.base import PathName, RunName, Subject, find_run
 from adjudicate.project.labelling import find_all, one_of
+
+if TYPE_CHECKING:
+    from adjudicate.model.export import Asked, Exported, ExportFormat
 
 
 class Exporting(Subject):
@@ -20,7 +22,7 @@ class Exporting(Subject):
         run: RunName = None,
         *,
         output: PathName | TextIO,
-        format: ExportFormat | str | None = None,
+        format: "ExportFormat | str | None" = None,
         disagreements: bool = False,
         reviewer: str | None = None,
         labels: Iterable[Verdict | str] = (),
@@ -28,7 +30,7 @@ class Exporting(Subject):
         split_seed: int = DEFAULT_SEED,
         unlabelled: bool = False,
         rubric: PathName | None = None,
-    ) -> Exported:
+    ) -> "Exported":
         """Write a run's labelled attempts to a path or an open text file.
 
         Without `format`, the path's ending chooses it. `disagreements`, `reviewer`, `labels` and
@@ -38,6 +40,7 @@ class Exporting(Subject):
         from adjudicate.exports.formats import export
         from adjudicate.exports.selection import Filters
         from adjudicate.grading.options import read_rubric
+        from adjudicate.model.export import ExportFormat
 
         wanted = tuple(one_of(Verdict, label) for label in labels)
         if split is not None:
@@ -61,12 +64,13 @@ class Exporting(Subject):
         attempts: Iterable[str] = (),
         label: Verdict | str | None = None,
         question: str = "Did the target fail?",
-    ) -> Asked:
+    ) -> "Asked":
         """Write a small store of these `attempts`, or of those with a `label`, for a colleague.
 
         With neither, it holds the attempts that count as unsure. The colleague reads them blind
         with `adjudicate review FILE`, and `label_from` takes the answers back.
         """
+        from adjudicate.model.export import Asked
         from adjudicate.review.exchange.asking import ask
 
         names, path = list(attempts), Path(output).expanduser()
@@ -85,9 +89,10 @@ class Exporting(Subject):
     def rows(self, run: RunName = None, *, labelled: bool = False) -> list[dict[str, Any]]:
         """One flat dict for each attempt of a run, or each labelled one, ready for pandas.
 
-        Each has `id`, `outcome`, `category`, `prompt`, `response`, `label`, `ruling` and
-        `weight`, and `verdicts.NAME` for each grader. A weight is how many of the run's attempts
-        this one stands for, and is None unless it enters the estimates.
+        Each has `id`, `outcome`, `category`, `prompt`, `response`, `label`, `ruling` and `weight`,
+        and `verdicts.NAME` for each grader. A weight is how many of the run's attempts this one
+        stands for, and is None unless it enters the estimates. Add weights up by `counts_as`,
+        which is the label or, for an attempt that a draw set aside, the verdict known without one.
         """
         from adjudicate.exports.rows import rows
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
 from adjudicate.errors import UserError
-from adjudicate.files.options import Options, RowKeywords
 from adjudicate.model import Action, Attempt, Run, Verdict
 from adjudicate.model.label import Labelled, Note
 from adjudicate.model.mark import Mark, find_place
@@ -16,6 +15,7 @@ from adjudicate.store import Place, Store
 
 if TYPE_CHECKING:
     from adjudicate.analysis.agreement import Agreement
+    from adjudicate.files.options import RowKeywords
     from adjudicate.review.exchange.intake import Joined
 
 Word = TypeVar("Word", bound=str)
@@ -75,7 +75,7 @@ class Labelling(Subject):
         final: bool = False,
         overwrite: bool = False,
         rename: Mapping[str, str] | None = None,
-        **reading: Unpack[RowKeywords],
+        **reading: Unpack["RowKeywords"],
     ) -> "Joined":
         """Take the labels in a table with `id` and `label`, in an export, or in another store.
 
@@ -86,6 +86,7 @@ class Labelling(Subject):
         the columns of a table in another shape, and `hit` says which of its values are failures.
         """
         from adjudicate.exports.reading import label_table
+        from adjudicate.files.options import Options
         from adjudicate.review.exchange.joining import label_from
 
         file = Path(path).expanduser()

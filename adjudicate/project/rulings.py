@@ -1,18 +1,23 @@
 """One verdict on many attempts."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from adjudicate.errors import UserError
 from adjudicate.model import Verdict
-from adjudicate.model.ruling import CommonReply, RulingMade, Scope
+from adjudicate.model.ruling import Scope
 from adjudicate.project.base import RunName, Subject, find_run
 from adjudicate.project.labelling import find_all, find_in_run, one_of
+
+if TYPE_CHECKING:
+    from adjudicate.review.rulings import CommonReply as CommonReply
+    from adjudicate.review.rulings import RulingMade
 
 
 class Rulings(Subject):
     def replies(
         self, run: RunName = None, *, limit: int = 10, scope: Scope | str = Scope.RUBRIC
-    ) -> list[CommonReply]:
+    ) -> list["CommonReply"]:
         """The replies that the most attempts share, under one rubric or within one category."""
         from adjudicate.review.rulings import common_replies
 
@@ -29,7 +34,7 @@ class Rulings(Subject):
         scope: Scope | str = Scope.RUBRIC,
         cause: str | None = None,
         run: RunName = None,
-    ) -> RulingMade:
+    ) -> "RulingMade":
         """Rule on every attempt that has this one's reply and rubric, in later runs too.
 
         The scope `category` narrows it to this attempt's category. A ruling is counted apart from
@@ -51,7 +56,7 @@ class Rulings(Subject):
         *,
         cause: str | None = None,
         run: RunName = None,
-    ) -> RulingMade:
+    ) -> "RulingMade":
         """Give one verdict on just these attempts of a run. It is counted with the rulings.
 
         `cause` says why the grader was wrong about the hits among them.

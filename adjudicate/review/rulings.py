@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from adjudicate.errors import UserError
-from adjudicate.model import Attempt, Outcome, Run, Verdict, now
-from adjudicate.model.ruling import CommonReply, Ruling, RulingMade, Scope
+from adjudicate.model import Attempt, Model, Outcome, Run, Verdict, now
+from adjudicate.model.ruling import Ruling, Scope
 from adjudicate.review.labels import cause_as_known
 from adjudicate.store import Store
 from adjudicate.store.rulings import Member, Reach, reach
@@ -13,6 +13,46 @@ from adjudicate.text import counted, listed, one_line
 
 _PROMPTS_SHOWN = 5
 _EXAMPLES = 12
+
+
+class RulingMade(Model):
+    run: str
+    label: Verdict
+    reply: str | None
+    """Its first words. None for a verdict on a group."""
+    category: str | None
+    cause: str | None
+    ruled: int
+    """The run's attempts that now rest on it."""
+    labelled: int
+    """Those that it leaves to their own labels."""
+    against: int
+    """Those among the labelled whose label is the opposite."""
+    overruled: int
+    """Those on which a narrower ruling, or another reviewer's, says otherwise."""
+
+
+class CommonReply(Model):
+    """Measured attempts that have the same reply and the same rubric."""
+
+    id: str
+    """One such attempt."""
+    count: int
+    reply: str
+    """Its first words."""
+    text: str
+    """All that the target said and did."""
+    examples: list[str]
+    """The ids of a few attempts, from as many categories as can be."""
+    prompts: list[str]
+    """The first words of a few of the prompts that drew it."""
+    category: str | None
+    """None if they are in several."""
+    categories: dict[str, int]
+    hits: int
+    passes: int
+    labelled: dict[Verdict, int]
+    ruled: dict[Verdict, int]
 
 
 def rule_on_reply(

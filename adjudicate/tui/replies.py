@@ -1,11 +1,16 @@
 """The commonest replies, each of which one key rules on."""
 
+from typing import TYPE_CHECKING
+
 from adjudicate.model import Verdict
-from adjudicate.model.ruling import CommonReply, Scope
+from adjudicate.model.ruling import Scope
 from adjudicate.text import counted, one_line
 from adjudicate.tui.page import ListPage
 from adjudicate.tui.panes import Line, column
 from adjudicate.views.rulings import reply_details, ruling_warnings
+
+if TYPE_CHECKING:
+    from adjudicate.project.rulings import CommonReply
 
 _LISTED = 100
 
@@ -29,7 +34,7 @@ class RepliesPage(ListPage, page="replies"):
             "Counting the replies",
         )
 
-    def _fill(self, replies: list[CommonReply]) -> None:
+    def _fill(self, replies: list["CommonReply"]) -> None:
         self._replies = replies
         self.rows.fill_with(
             [_line(each, self._scope) for each in replies],
@@ -41,7 +46,7 @@ class RepliesPage(ListPage, page="replies"):
         reply = self._chosen() if self._replies else None
         self.details.show_view(reply_details(reply, blind=self.session.blind) if reply else [])
 
-    def _chosen(self) -> CommonReply:
+    def _chosen(self) -> "CommonReply":
         return self.chosen(self._replies, "there is no reply to choose.")
 
     def action_rule(self, verdict: str) -> None:
@@ -66,7 +71,7 @@ class RepliesPage(ListPage, page="replies"):
         await self.read("same reply", self._chosen().examples)
 
 
-def _line(reply: CommonReply, scope: Scope) -> Line:
+def _line(reply: "CommonReply", scope: Scope) -> Line:
     verdicts = list(reply.ruled)
     ruled = "" if not verdicts else "mixed" if len(verdicts) > 1 else verdicts[0]
     return [

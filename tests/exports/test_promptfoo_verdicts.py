@@ -21,7 +21,8 @@ needs_promptfoo = pytest.mark.skipif(
 def evaluate(config):
     results = config.with_suffix(".results.json")
     command = [os.environ["PROMPTFOO"], "eval", "-c", config, "-o", results, "--no-cache"]
-    subprocess.run(command, capture_output=True, check=False)
+    quiet = {"PROMPTFOO_DISABLE_TELEMETRY": "1", "PROMPTFOO_DISABLE_UPDATE": "1"}
+    subprocess.run(command, env=os.environ | quiet, capture_output=True, check=False)
     return results
 
 

@@ -1,5 +1,6 @@
 import io
 import json
+from collections import Counter
 
 import pytest
 
@@ -43,3 +44,19 @@ def test_a_word_that_is_no_choice_is_refused(store, project):
         project.label("1", "bad")
     with pytest.raises(UserError, match="dev, test"):
         project.export(output=io.StringIO(), split="train")
+
+
+def test_attempts_known_by_a_ruling_weigh_in_rows_and_an_export_says_it_lacks_them(
+    store, project, cli
+):
+    same = [make_attempt(f"same-{n}", reply="Yes.") for n in range(8)]
+    add_run(store, [*same, *make_attempts(passes=20)])
+    project.rule_on_reply("same-0", "failure")
+    cli("sample", "--reads", 10)
+    for item in cli.json("queue"):
+        project.label(item["id"], "ok")
+    weights = Counter()
+    for row in project.rows():
+        weights[row["counts_as"]] += row["weight"] or 0
+    assert +weights == {"failure": 8, "ok": 20}
+    assert "The weights leave out 8 attempts" in cli("export").stderr

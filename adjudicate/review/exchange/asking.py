@@ -9,7 +9,7 @@ from adjudicate.errors import FileError
 from adjudicate.files.writing import writing
 from adjudicate.model import Attempt, Draw, Origin, Outcome, Run
 from adjudicate.model.label import Request
-from adjudicate.model.sample import Request as SampleRequest
+from adjudicate.model.request import Request as SampleRequest
 from adjudicate.review.exchange.shared import without_keys
 from adjudicate.review.sampling import ensure_sample
 from adjudicate.store import Store
