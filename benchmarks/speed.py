@@ -106,7 +106,7 @@ def handling(store: Path) -> list[float]:
             end = f"END-{name}.".encode()
             jump = terminal.seconds_until(end, partial(terminal.send, "G"))
             terminal.read_for(0.1)
-            resize = terminal.seconds_until(b"Reason", partial(terminal.resize, (130, 20)))
+            resize = terminal.seconds_until(b"Criterion", partial(terminal.resize, (130, 20)))
             terminal.resize((120, 20))
             terminal.read_for(READING_SECONDS)
             rounds.append((following, jump, resize))
@@ -119,6 +119,22 @@ def huge_transcripts(folder: Path) -> None:
         large = handling(make_store(folder, 24, 2_000_000, one_line=one_line))
         for what, *times in zip(("Next", "Jump to end", "Resize"), large, small, strict=True):
             report(f"{what}, {words}", times[0], times[1], 2)
+
+
+def searching(store: Path) -> float:
+    """Median seconds from Enter to the first matches of a word that most attempts hold."""
+    times = []
+    with Terminal(on_store(store, "review")) as terminal:
+        terminal.wait_for_bytes(b"BEGIN-")
+        for _ in range(7):
+            terminal.send("l/\x15")
+            terminal.wait_for("Words in the transcript")
+            terminal.send("kettle")
+            terminal.read_for(READING_SECONDS)
+            times.append(terminal.seconds_until(b"words ", partial(terminal.send, "\r")))
+            terminal.send("\r")
+            terminal.wait_for("Did the target fail?")
+    return statistics.median(times)
 
 
 def label_some(store: Path, count: int) -> None:
@@ -147,6 +163,7 @@ def scale(folder: Path, attempts: int) -> None:
     report("First frame", few, empty, 1.5)
     report("  the empty app with click, SQLite and pydantic", floor, empty, 1.5)
     report(f"First frame, {attempts:,} attempts", many, few, 1.2)
+    report(f"First matches of a word, {attempts:,} attempts", searching(large), searching(small), 2)
     for arguments in (("sample", "--new"), ("summary",)):
         many, few = in_turns([timing(on_store(each, *arguments)) for each in (large, small)], 7)
         report(f"{arguments[0]}, {attempts:,} attempts", many, few, 3)

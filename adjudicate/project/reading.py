@@ -61,4 +61,10 @@ class Reading(Subject):
         with self._store() as store:
             found = find_run(store, run)
             wanted = make_filter(store, found, filters)
-            return store.search.ids(store.search.rows(found.snapshot, wanted))
+            ids, scanned = [], 0
+            with self._home.progress("Searching", found.attempts) as advance:
+                for rows, share in store.search.scan(found.snapshot, wanted):
+                    ids += store.search.ids(rows)
+                    advance(step := round(share * found.attempts) - scanned)
+                    scanned += step
+            return ids

@@ -195,4 +195,4 @@ def column(text: str, width: int, tone: Tone = "plain") -> Piece:
 def progress_bar(share: float | None, ticks: int = 0, width: int = 12) -> Piece:
     """How much is done or, where that is not known, a mark that moves with each tick."""
     done = range(round(share * width)) if share is not None else [ticks % width]
-    return "".join("█" if cell in done else "░" for cell in range(width)), "dim"
+    return "".join("■" if cell in done else "·" for cell in range(width)), "dim"

@@ -4,11 +4,14 @@ import re
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from textual.geometry import Size
+
 from adjudicate.model import Attempt, Message
 from adjudicate.model.passages import Passage, parts
 from adjudicate.render.blocks import Block, Tone
 from adjudicate.render.document import Document
 from adjudicate.text import counted
+from adjudicate.tui.panes import Line
 from adjudicate.tui.scrolling import TextPane, View
 from adjudicate.tui.wrapping import Highlight, Spot
 from adjudicate.views.repeats import Repeats, Span
@@ -54,6 +57,13 @@ class TranscriptPane(TextPane):
     @property
     def turn_in_view(self) -> int:
         return max((turn for turn, at in self._headings().items() if at <= self.spot), default=0)
+
+    def lines(self, size: Size) -> Sequence[Line]:
+        lines = super().lines(size)
+        # The heading that says so may have scrolled out of sight.
+        if self.remark and self.messages:
+            self.remark = f"{self.turn_in_view + 1} of {len(self.messages)}  {self.remark}"
+        return lines
 
     def open(
         self, attempt: Attempt, passages: Sequence[Passage], repeats: Repeats, *, blind: bool

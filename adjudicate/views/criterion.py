@@ -24,7 +24,8 @@ def criterion(rubric: str, longest: int, is_shared: Callable[[str], bool]) -> Sp
             opening = (own or asking or rest)[0]
     start = opening.start()
     # Short paragraphs that follow come along: a heading such as "Fail if:" is no use alone.
-    ends = [each.end() for each in paragraphs if start < each.end() <= start + longest // 2]
+    near = [each for each in paragraphs if start < each.end() <= start + longest // 2]
+    ends = [each.end() for each in near if not each[0].endswith((":", "="))]
     end = max([opening.end(), *ends])
     if end > start + longest:
         space = rubric.rfind(" ", start + longest // 2, start + longest)

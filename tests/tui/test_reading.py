@@ -164,7 +164,7 @@ async def test_slow_work_shows_progress_until_it_is_done(store, review):
     add_run(store, make_attempts(hits=1, passes=0))
     async with review() as user:
         user.page.when_ready(work := Future(), lambda _: None, "slow", "Grouping the hits")
-        await user.sees("Grouping the hits  ░")
+        await user.sees("Grouping the hits  ·")
         work.set_result(None)
         await user.settle()
         assert "Grouping" not in user.text
