@@ -1,7 +1,8 @@
 """The interface between an importer and the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from adjudicate.files.options import Options
@@ -17,6 +18,8 @@ class Scan:
 
     origin: Origin
     attempts: Iterator[Attempt]
+    files: Sequence[Path] = ()
+    """Those on disk that were read. An importer leaves this to its caller."""
 
 
 class Importer(Protocol):

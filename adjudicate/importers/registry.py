@@ -29,12 +29,14 @@ def read(paths: Sequence[Path], options: Options, advance: Callable[[int], None]
         format_, sources = _one_format(found, options), [each.source for each in found]
         _share_progress(found, advance)
         where = readable[0] if len(readable) == 1 else _common_folder(sources)
+        copies = {path for path in readable if path not in paths}
+        files = list(dict.fromkeys(each.within for each in found if each.within not in copies))
         scan = None
         for scan in _scans(format_, sources, options):
             if len(readable) == 1 and len(sources) > 1:
                 scan.origin.name = where.resolve().name if where.is_dir() else where.stem
             scan.origin.warnings += finder.warnings
-            yield Scan(scan.origin, _checked(scan, where, stack))
+            yield Scan(scan.origin, _checked(scan, where, stack), files)
         if scan is None:
             raise FileError(where, "there are no attempts to import.")
 
