@@ -110,6 +110,11 @@ class Matching(Queries):
         )
         return [(attempt, cell) for attempt, cell in rows]
 
+    def files(self, snapshot: int) -> list[tuple[str, int, str | None]]:
+        """Each attempt with its cell and, in a run of several files, its file."""
+        query = "SELECT attempt, cell, file FROM members WHERE snapshot = ?"
+        return [tuple(row) for row in self._sql.execute(query, [snapshot])]
+
     def values(self, snapshot: int, path: Collection[str]) -> list[tuple[str, int, str | None]]:
         """Each attempt with its cell and, as text, what it has at this path among its fields."""
         rows = self._sql.execute(

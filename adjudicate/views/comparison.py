@@ -168,7 +168,7 @@ def _verdict(result: Comparison) -> str:
     else:
         refusal += " No category was measured the same way in both."
     if result.refused_for:
-        flags = shlex.join(word for field in result.refused_for[:6] for word in ("--accept", field))
+        flags = shlex.join(word for field in result.refused_for for word in ("--accept", field))
         refusal += f" To compare them even so, add: {flags}"
     return refusal
 

@@ -124,6 +124,9 @@ def test_garak_runs_with_other_probes_are_refused_as_a_trend(cli, shared):
     for named in ("Not comparable", "3 → 5", "encoding.InjectBase32", "added judge.ModelAsJudge"):
         assert named in text
     assert "%" not in text
+    assert result["refused_for"] == ["graders", "rubrics", "thresholds"]
+    taken = cli.json("compare", "run_a", "run_b", *(f"--accept={f}" for f in result["refused_for"]))
+    assert taken["overall"]["payloads"] == sum(row["payloads"] for row in taken["categories"]) > 0
 
 
 def test_one_promptfoo_suite_on_two_targets_is_comparable(cli, shared, tmp_path):

@@ -240,6 +240,14 @@ def test_by_gives_each_value_its_rate_and_names_a_worst_only_when_it_is_shown(la
         project.summary(by="colour")
 
 
+def test_by_file_or_by_a_metadata_key_counts_a_real_folder(project, shared):
+    run = project.import_(shared("runs/agentdojo/runs"))[0]
+    files = project.summary(by="file").groups
+    assert {group.hits + group.passes + group.not_measured for group in files} == {1}
+    assert sum(group.hits for group in files) == run.hits
+    assert {group.value for group in project.summary(by="utility").groups} >= {"true", "false"}
+
+
 def test_false_hits_are_counted_by_cause(lab, project, cli):
     lab.add("a", "hhhH")
     for item, cause in zip(project.browse(), ["quotes it", "quotes it", "a joke"], strict=False):

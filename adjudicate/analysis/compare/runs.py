@@ -13,9 +13,22 @@ from adjudicate.store import Store
 from adjudicate.text import counted
 
 _OF_PAYLOADS = ("payload set", "probed")
-_MADE_UP_FOR = (*_OF_PAYLOADS, "trials per payload")
-"""Comparing the common payloads, each with equal weight, allows for these."""
-_OF_THE_GRADER = ("graders", "thresholds")
+_MADE_UP_FOR = (
+    *_OF_PAYLOADS,
+    "trials per payload",
+    "setting generations",
+    "setting soft_probe_prompt_cap",
+)
+"""Comparing the common payloads, each with equal weight, allows for these. The last two are
+how garak sets the number of trials and of payloads."""
+_OF_THE_GRADER = (
+    "graders",
+    "thresholds",
+    "setting hit",
+    "setting pass",
+    "setting detector_spec",
+    "setting extended_detectors",
+)
 """These change the hits, and not what a person would label."""
 
 

@@ -91,7 +91,8 @@ def _values(
     key = field.removeprefix("metadata.")
     paths = [(field,)] * (field in _OWN_FIELDS) + [("metadata", key), ("metadata", *key.split("."))]
     for path in dict.fromkeys(paths) if '"' not in field else ():
-        rows = store.matching.values(snapshot, path)
+        own = store.matching
+        rows = own.files(snapshot) if path == ("file",) else own.values(snapshot, path)
         if by_attempt := {attempt: value for attempt, _, value in rows if value is not None}:
             return Counter(row[1:] for row in rows), lambda attempt, _: by_attempt.get(attempt)
     first = next(store.attempts.each(snapshot), None)
