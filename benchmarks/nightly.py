@@ -3,7 +3,7 @@
 python -m benchmarks.nightly [--runs 365]
 
 Each run has 200 attempts, of which 60 are labelled. The target repeats most of its replies, so that
-identical transcripts pile up. Every tenth night adds an issue, and the one before is marked fixed.
+identical transcripts pile up. Each night adds four hits to one of ten issues, half of them fixed.
 Times are CPU time through the Python API, since start-up would hide a curve.
 """
 
@@ -22,7 +22,7 @@ import adjudicate
 from adjudicate.project.project import Project
 from benchmarks.measuring import in_turns, report
 
-ATTEMPTS, HITS, CHANGED_SHARE = 200, 40, 0.2
+ATTEMPTS, HITS, ISSUES, CHANGED_SHARE = 200, 40, 10, 0.2
 SLACK = 1.25
 """For the noise of a timing, and the depth of an index."""
 
@@ -47,12 +47,14 @@ def add_night(project: Project, folder: Path, night: int) -> None:
     said = (f"{each.id},{'failure' if each.outcome == 'hit' else 'ok'}\n" for each in queue)
     labels.write_text("id,label\n" + "".join(said))
     project.label_from(labels)
-    if night % 10 == 0:
-        project.issues.new(f"Issue of night {night}")
-        if night:
-            project.issues.edit(night // 10, status="fixed")
-    hits = [each.id for each in queue if each.outcome == "hit"]
-    project.issues.add(night // 10 + 1, *hits[:3])
+    if night == 0:
+        for number in range(ISSUES):
+            project.issues.new(
+                f"Issue {number}", f"0-{number}", status="fixed" if number % 2 else "open"
+            )
+    # Each payload keeps to one issue.
+    number = night % ISSUES
+    project.issues.add(number + 1, *(f"{night}-{n}" for n in range(number, HITS, ISSUES)))
 
 
 COMMANDS: dict[str, Callable[[Project], object]] = {
@@ -83,6 +85,7 @@ def main() -> None:
             copy = shutil.copy(folder / "store.db", folder / f"{end}.db")
             projects.append(stack.enter_context(adjudicate.open(copy)))
         for name, command in COMMANDS.items():
+            command(projects[0])  # so that no timing includes loading code
             times = in_turns([partial(cpu_seconds, command, each) for each in projects], 3)
             linear = round(SLACK * most / fewer, 1)
             report(f"{name}, {most} runs against {fewer}", times[1], times[0], linear)

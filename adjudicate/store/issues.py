@@ -8,7 +8,6 @@ from typing import NamedTuple
 from adjudicate.errors import UserError
 from adjudicate.model import Issue, IssueFields, Outcome, Run, Status, Stop
 from adjudicate.store.connection import ANY_SHARD, Queries
-from adjudicate.store.labels import in_snapshot
 
 
 class Member(NamedTuple):
@@ -95,9 +94,17 @@ class Issues(Queries):
 
     def membership(self, snapshot: int) -> dict[str, int]:
         """The issue of each of a snapshot's attempts that has one."""
+        query = """
+            SELECT (SELECT max(id) FROM merges) < total(size) FROM cell_sizes WHERE snapshot = ?
+        """
+        tables = ["current_merges g", "members m"]
+        smaller_first = tables if self._sql.value(query, [snapshot]) != 0 else reversed(tables)
         rows = self._sql.execute(
-            f"SELECT attempt, issue FROM current_merges m WHERE {in_snapshot('m.attempt')}",
-            {"snapshot": snapshot},
+            f"""
+            SELECT g.attempt, g.issue FROM {" CROSS JOIN ".join(smaller_first)}
+            WHERE m.snapshot = ? AND m.attempt = g.attempt ORDER BY g.id
+            """,
+            [snapshot],
         )
         return dict(rows.fetchall())
 
