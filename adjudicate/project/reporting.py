@@ -45,7 +45,7 @@ class Reporting(Subject):
         with self._store() as store:
             found = _matching(store, runs or [None])
             with self._home.progress("Writing the report", 1 + STEPS_A_RUN * len(found)) as done:
-                made = report(store, found, not_attempted, transcripts, done)
+                made = report(store, found, _each(not_attempted), transcripts, done)
             made.opening = opening(made)
             if output is not None:
                 write(store, output, file_text(made, report_view(made, brief=brief), format))
@@ -98,7 +98,7 @@ class Reporting(Subject):
             if no_reopened:
                 checks.append(gate.check_reopened(store, found))
             if no_more_hits or baseline is not None:
-                checks.append(gate.check_more_hits(store, found, earlier, accept))
+                checks.append(gate.check_more_hits(store, found, earlier, _each(accept)))
             where = [] if store.path == DEFAULT_PATH else ["--db", str(store.path)]
             result = gate.GateResult(
                 run=found.name,
@@ -109,6 +109,10 @@ class Reporting(Subject):
             if junit is not None:
                 write(store, junit, gate_junit(result))
         return result
+
+
+def _each(given: Sequence[str]) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given
 
 
 def _matching(store: Store, references: Sequence[RunName]) -> list[Run]:

@@ -41,7 +41,12 @@ _OPENS_A_BLOCK = re.compile(r"^(\d+)([.)])(?= |$)|^()([-+:])")
 
 
 def to_markdown(parts: Iterable[Part]) -> str:
-    return "\n\n".join(filter(None, map(_part, parts))) + "\n"
+    texts: list[str] = []
+    for text in filter(None, map(_part, parts)):
+        # Two lists in a row are read as one, unless their bullets differ.
+        follows_a_list = bool(texts) and texts[-1].startswith("- ") and text.startswith("- ")
+        texts.append(re.sub("(?m)^-", "*", text) if follows_a_list else text)
+    return "\n\n".join(texts) + "\n"
 
 
 def inline(text: str) -> str:

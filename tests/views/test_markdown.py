@@ -61,3 +61,8 @@ def test_hostile_text_is_still_there_to_read():
     text = "see ![x](https://a.example/?q=1), <b>and</b> `@name`."
     [_, line, _] = PARSER.parse(to_markdown([Paragraph(text)]))
     assert "".join(token.content for token in line.children) == text
+
+
+def test_lists_in_a_row_stay_apart():
+    parts = [Bullets(["a", "b"]), Facts({"c": "d"}), Bullets(["e"])]
+    assert PARSER.render(to_markdown(parts)).count("<ul>") == 3
