@@ -50,11 +50,17 @@ class Files:
         """Whether a run came from these very bytes and options, in whichever release."""
         return bool(self.content) and run.files_digest == self.digest(run.read_by)
 
-    def named_as_in(self, run: Run) -> bool:
-        """Whether one of these has the name of one of the run's files, in any folder."""
-        return not {Path(path).name for path in self.paths}.isdisjoint(
-            Path(path).name for path in run.files
-        )
+    def in_place_of(self, run: Run) -> bool:
+        """Whether one of these is where one of the run's files was."""
+        return not self.paths.isdisjoint(run.files)
+
+    def are_those_of(self, run: Run) -> bool:
+        """Whether these are the run's files in their place, or moved with nothing changed."""
+        if self.in_place_of(run):
+            return True
+        names = {Path(path).name for path in self.paths}
+        moved = (Path(path).name in names and not Path(path).exists() for path in run.files)
+        return self.gave(run) and any(moved)
 
     def finish(self, earlier: FileRead) -> bool:
         """Whether one of these is that file, gone on from the middle of a line."""

@@ -25,7 +25,7 @@ class Identity:
         alike = self.store.runs.from_harness(harnesses, self.origin.source_id)
         if self.origin.source_id is None:
             # With no id to go by, two nights on which the target said the same would be one run.
-            alike = [run for run in alike if not each or self.files.named_as_in(run)]
+            alike = [run for run in alike if not each or self.files.are_those_of(run)]
             alike = list(filter(self._contains, alike))
         if named := [run for run in alike if run.name == name]:
             return named[0]
@@ -67,5 +67,4 @@ class Identity:
         return lacking <= sum(map(self.files.finish, self.store.runs.files_read(run)))
 
     def _likeness(self, run: Run) -> tuple[bool, bool, int, str]:
-        same_place = not self.files.paths.isdisjoint(run.files)
-        return self.same_as(run), same_place, run.attempts, run.imported_at
+        return self.same_as(run), self.files.in_place_of(run), run.attempts, run.imported_at

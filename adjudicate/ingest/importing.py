@@ -65,7 +65,7 @@ def import_files(
     wanted = files.content if any_reading else files.digest()
     if wanted and (known := store.runs.imported_from(wanted)):
         meant_for_another = name != known.name and name in store.runs.names()
-        if files.named_as_in(known) if each else not meant_for_another:
+        if files.are_those_of(known) if each else not meant_for_another:
             warnings = [] if each else _name_warnings(known, name)
             return [Imported(known, "unchanged", warnings=warnings)]
     with store.snapshots.writing():

@@ -131,20 +131,24 @@ class Population:
             m.line = :line AND m.until IS NULL AND m.attempt = o.attempt
             AND (m.row, m.cell, m.traits, m.file) IS (o.row, o.cell, o.traits, o.file)
         """
+        is_new = "true"
+        if self._sql.value("SELECT 1 FROM memberships WHERE line = :line", self._names):
+            is_new = f"NOT EXISTS (SELECT 1 FROM memberships m WHERE {same})"
+            self._sql.in_steps(
+                f"""
+                UPDATE memberships AS m SET until = :snapshot WHERE line = :line AND {{step}}
+                AND until IS NULL AND NOT EXISTS (SELECT 1 FROM in_order o WHERE {same})
+                """,
+                "(SELECT attempt FROM memberships WHERE line = :line)",
+                "attempt",
+                self._names,
+            )
+        # OR FAIL spares SQLite a journal for the statement. Its transaction is rolled back anyway.
         self._sql.in_steps(
             f"""
-            UPDATE memberships AS m SET until = :snapshot WHERE line = :line AND {{step}}
-            AND until IS NULL AND NOT EXISTS (SELECT 1 FROM in_order o WHERE {same})
-            """,
-            "(SELECT attempt FROM memberships WHERE line = :line)",
-            "attempt",
-            self._names,
-        )
-        self._sql.in_steps(
-            f"""
-            INSERT INTO memberships (line, since, shard, {columns})
+            INSERT OR FAIL INTO memberships (line, since, shard, {columns})
             SELECT :line, :snapshot, unicode(substr(attempt, 2)) % 16, * FROM in_order o
-            WHERE {{step}} AND NOT EXISTS (SELECT 1 FROM memberships m WHERE {same})
+            WHERE {{step}} AND {is_new}
             """,
             "in_order",
             "attempt",
