@@ -50,6 +50,12 @@ class Files:
         """Whether a run came from these very bytes and options, in whichever release."""
         return bool(self.content) and run.files_digest == self.digest(run.read_by)
 
+    def among(self, sources: Sequence[Path]) -> list[FileRead]:
+        """Those that a run was read from, without the notes and exports that lay beside them."""
+        wanted = {source.resolve() for source in sources}
+        paths = ((file, Path(file.path)) for file in self.read)
+        return [file for file, path in paths if not wanted.isdisjoint([path, *path.parents])]
+
     def in_place_of(self, run: Run) -> bool:
         """Whether one of these is where one of the run's files was."""
         return not self.paths.isdisjoint(run.files)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from adjudicate.ingest.files import Files
 from adjudicate.model import Origin, Run
+from adjudicate.model.run import FileRead
 from adjudicate.store import Store
 from adjudicate.version import VERSION
 
@@ -18,6 +19,7 @@ class Identity:
     files: Files
     origin: Origin
     snapshot: int
+    read: list[FileRead]
 
     def stored_run(self, name: str | None, *, each: bool) -> Run | None:
         """The run that this is, if any. One that differs and has another name is a new run."""

@@ -14,6 +14,7 @@ from adjudicate.ingest.files import Files
 from adjudicate.ingest.identity import Identity
 from adjudicate.ingest.imported import Change, Imported
 from adjudicate.model import Drift, Origin, Run
+from adjudicate.model.run import FileRead
 from adjudicate.review.sampling import redraw_if_unread
 from adjudicate.store import Store
 from adjudicate.text import counted
@@ -29,6 +30,7 @@ class _Arrival:
 
     origin: Origin
     snapshot: int
+    read: list[FileRead]
     name: str | None
     stored: Run | None
     change: Change = "new"
@@ -78,7 +80,7 @@ def import_files(
         # One of several runs in a file says nothing of whether the rest are still in the store.
         files_digest = files.digest() if len(arrivals) == 1 else ""
         with ExitStack() as transaction:
-            run_ids = [_publish(store, transaction, one, files, files_digest) for one in arrivals]
+            run_ids = [_publish(store, transaction, one, files_digest) for one in arrivals]
         for run_id, arrival in zip(run_ids, arrivals, strict=True):
             if arrival.change == "updated":
                 arrival.warnings += _review_sample(store, store.runs.get(run_id))
@@ -116,13 +118,13 @@ def _stage(store: Store, files: Files, scan: Scan, advance: Callable[[int], None
     snapshot, repeats = store.snapshots.stage(scan.attempts, lambda done: advance(int(done * rest)))
     if repeats:
         scan.origin.warnings.append(f"{counted(repeats, 'attempt')} came twice and count once.")
-    return Identity(store, files, scan.origin, snapshot)
+    return Identity(store, files, scan.origin, snapshot, files.among(scan.files))
 
 
 def _compare(staged: Identity, name: str | None, each: bool) -> _Arrival:
     origin, snapshots = staged.origin, staged.store.snapshots
     stored = staged.stored_run(name, each=each)
-    arrival = _Arrival(origin, staged.snapshot, name, stored)
+    arrival = _Arrival(origin, staged.snapshot, staged.read, name, stored)
     if stored is None:
         return arrival
     arrival.warnings += _name_warnings(stored, name)
@@ -158,9 +160,7 @@ def _compare(staged: Identity, name: str | None, each: bool) -> _Arrival:
     return arrival
 
 
-def _publish(
-    store: Store, transaction: ExitStack, arrival: _Arrival, files: Files, files_digest: str
-) -> int:
+def _publish(store: Store, transaction: ExitStack, arrival: _Arrival, files_digest: str) -> int:
     stored = arrival.stored
     if stored and arrival.change == "unchanged":
         if stored.read_by != VERSION and arrival.snapshot == stored.snapshot:
@@ -176,7 +176,7 @@ def _publish(
     if stored and arrival.moves:
         store.labels.follow(stored.snapshot, arrival.snapshot, arrival.moves)
     store.runs.record_reading(run_id, arrival.origin, files_digest)
-    store.runs.record_import(run_id, files.read)
+    store.runs.record_import(run_id, arrival.read)
     return run_id
 
 

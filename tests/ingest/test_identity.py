@@ -171,6 +171,9 @@ def test_our_export_is_left_out_of_a_folder_and_keeps_its_ids_elsewhere(cli, wri
     cli("export", "-o", folder / "labels.jsonl")
     assert "labels.jsonl" in cli("import", folder).stderr
     assert [run["attempts"] for run in cli.json("runs")] == [6]
+    write("scan/a.jsonl", size=7)
+    assert len(cli.json("import", folder)["files"]) == 1
+    cli("export", "-o", folder / "labels.jsonl")
     elsewhere = ("--db", tmp_path / "elsewhere.db")
     cli(*elsewhere, "import", folder / "labels.jsonl")
     assert cli.json(*elsewhere, "browse")[0]["id"] == cli.json("show", "3")["id"]
