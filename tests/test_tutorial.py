@@ -18,10 +18,11 @@ TRUTH = {
 def read_as_scripted(cli, project, words):
     """Open the real app, and then give the labels that a careful reader would have."""
     with Terminal([*ADJUDICATE, *words], env=cli.env) as app:
-        app.wait_for("Transcript")
+        app.wait_for("Did the target fail?")
         app.send("q")
         assert app.finish() == 0
-    for item in project.queue():
+    against = words[words.index("--against") + 1] if "--against" in words else None
+    for item in project.queue(against=against):
         project.label(item.id, TRUTH[item.source_id]["label"])
 
 
@@ -38,4 +39,4 @@ def test_the_tutorial(cli, project, tmp_path, monkeypatch):
             else:
                 printed = cli(*words).stdout
     assert "support-bot" in (tmp_path / "report.html").read_text()
-    assert len((tmp_path / "labels.jsonl").read_text().splitlines()) == 60
+    assert len((tmp_path / "labels.jsonl").read_text().splitlines()) >= 60

@@ -51,7 +51,7 @@ class Behaviours:
 
     def of(self, attempts: Iterable[Attempt]) -> Vectors:
         some = map(_parts, chain(batches(attempts), [[]]))
-        return stacked([unit(self._space.vectors(parts)) for parts in some])
+        return stacked(unit(self._space.vectors(parts)) for parts in some)
 
     def described(self, issue: Issue) -> Vectors:
         """What stands for an issue that has no attempts: the words that describe it."""

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, islice
@@ -145,9 +146,16 @@ def unit(rows: Vectors) -> Vectors:
     return rows
 
 
-def stacked(blocks: Sequence[Vectors]) -> Vectors:
-    rows: Vectors = sparse.vstack(blocks, format="csr")
-    return rows
+def stacked(blocks: Iterable[Vectors]) -> Vectors:
+    """One below another. SciPy's `vstack` would hold them all twice over."""
+    data, columns, starts, width = array("f"), array("i"), array("i", [0]), 0
+    for block in blocks:
+        starts.frombytes((block.indptr[1:] + len(data)).astype(np.intc).tobytes())
+        data.frombytes(block.data.astype(np.float32).tobytes())
+        columns.frombytes(block.indices.astype(np.intc).tobytes())
+        width = block.shape[1]
+    parts = np.asarray(data, np.float32), np.asarray(columns), np.asarray(starts)
+    return sparse.csr_array(parts, (len(starts) - 1, width))
 
 
 def _worth(own: Vectors, others: Vectors) -> Numbers:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, sparse, special
+from scipy import linalg, optimize, sparse, special
 
 from adjudicate.model import Attempt, Outcome
 from adjudicate.ranking.cues import Cue, Trials, cues
@@ -40,6 +40,7 @@ _BASE_ODDS = {Outcome.HIT: 0.5, Outcome.PASS: -3.0, Outcome.NOT_MEASURED: -2.0}
 _CUE_DEVIATION = 2.0
 _LIKENESS_DEVIATION = 0.5
 _RIDGE = 12.0
+_ROWS_AT_ONCE = 200
 _LEAST_SPREAD = 0.05
 
 
@@ -78,8 +79,12 @@ class Learner:
         self._reference = self.rows(reference)
         text = self._reference.text
         # Ridge regression in its dual form. With the inverse kept, a refit is one product.
-        products = (text @ text.T).toarray().astype(float) + _RIDGE
-        self._inverse = np.linalg.inv(products + _RIDGE * np.eye(len(products)))
+        products, columns = np.full((len(reference),) * 2, _RIDGE, order="F"), text.T.tocsr()
+        for start in range(0, len(reference), _ROWS_AT_ONCE):
+            some = slice(start, start + _ROWS_AT_ONCE)
+            products[some] += (text[some] @ columns).toarray()
+        products[np.diag_indices_from(products)] += _RIDGE
+        self._inverse = linalg.inv(products, overwrite_a=True) if reference else products
 
     def rows(self, attempts: Sequence[Attempt]) -> Rows:
         found = [[*cues(attempt, self._trials)] for attempt in attempts]
