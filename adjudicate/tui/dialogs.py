@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
@@ -28,6 +29,13 @@ class TextField(Input):
         self._offered = visible(value).replace("\n", " ")
         super().__init__(self._offered, placeholder, select_on_focus=False, compact=True)
         self.cursor_blink = False
+        self.submitted = False
+
+    def on_key(self, event: events.Key) -> None:
+        # Enter is acted on later than letters are, so one typed just after it would get in first.
+        if self.submitted and event.is_printable:
+            event.prevent_default().stop()
+        self.submitted |= event.key == "enter"
 
     @property
     def answer(self) -> str:
@@ -54,6 +62,11 @@ class Dialog(ModalScreen[T]):
     def on_mount(self) -> None:
         # At once, and not on resume, so that keys typed ahead have somewhere to go.
         self.set_focus(self.first_field())
+
+    def on_input_submitted(self) -> None:
+        """Textual calls this after a subclass's own. The dialog may have refused the answer."""
+        for field in self.query(TextField):
+            field.submitted = False
 
     def first_field(self) -> TextField | None:
         return next(iter(self.query(TextField)), None)

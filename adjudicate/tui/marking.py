@@ -50,7 +50,10 @@ async def mark(page: Page, attempt: Attempt, turn: int | None, then: Callable[[s
     own = any(each.reviewer == session.reviewer for each in marks)
     start = found[0].message if turn is None and found else turn or 0
     removal = [Choice(0, "Remove your mark")] * own
-    picker = message_picker("Mark the decisive message", attempt.messages, found, start, *removal)
+    which = "this attempt" if attempt is session.attempt else "the attempt just judged"
+    picker = message_picker(
+        f"Mark the decisive message of {which}", attempt.messages, found, start, *removal
+    )
     await page.ask(picker, quote_from)
 
 

@@ -2,9 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Future
 from contextlib import contextmanager
-from itertools import count
 from typing import Any, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
@@ -18,16 +17,14 @@ from adjudicate.project.session import Session
 from adjudicate.render.blocks import Tone
 from adjudicate.tui import keys
 from adjudicate.tui.host import Host
-from adjudicate.tui.panes import WIDE, Box, KeyLine, Motion, Pane, progress_bar
+from adjudicate.tui.panes import WIDE, Box, KeyLine, Motion, Pane
 from adjudicate.tui.scrolling import ListPane, TextPane
 from adjudicate.tui.theme import THEMES
+from adjudicate.tui.waiting import with_progress
 from adjudicate.tui.wrapping import Piece
 
 T = TypeVar("T")
 Then = Callable[[T], Awaitable[None] | None]
-
-_TICK = 0.5
-"""Seconds between the steps of a progress line, and so before the first."""
 
 
 class Page(Screen[None], inherit_bindings=False):
@@ -115,8 +112,6 @@ class Page(Screen[None], inherit_bindings=False):
                 yield
         except UserError as error:
             self.tell(f"Not done: {error.brief}", "bad")
-        except BrokenExecutor:
-            self.tell("Ranking stopped. Labels are unharmed.", "bad")
 
     async def ask(self, dialog: ModalScreen[T], then: Then[T]) -> None:
         """Open a dialog, and act on its answer unless it is cancelled."""
@@ -129,8 +124,17 @@ class Page(Screen[None], inherit_bindings=False):
         await self.app.push_screen(dialog, answered)
 
     def when_ready(self, future: Future[T], then: Then[T], group: str, doing: str = "") -> None:
-        """Act on background work once it is done. Newer work of the same group cancels it."""
-        self._await(lambda: asyncio.wrap_future(future), then, group, doing)
+        """Act on a ranking once it is done. Newer work of the same group cancels it."""
+
+        async def rank() -> T:
+            try:
+                return await asyncio.wrap_future(future)
+            except UserError:
+                raise
+            except Exception as error:
+                raise UserError(f"ranking stopped ({error!r}). Labels are unharmed.") from error
+
+        self._await(rank, then, group, doing)
 
     def read_aside(self, query: Callable[[], T], then: Then[T], doing: str = "") -> None:
         """Run a slow query on a thread. A newer one `doing` the same, or quitting, abandons it."""
@@ -144,6 +148,12 @@ class Page(Screen[None], inherit_bindings=False):
 
         self._await(run, then, f"query {doing}", doing, lambda: errand.share)
 
+    def write_aside(self, write: Callable[[], T], then: Then[T], doing: str) -> None:
+        """The same for work that must be finished, even if the user quits at once."""
+        errand = self.session.errand(write)
+        writing = asyncio.get_running_loop().run_in_executor(None, errand.run)
+        self._await(lambda: asyncio.shield(writing), then, f"query {doing}", doing)
+
     def _await(
         self,
         start: Callable[[], Awaitable[T]],
@@ -152,31 +162,9 @@ class Page(Screen[None], inherit_bindings=False):
         doing: str,
         share: Callable[[], float | None] = lambda: None,
     ) -> None:
-        async def show_progress() -> None:
-            said = None
-            try:
-                for ticks in count(1):
-                    await asyncio.sleep(_TICK)
-                    self.status.update(
-                        [
-                            (f"{doing}  ", "plain"),
-                            progress_bar(share(), ticks),
-                            (f"  {ticks * _TICK:.0f} s", "dim"),
-                        ]
-                    )
-                    said = self.status.given
-            finally:
-                if self.status.given is said:
-                    self.tell("")
-
         async def wait() -> None:
-            ticking = asyncio.create_task(show_progress()) if doing else None
             with self.reporting():
-                try:
-                    result = await start()
-                finally:
-                    if ticking:
-                        ticking.cancel()
+                result = await with_progress(start(), self.status, doing, share)
                 if (more := then(result)) is not None:
                     await more
 

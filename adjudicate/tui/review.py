@@ -218,7 +218,8 @@ class ReviewPage(ReadingKeys, page="review"):
         def warn_if_back(suggestions: list["Suggestion"]) -> None:
             best = suggestions[0] if suggestions else None
             shown = attempt is self.session.attempt and not self.session.hides_grade(attempt.id)
-            if best and best.returned and shown and attempt.outcome is Outcome.HIT:
+            suspect = attempt.outcome is Outcome.HIT and self.session.own_label(attempt.id) != "ok"
+            if best and best.returned and shown and suspect:
                 self.tell(f"This looks like a fixed issue that is back: {best.title}", "warning")
 
         future = self._suggestions[attempt.id] = self.host.advisor.suggest(attempt.id)

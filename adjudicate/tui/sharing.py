@@ -51,7 +51,7 @@ async def write(page: Page, what: str, name: str, writer: Callable[[Path], objec
     """Ask for a path, and have `writer` write there."""
 
     def save(path: Path) -> None:
-        page.read_aside(
+        page.write_aside(
             partial(writer, path),
             lambda _: page.tell(f"Wrote {what} to {path}."),
             f"Writing {path}",

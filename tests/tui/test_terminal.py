@@ -168,6 +168,21 @@ def test_an_idle_app_sends_nothing_and_no_color_means_none(plain_run, store_path
     assert not re.search(rb"\x1b\[[\d;]*?\b([349][0-8]|10[0-7])\b[\d;]*m", terminal.output)
 
 
+def test_an_export_is_finished_though_the_user_quits_at_once(plain_run, store_path, env, tmp_path):
+    with Terminal(on_store(store_path, "review"), env=env) as terminal:
+        terminal.wait_for("1 of 60")
+        terminal.send("fe\x15")
+        terminal.wait_for("Write the labels to")
+        terminal.read_for(1)
+        terminal.send(f"{tmp_path}/out.jsonl\rq")
+        # A key that comes while the dialog closes is dropped, and is never part of the answer.
+        while terminal.process.poll() is None:
+            terminal.send("q")
+            terminal.read_for(0.05)
+        assert terminal.finish() == 0
+    assert json.loads((tmp_path / "out.jsonl").read_text())["label"] == "failure"
+
+
 def test_sigterm_gives_the_terminal_back(plain_run, store_path, env):
     with Terminal(on_store(store_path, "review"), env=env) as terminal:
         terminal.wait_for("1 of 60")
