@@ -4,7 +4,7 @@ from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_project, run_argument
 from adjudicate.cli.sample_options import queue_options
 from adjudicate.model.request import Request
-from adjudicate.views.listing import attempt_table
+from adjudicate.views.queue import queue_view
 
 
 @click.command("queue")
@@ -26,4 +26,4 @@ def command(run_name: str | None, unread: bool, request: Request, as_json: bool)
       adjudicate queue november --against october
     """
     queue = open_project().queue(run_name, unread=unread, **vars(request))
-    output.show(queue, attempt_table, as_json)
+    output.show(queue, queue_view, as_json)

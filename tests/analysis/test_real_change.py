@@ -26,6 +26,7 @@ def test_fifty_reads_give_the_exact_change_when_25_of_2000_changed(lab, project,
     partner = {item.id: item for item in queue}
     assert sorted(item.run for item in queue) == ["a"] * 25 + ["b"] * 25
     assert all(partner[item.counterpart].source_id[1:] == item.source_id[1:] for item in queue)
+    assert cli("queue", "b", "--against", "a").stdout.split()[:2] == ["id", "run"]
     assert lab.read("b", against="a") == 50
     result = cli.json("compare", "a", "b")
     change = {"estimate": -0.01, "low": -0.01, "high": -0.01, "exact": True}

@@ -1,0 +1,17 @@
+"""A queue, as a table."""
+
+from collections.abc import Sequence
+
+from adjudicate.render.document import Document, Table
+from adjudicate.review.queue import QueuedAttempt
+from adjudicate.views.listing import attempt_table
+
+
+def queue_view(queue: Sequence[QueuedAttempt]) -> Document:
+    """A draw from two runs says which each attempt is of."""
+    for part in attempt_table(queue):
+        if isinstance(part, Table) and any(item.counterpart for item in queue):
+            part.headers.insert(1, "run")
+            for row, item in zip(part.rows, queue, strict=True):
+                row.insert(1, item.run)
+        yield part
