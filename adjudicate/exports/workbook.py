@@ -1,5 +1,6 @@
 """A sheet of labels as .xlsx: a drop-down for the verdict, and every text stored as text."""
 
+import io
 import re
 from typing import Any, TextIO
 
@@ -65,7 +66,9 @@ def write(selection: Selection, file: TextIO) -> None:
     )
     choice.add(f"{letters['label']}2:{letters['label']}{max(len(selection.written), 1) + 1}")
     sheet.data_validations.append(choice)
-    book.save(file.buffer)
+    # In memory first: a zip file that fails half written complains again as Python exits.
+    book.save(packed := io.BytesIO())
+    file.buffer.write(packed.getbuffer())
 
 
 def _escaped(name: str, text: str) -> str:

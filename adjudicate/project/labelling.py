@@ -90,19 +90,19 @@ class Labelling(Subject):
         from adjudicate.review.exchange.joining import label_from
 
         file = Path(path).expanduser()
-        warnings: list[str] = []
+        remarks: list[str] = []
         with self._store() as store:
             joined = label_from(
                 store,
                 self.reviewer,
                 file,
-                label_table(store, file, Options.of(**reading), warnings.append),
+                label_table(store, file, Options.of(**reading), remarks.append),
                 run=None if run is None else find_run(store, run),
                 final=final,
                 overwrite=overwrite,
                 renames=rename or {},
             )
-        joined.warnings += warnings
+        joined.remarks = remarks
         return joined
 
     def comment(self, attempt: str, note: str) -> Note:

@@ -66,6 +66,7 @@ def joined(result: "Joined") -> Document:
     ]
     rest = (words.format(counted(count, noun)) for words, count, noun in others if count)
     yield Paragraph(" ".join([first, *rest]))
+    yield from map(Remark, result.remarks)
     for each in result.conflicts:
         yield Remark(
             f"Conflict at {each.place}: the file says {each.sheet}, but {each.reviewer} has since "

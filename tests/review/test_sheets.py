@@ -138,7 +138,7 @@ def test_notes_in_a_cyrillic_code_page(ours, tmp_path):
     ours.take(path, "--encoding", "windows-1251")
     assert ours.store.labels.note(ATTEMPTS[0].id, "first") == note
     write_csv(path, [{"id": 1, "label": "ok", "note": "Да"}], "cp1251")
-    assert "read as Windows-1252" in ours.take(path)["warnings"][0]
+    assert "read as Windows-1252" in ours.cli("label", "--from", path).stderr
 
 
 def test_a_published_table_needs_no_script(cli, shared):

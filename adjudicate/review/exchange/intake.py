@@ -40,6 +40,8 @@ class Joined(Model):
     new_issues: int = 0
     merged: int = 0
     """Attempts put into issues."""
+    remarks: list[str] = empty_list()
+    """How the file was read: its encoding, if that was guessed, and what each rule matched."""
     conflicts: list[Conflict] = empty_list()
     warnings: list[str] = empty_list()
 
