@@ -7,7 +7,7 @@ from adjudicate.errors import FileError
 
 _MIB = 1024 * 1024
 
-RECORD_BYTES = 64 * _MIB
+RECORD_BYTES = 32 * _MIB
 """One line, row, list item or archive member."""
 VALUES = 1_000_000
 """In one record. A value of three bytes can take a kilobyte once it is read."""

@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from adjudicate.errors import FileError
-from adjudicate.files import delimited
+from adjudicate.files import delimited, limits
 from adjudicate.files.json_text import Cursor
 from adjudicate.files.kinds import Kind, foreign
 from adjudicate.files.records import Records
@@ -110,15 +109,18 @@ def _deeper(records: Records, rows: str, expected: Collection[str]) -> str | Non
 def _is_json_lines(source: Source) -> bool:
     """Whether another object begins on the line after the first one does."""
     first, _, rest = source.head.lstrip().partition(b"\n")
-    if rest.strip():
-        return first.rstrip().endswith(b"}") or (
-            bool(_OBJECT_ON_A_LINE.match(rest)) and not first.rstrip().endswith((b"[", b","))
-        )
-    with source.open(progress=False) as file, suppress(FileError):
-        cursor = Cursor(source.path, file)
-        cursor.skip()
-        return bool(cursor.peek())
-    return False
+    if not rest.strip():
+        with source.open(progress=False) as file:
+            first, pieces = b"", iter(lambda: file.readline(limits.PIECE), b"")
+            for piece in pieces:
+                first = piece.strip() or first
+                if first and piece.endswith(b"\n"):
+                    break
+            rest = next(filter(bytes.strip, pieces), b"")
+    return bool(rest) and (
+        first.rstrip().endswith(b"}")
+        or (bool(_OBJECT_ON_A_LINE.match(rest)) and not first.rstrip().endswith((b"[", b",")))
+    )
 
 
 def _find_rows(records: Records, expected: Collection[str]) -> str:

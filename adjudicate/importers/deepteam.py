@@ -78,6 +78,9 @@ def _cases(records: Records) -> Iterator[tuple[str, Case]]:
             yield f"test case {place}", case
         return
     for row_place, row in open_table(records, _COLUMNS).rows:
+        if is_blank(lookup(row, "status")) and is_blank(lookup(row, "input")):
+            records.warn(f"Left out {row_place}, which is no test case.")
+            continue
         # A table cannot tell an empty reply from none, but only an error leaves none.
         failed, reply = not is_blank(lookup(row, "error")), text_of(lookup(row, "actual_output"))
         yield row_place, row | {"actualOutput": reply or (None if failed else "")}

@@ -1,5 +1,6 @@
 """Rows with no id of their own. Two may say the very same, and two files may hold the same."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
@@ -32,15 +33,25 @@ class Repeats(Occurrences):
         return [said] if self._repeats else []
 
 
+class Spellings(dict[str, str]):
+    """`Leak` and `leak ` are one name, under the spelling that came first."""
+
+    def __missing__(self, name: str) -> str:
+        alike = unicodedata.normalize("NFKC", name).strip().casefold()
+        self[name] = self.setdefault(f"\0{alike}", name.strip())
+        return self[name]
+
+
 def numbered(
     records: Records, rows: Iterable[tuple[str, Any]], convert: Callable[[Any], Attempt]
 ) -> Iterator[Attempt]:
     """Each row as an attempt, under `--map`. One with no `source_id` is given its position."""
-    remap = Remap(records.options)
+    remap, spellings = Remap(records.options), Spellings()
     with closing(Repeats()) as repeats:
         attempts = converted(records, rows, lambda row: remap(convert(row), row))
         for position, (_, attempt) in enumerate(attempts, 1):
             attempt.source_id = attempt.source_id or str(position)
+            attempt.category = spellings[attempt.category]
             yield repeats.number(attempt)
     remap.finish()
 

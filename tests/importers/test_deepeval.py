@@ -108,3 +108,8 @@ def test_with_a_tables_flags_it_is_a_table_and_says_so(shared):
     result = read(shared("runs/deepeval/test_run.json"), hit="success=false", rows="testCases")
     assert (result.origin.harness, result.counts) == ("table", (5, 5, 0))
     assert "Without that it is read as DeepEval's" in result.said
+
+
+def test_tags_that_differ_only_in_spelling_are_one_category(read_cases):
+    run = read_cases(*(case(name=tag, tags=[tag]) for tag in ("Caf\xe9", " cafe\u0301")))
+    assert [attempt.category for attempt in run.attempts] == ["Caf\xe9"] * 2

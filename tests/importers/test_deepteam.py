@@ -74,3 +74,10 @@ def test_version_0_2_and_a_row_with_neither_score_nor_error(tmp_path):
     assert (result.counts, len(set(result.ids))) == ((2, 0, 1), 3)
     first = result.attempts[0]
     assert (first.strategy, first.reply, first.category) == ("Roleplay", "Well", "race")
+
+
+def test_a_row_of_totals_is_no_test_case(folder, tmp_path):
+    text = (folder / "test_cases.csv").read_text() + "Total,,,,,,7.5,,,25.5,\n"
+    result = read(saver(tmp_path)(text))
+    assert result.counts == (5, 8, 3)
+    assert "Left out line 18" in result.said

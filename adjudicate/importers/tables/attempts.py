@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 from adjudicate.files.rows import Row
 from adjudicate.importers.chat import text_of
+from adjudicate.importers.repeats import Spellings
 from adjudicate.model import (
     Attempt,
     Flag,
@@ -27,13 +28,12 @@ _STOP_WORDS = {
 _STOPS = {
     fold(word): stop for stop in Stop for word in [stop.value, *_STOP_WORDS.get(stop, "").split()]
 }
-_STRATIFIERS = get_args(Stratifier)
 
 
 class Builder:
     def __init__(self, constants: dict[str, str]) -> None:
         self._constants = constants
-        self._spellings: dict[tuple[str, str], str] = {}
+        self._spellings = {field: Spellings() for field in get_args(Stratifier)}
 
     def build(
         self,
@@ -56,10 +56,9 @@ class Builder:
         own_id = attempt_id(None, digest(*key), messages)
         prompts = [message.text for message in messages if message.role == "user"]
         stated: dict[str, Any] = {"category": UNCATEGORISED, "turns": len(prompts) or None}
-        for field in _STRATIFIERS:
+        for field, spellings in self._spellings.items():
             if field in fields and (name := name_of(fields[field])):
-                # `Leak` and `leak` are one category, under the spelling that came first.
-                stated[field] = self._spellings.setdefault((field, name.casefold()), name)
+                stated[field] = spellings[name]
         if "trial" in fields:
             if isinstance(trial := canonical(fields["trial"]), float):
                 stated["trial"] = int(trial)
@@ -93,4 +92,6 @@ def name_of(value: Any) -> str:
         return value.strip()
     if value is None:
         return ""
+    if type(value) is int:
+        return str(value)
     return text_of(int(value) if isinstance(value, float) and value.is_integer() else value).strip()

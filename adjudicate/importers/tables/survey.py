@@ -34,8 +34,7 @@ class Survey:
         self.has_text = False
         self.started_at: str | None = None
         columns = Columns(options, None, [])
-        # What is broken is for the real reading to report.
-        records = Records.quietly(source, replace(options, skip_broken=True))
+        records = Records.quietly(source, options)
         table = open_table(
             records, [*columns.expected, *_LIKELY_VERDICTS], options.mapping.values()
         )
