@@ -12,7 +12,7 @@ RECORD_BYTES = 32 * _MIB
 VALUES = 1_000_000
 """In one record. A value of three bytes can take a kilobyte once it is read."""
 HELD_BYTES = 256 * _MIB
-"""What a library reads whole, such as all the text of a workbook."""
+"""What must be held whole: all the text of a workbook, or all the steps of a trace."""
 NESTING = 128
 """Lists and objects inside one another. The store could not read back a depth of 200."""
 UNPACKED_BYTES = 256 * _MIB
@@ -32,9 +32,9 @@ def check_record(path: Path, size: int, place: str | None = None) -> None:
         raise FileError(path, cause, place)
 
 
-def check_held(path: Path, size: int, place: str) -> None:
+def check_held(path: Path, size: int, place: str, advice: str = "Save it as CSV.") -> None:
     if size > HELD_BYTES:
-        cause = f"this is larger than the limit of {HELD_BYTES // _MIB} MiB. Save it as CSV."
+        cause = f"this is larger than the limit of {HELD_BYTES // _MIB} MiB. {advice}"
         raise FileError(path, cause, place)
 
 

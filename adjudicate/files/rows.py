@@ -132,12 +132,12 @@ def _find_rows(records: Records, expected: Collection[str]) -> str:
     with records.source.open(progress=False) as file:
         cursor = Cursor(records.source.path, file)
         for key in cursor.children():
-            top.add(fold(key))
+            top |= {fold(key)} & wanted
             if (columns := _skip_noting_columns(cursor)) is None:
                 only_lists = False
             else:
                 lists[key] = columns & wanted
-    if not lists or len(top & wanted) >= max(1, *map(len, lists.values())):
+    if not lists or len(top) >= max(1, *map(len, lists.values())):
         return ""
     likely = [key for key in lists if lists[key]] or list(lists)
     if len(likely) == 1:

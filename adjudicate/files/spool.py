@@ -5,7 +5,11 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 from typing import Generic, TypeVar
+
+from adjudicate.files import limits
+from adjudicate.text import one_line
 
 _T = TypeVar("_T")
 _KEYS_IN_MEMORY = 200_000
@@ -45,7 +49,9 @@ class Occurrences(_Spool):
 class Groups(_Spool, Generic[_T]):
     """Items that come in any order, given back by group. A group may have several names."""
 
-    def __init__(self) -> None:
+    def __init__(self, path: Path) -> None:
+        """`path` is the file to name if a group is too large."""
+        self._path = path
         super().__init__(
             """
             CREATE TABLE items (name TEXT, item BLOB);
@@ -77,4 +83,9 @@ class Groups(_Spool, Generic[_T]):
             """
         )
         for key, group in groupby(rows, itemgetter(0)):
-            yield key, [pickle.loads(item) for _, item in group]
+            items, size = [], 0
+            for _, item in group:
+                size += len(item)
+                limits.check_held(self._path, size, one_line(key, 80), "Split it, or leave it out.")
+                items.append(pickle.loads(item))
+            yield key, items

@@ -39,7 +39,7 @@ class _Reader:
         self._counts: Counter[str] = Counter()
 
     def attempts(self, parts: Parts) -> Iterator[Attempt]:
-        with closing(Groups[Step | Score]()) as traces:
+        with closing(Groups[Step | Score](self._sources[0].path)) as traces:
             for source in self._sources:
                 self._gather(source, parts, traces)
             rules = self._rules()
