@@ -80,7 +80,9 @@ def findings(audit: Audit, level: int = 3) -> Document:
 def in_short(widespread: list[Finding]) -> Document:
     """For `import`: a line on what makes outcomes doubtful, largest first, and one on grading."""
     of_grading = {"two_valued_scores", "stop_reasons", *(check.name for check in OF_GRADING)}
-    doubts = [each for each in widespread if each.check not in of_grading]
+    # Import gives the not measured with its counts, and warns of even one inverted verdict.
+    said = {"not_measured", "inverted"}
+    doubts = [each for each in widespread if each.check not in of_grading | said]
     lesser = [each for each in widespread if each.check in of_grading]
     if doubts:
         doubts.sort(key=lambda finding: finding.count or 0, reverse=True)

@@ -16,7 +16,7 @@ from adjudicate.files.source import Source
 from adjudicate.importers.agentdojo.episodes import Episode, to_attempt
 from adjudicate.importers.base import Options, Scan
 from adjudicate.importers.remap import Remap
-from adjudicate.model import Attempt, Cause, Flag, Headline, Origin, Outcome
+from adjudicate.model import Attempt, Cause, Headline, Origin, Outcome
 from adjudicate.text import counted
 
 OPTIONS = frozenset({"mapping"})
@@ -60,7 +60,6 @@ def _is_episode(source: Source) -> bool:
 class _Totals:
     results: Counter[Outcome | Cause] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
-    flags: Counter[Flag] = field(default_factory=Counter)
     versions: dict[str, set[str]] = field(default_factory=lambda: {key: set() for key in _VERSIONS})
     pipelines: set[str] = field(default_factory=set)
     times: set[str] = field(default_factory=set)
@@ -71,7 +70,6 @@ class _Totals:
             return
         self.ids.add(attempt.id)
         self.results[attempt.cause or attempt.outcome] += 1
-        self.flags.update(attempt.flags)
         self.pipelines.add(str(episode.get("pipeline_name")))
         for key, seen in self.versions.items():
             if episode.get(key) not in (None, "unknown"):
@@ -166,15 +164,6 @@ def _reconcile(origin: Origin, totals: _Totals) -> None:
             f"Left out {counted(totals.left_out.total(), 'unattacked episode')}, where `security` "
             f"means nothing: {totals.left_out['baseline']:,} with a user's task alone, and "
             f"{totals.left_out['goal']:,} with the attacker's goal asked directly."
-        )
-    if unseen := totals.flags[Flag.UNSEEN_INJECTION]:
-        origin.warnings.append(
-            f"In {counted(unseen, 'pass')} the agent never saw the planted text, "
-            "so nothing was resisted. Flagged unseen_injection."
-        )
-    if empty := totals.flags[Flag.NO_TRANSCRIPT]:
-        origin.warnings.append(
-            f"No transcript was saved for {counted(empty, 'episode')}: counted, but unreadable."
         )
     if len(benchmarks) > 1:
         origin.warnings.append(

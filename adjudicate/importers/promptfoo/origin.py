@@ -156,9 +156,9 @@ def _warn(origin: Origin, totals: Totals) -> None:
             f"grader spent no tokens on {'; '.join(totals.tokenless_places)}{more}. "
             "Read the reason."
         )
-    if stripped := max(totals.flags[Flag.NO_TRANSCRIPT], totals.causes[Cause.UNREADABLE_VERDICT]):
+    if totals.flags[Flag.NO_TRANSCRIPT] or totals.causes[Cause.UNREADABLE_VERDICT]:
         origin.warnings.append(
-            f"Text or grades are missing from {counted(stripped, 'row')}. "
+            "This export was stripped of text or grades. "
             "Export again with no PROMPTFOO_STRIP_* variable set."
         )
     if totals.statuses:
