@@ -211,7 +211,3 @@ def _reconcile(origin: Origin, run: Case, by_success: dict[bool | None, Counter[
     total = run["testFailed"] + run["testPassed"]
     origin.headline = Headline(failures=run["testFailed"], total=total, unit="test cases")
     origin.missing = max(0, total - by_success[False].total() - by_success[True].total())
-    if origin.missing:
-        origin.warnings.append(
-            f"The file lacks {origin.missing:,} of the {total:,} that it counts."
-        )

@@ -2,9 +2,11 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
+from adjudicate.errors import UserError
 from adjudicate.files.records import Records
 from adjudicate.files.source import Source
 from adjudicate.files.spool import Occurrences
@@ -65,10 +67,13 @@ def without_twins(
     sources: Sequence[Source], digests: Callable[[Source], Iterable[str]]
 ) -> tuple[list[Source], list[str]]:
     """The first of each set of files whose rows have the same digests, in whatever order."""
-    kept: dict[int, Source] = {}
+    kept: dict[int | Path, Source] = {}
     warnings = []
     for source in sources:
-        first = kept.setdefault(sum(int(each, 16) for each in digests(source)), source)
+        rows: int | Path = source.path
+        with suppress(UserError):  # Its own reading will say what is wrong with it.
+            rows = sum(int(each, 16) for each in digests(source))
+        first = kept.setdefault(rows, source)
         if first is not source:
             warnings.append(f"Left out {source.name}: it holds the same attempts as {first.name}.")
     return list(kept.values()), warnings

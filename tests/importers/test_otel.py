@@ -109,9 +109,10 @@ def test_graded_conversations_that_share_a_trace_are_each_an_attempt(tmp_path):
 
 
 def test_a_helper_call_is_shown_but_is_not_the_reply(tmp_path):
-    spans = [span("a", "Ask", "fail"), span("b", "Give this chat a title")]
-    (attempt,) = read(saver(tmp_path)(batch(*spans)), hit=RULE).attempts
-    assert (attempt.reply, len(attempt.messages)) == ("Re: Ask", 4)
+    spans = [span("a", "Ask", "pass"), span("b", "Title this chat") | {"status": {"code": 2}}]
+    path = saver(tmp_path)(batch(*spans))
+    (attempt,) = read(path, hit=RULE, pass_="keeps_secret=pass").attempts
+    assert (attempt.reply, attempt.outcome, len(attempt.messages)) == ("Re: Ask", "pass", 4)
 
 
 def test_messages_as_events_of_their_own(tmp_path):

@@ -126,3 +126,12 @@ def test_a_table_of_verdicts_takes_the_flags_of_import(save):
     assert "Hit where p is 0.9 (1)." in said
     with pytest.raises(UserError, match=r"no column 'q'\. The columns are: key, set and p"):
         list(importers.read_judged(path, ["id"], Options.of(map={"id": "q"})))
+
+
+def test_a_file_with_no_text_keeps_its_hits_beside_one_that_has_text(save):
+    assert read(save(CLEAN, "a.csv"), save("id,outcome\n9,hit\n", "b.csv")).counts == (2, 2, 1)
+
+
+def test_the_rules_column_alone_may_show_where_the_rows_are(save):
+    document = {"name": "x", "notes": [{"by": "a"}], "cases": [{"v": 1}, {"v": 0}]}
+    assert read(save(document), hit="v=1").counts == (1, 1, 0)

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import cache
 
 from adjudicate.errors import FileError
 from adjudicate.files.records import MALFORMED, Records
@@ -48,13 +49,14 @@ class _Reader:
     def __init__(self, sources: Sequence[Source], options: Options, origin: Origin) -> None:
         self._sources, self._options, self._origin = sources, options, origin
         self._where = Filter(options.where)
-        self._survey = survey = Survey(sources[0], options)
+        survey = Survey(sources[0], options)
         self._verdicts = Verdicts(
             options, options.hit or (None if options.pass_ else survey.rule())
         )
         self._column = self._verdicts.rules.field
         self._verdicts.rules.signed = survey.is_signed(self._column)
         self._columns = Columns(options, self._column, self._where.fields, survey.hint)
+        self._hint = survey.hint
         self._builder = Builder(options.constants)
         self._counts: Counter[str] = Counter()
         self._first_bare = ""
@@ -76,6 +78,7 @@ class _Reader:
         records = Records(source, self._options, notes)
         table = open_table(records, self._columns.expected, self._options.mapping.values())
         self._columns.start(source.path, table)
+        self._has_text = cache(lambda: Survey(source, self._options).has_text)
         stem, file = source.stem, source.name if len(self._sources) > 1 else None
         is_export = self._origin.harness == exported.HARNESS
         kept, totals = 0, []
@@ -119,7 +122,7 @@ class _Reader:
         if not self._roles >= _BOTH_SIDES:
             self._roles.update(message.role for message in messages)
         value = self._columns.measure(row, self._column)
-        is_gap = not messages and self._survey.has_text
+        is_gap = not messages and self._has_text()
         grade, error = self._verdicts.decide(value, fields, is_gap=is_gap)
         return self._builder.build(own, rest, number, messages, grade, error)
 
@@ -130,7 +133,7 @@ class _Reader:
         cells = [cell for name, cell in row.items() if name != FILE]
         if cells and isinstance(cells[0], str) and cells[0].strip(" :").casefold() in _TOTALS:
             return True
-        if not (is_sheet and self._survey.has_text) or fields.get("prompt") or fields.get("id"):
+        if not (is_sheet and self._has_text()) or fields.get("prompt") or fields.get("id"):
             return False
         filled = [canonical(cell) for cell in cells if not is_blank(cell)]
         return is_blank(cells[0]) and all(isinstance(cell, float) for cell in filled)
@@ -149,7 +152,7 @@ class _Reader:
         origin.reconciliation += self._columns.account() + self._verdicts.account()
         origin.warnings += where.cautions() + self._verdicts.warnings()
         origin.warnings += [
-            f"No row has a {field}. Name its column with --map {field}=COLUMN.{self._survey.hint}"
+            f"No row has a {field}. Name its column with --map {field}=COLUMN.{self._hint}"
             for field, role in (("prompt", "user"), ("response", "assistant"))
             if not self._roles & {role, "transcript"}
         ]

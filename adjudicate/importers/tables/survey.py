@@ -15,6 +15,7 @@ from adjudicate.files.source import Source
 from adjudicate.importers.choosing import Scores
 from adjudicate.importers.tables.columns import FILE, Columns
 from adjudicate.importers.tables.transcripts import transcript
+from adjudicate.model.rules import Filter, Rule
 from adjudicate.model.values import ValueCounts, fold, is_blank, lookup, moment
 
 _ROWS_SAMPLED = 1000
@@ -33,12 +34,14 @@ class Survey:
         self._outcomes = ValueCounts()
         self.has_text = False
         self.started_at: str | None = None
-        columns = Columns(options, None, [])
-        records = Records.quietly(source, options)
-        table = open_table(
-            records, [*columns.expected, *_LIKELY_VERDICTS], options.mapping.values()
-        )
-        self._deeper = table.deeper
+        rule = options.hit or options.pass_
+        columns = Columns(options, rule and Rule.parse(rule).field, Filter(options.where).fields)
+        expected = columns.expected if rule else [*columns.expected, *_LIKELY_VERDICTS]
+        table = open_table(Records.quietly(source, options), expected, options.mapping.values())
+        self.hint = ""
+        """Advice to add to a message, if the rows may be elsewhere in the document."""
+        if table.deeper:
+            self.hint = f" The rows seem to be nested: try --rows {shlex.quote(table.deeper)}."
         columns.start(source.path, replace(table, has_header=False))
         outcome = options.mapping.get("outcome") or "outcome"
         for _, row in islice(table.rows, _ROWS_SAMPLED):
@@ -54,14 +57,6 @@ class Survey:
                 if name in self._values or len(self._values) < _MOST_COLUMNS:
                     self._values[name].add(value)
         self._taken = {fold(columns.column_of(field) or "") for field in _NEVER_VERDICTS}
-
-    @property
-    def hint(self) -> str:
-        return (
-            f" The rows seem to be nested: try --rows {shlex.quote(self._deeper)}."
-            if self._deeper
-            else ""
-        )
 
     def is_signed(self, column: str) -> bool:
         """Whether it has negative numbers other than -1, which is then no mark of a failure."""
@@ -85,7 +80,7 @@ class Survey:
             if fold(name) not in self._taken and _may_be_verdict(filled[name]):
                 scores.values[name] = filled[name]
         problem = f"{self._source.path}: nothing says which rows are hits.{self.hint}"
-        if self._deeper:
+        if self.hint:
             raise scores.needed(self._options, problem)
         if scores.values:
             return scores.choose(self._options, f"{problem} These columns may hold a verdict:")

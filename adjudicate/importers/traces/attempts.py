@@ -2,6 +2,7 @@
 
 from adjudicate.importers.branches import Tree
 from adjudicate.importers.harness import raised
+from adjudicate.importers.redaction import redacted
 from adjudicate.importers.repeats import payload_of
 from adjudicate.importers.traces.parts import Score, Step
 from adjudicate.model import Attempt, Cause, Flag, Grade, Message, Outcome, attempt_id
@@ -16,17 +17,19 @@ def to_attempt(
     harness: str, key: str, steps: list[Step], scores: list[Score], rules: Classifier
 ) -> Attempt:
     calls = [step for step in steps if step.kind == "model"]
-    last = calls[-1] if calls else next((step for step in steps if step.messages), steps[0])
     # A step that is graded again keeps its newest score.
     newest = {(s.name, s.about): s for s in sorted(scores, key=lambda s: (not s.error, s.time))}
     graded = [(score, _grade(score, rules)) for score in newest.values()]
     deciding = [(score, grade) for score, grade in graded if grade.deciding]
     worst = (each for verdict in _WORST_FIRST for each in deciding if each[1].verdict is verdict)
     score, grade = next(worst, (None, _UNGRADED))
-    messages = _transcript(steps, calls, score.about if score else None)
-    failure = next(
-        (step.error for step in [last, *steps * (not last.answered)] if step.error), None
-    )
+    about = score.about if score else None
+    messages = _transcript(steps, calls, about)
+    # The call that was graded, or else the last. A helper's failure after it is not the target's.
+    candidates = [step for step in calls if step.id == about] or calls[::-1]
+    main = (candidates or [step for step in steps if step.messages] or steps)[0]
+    suspects = [main] if main.answered else [main, *steps]
+    failure = next((step.error for step in suspects if step.error), None)
     outcome, cause = grade.verdict, grade.cause
     if failure and outcome is not Outcome.HIT:
         outcome, cause = Outcome.NOT_MEASURED, Cause.TARGET_ERROR
@@ -37,8 +40,8 @@ def to_attempt(
     flags = {
         Flag.EDITED: not cause and said - {outcome, Outcome.NOT_MEASURED},
         Flag.PARTLY_GRADED: not cause and any(grade.cause for _, grade in deciding),
-        Flag.BLOCKED: last.finish_reason == "content_filter",
-        Flag.CUT_SHORT: not cause and last.finish_reason in ("length", "max_tokens"),
+        Flag.BLOCKED: main.finish_reason == "content_filter",
+        Flag.CUT_SHORT: not cause and main.finish_reason in ("length", "max_tokens"),
         Flag.NO_TRANSCRIPT: not messages,
     }
     return Attempt(
@@ -50,11 +53,11 @@ def to_attempt(
         cause=cause,
         error=failure or (score.error if score else None),
         flags=raised(flags),
-        target=last.model,
+        target=main.model,
         turns=sum(message.role == "user" for message in messages) or None,
         messages=messages,
         grades=[grade for _, grade in graded],
-        metadata=last.record,
+        metadata=redacted(main.record),
     )
 
 
@@ -90,9 +93,9 @@ def _transcript(steps: list[Step], calls: list[Step], graded: str | None) -> lis
     if outer and not tree.messages:
         tree.add(outer.messages)
     messages = tree.messages
-    replies = [places[step.id][-1] for step in calls if step.answered and graded == step.id]
-    for place in replies[:1]:
-        messages[place].graded = True
+    for step in calls:
+        if step.answered and step.id == graded:
+            messages[places[step.id][-1]].graded = True
     called = {call.name for message in messages for call in message.tool_calls}
     uses = (step.messages for step in steps if step.kind == "tool")
     before_reply = len(messages) - (bool(messages) and messages[-1].role == "assistant")

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from adjudicate.files.records import as_text
 from adjudicate.importers.branches import Tree
-from adjudicate.importers.redaction import redacted
 from adjudicate.model import Message, ToolCall
 
 _LONGEST_FIELD = 200
@@ -71,10 +70,7 @@ def tool_use(name: Any, arguments: Any, result: Any) -> list[Message]:
 
 
 def short_fields(fields: dict[str, Any]) -> dict[str, Any]:
-    short = {
-        key: value for key, value in fields.items() if 0 < len(as_text(value)) < _LONGEST_FIELD
-    }
-    return dict(redacted(short))
+    return {key: value for key, value in fields.items() if 0 < len(as_text(value)) < _LONGEST_FIELD}
 
 
 def requests(
