@@ -95,17 +95,6 @@ class _Likeness:
         common = old.categories.keys() & new.categories.keys()
         self.alike = set() if None in spoiled or not overlap.pairs else common - spoiled
 
-    def hits(self) -> tuple[HitChange | None, list[CategoryChange]]:
-        overall, categories = hit_changes(self.overlap, self.alike, self.cut)
-        return overall if self.alike and not self.obstacles else None, categories
-
-
-def hit_change(
-    store: Store, before: Run, after: Run, accept: Sequence[str] = ()
-) -> HitChange | None:
-    """Just the `overall` of `compare`."""
-    return _Likeness(store, before, after, accept).hits()[0]
-
 
 def compare(
     store: Store, before: Run, after: Run, accept: Sequence[str] = (), max_rise: float | None = None
@@ -118,7 +107,7 @@ def compare(
         each.kind == "instrument" and each.field not in _OF_THE_GRADER
         for each in likeness.obstacles
     )
-    overall, categories = likeness.hits()
+    overall, categories = hit_changes(overlap, likeness.alike, likeness.cut)
     change = RealChange() if withheld else real_change(store, overlap)
     gate = None
     if max_rise is not None:
@@ -137,7 +126,7 @@ def compare(
         real_change_withheld=withheld,
         unchanged=len(overlap.matched.unchanged),
         changed=len(overlap.matched.only_after),
-        overall=overall,
+        overall=overall if likeness.alike and not likeness.obstacles else None,
         categories=categories,
         not_compared=sorted((old.categories.keys() | new.categories.keys()) - likeness.alike),
         issues=issue_changes(store, overlap, likeness.alike),
