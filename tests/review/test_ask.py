@@ -55,4 +55,5 @@ def test_no_answer_is_overwritten_and_no_empty_file_is_written(cli, doubts, stor
     assert len(Command(path).json("export")) == 1
     said = cli("ask", "--label", "failure", "-o", tmp_path / "none.db", status=2).stderr
     assert "no attempt labelled failure" in said and not (tmp_path / "none.db").exists()
+    assert "not a .xlsx file" in cli("ask", "-o", tmp_path / "ask.xlsx", status=2).stderr
     assert "the store itself" in cli("label", "--from", store_path, status=2).stderr

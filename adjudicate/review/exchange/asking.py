@@ -18,6 +18,9 @@ from adjudicate.store.opening import is_store
 
 def ask(store: Store, run: Run, ids: Sequence[str], request: Request, path: Path) -> None:
     """It holds nobody's label, note or mark, so that the colleague reads with an open mind."""
+    if path.suffix.lower() not in ("", ".db", ".sqlite", ".sqlite3"):
+        advice = "End its name with .db. For a sheet, use `export --unlabelled`."
+        raise FileError(path, f"`ask` writes a store, not a {path.suffix} file. {advice}")
     # As imported, since it is the run's own rubric that a label answers.
     attempts = list(map(without_keys, store.attempts.many(store.snapshots.imported(run), ids)))
     with (
