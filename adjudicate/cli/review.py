@@ -8,7 +8,7 @@ from adjudicate.cli import output
 from adjudicate.cli.browse import filter_options
 from adjudicate.cli.common import complete_runs, in_terminal, open_project
 from adjudicate.cli.import_options import import_keywords
-from adjudicate.cli.sample import sample_options
+from adjudicate.cli.sample_options import sample_options
 from adjudicate.errors import UserError
 from adjudicate.files.options import ImportKeywords
 from adjudicate.model.request import Request

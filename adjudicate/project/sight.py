@@ -1,12 +1,13 @@
 """The attempt on screen, and how much a reviewer may see of what others made of it."""
 
+from functools import lru_cache
+
 from adjudicate.model import Attempt, Label, Run, Verdict
 from adjudicate.model.mark import Mark
 from adjudicate.project.base import Home
 from adjudicate.project.lookups import Lookups
 from adjudicate.project.queues import Queue
 from adjudicate.review import labels
-from adjudicate.store import Place
 
 
 class Sight(Lookups):
@@ -14,18 +15,21 @@ class Sight(Lookups):
         super().__init__(home, run, reviewer)
         self.blind = blind
         self.queue = Queue("sample", "sample")
-        self._loaded: tuple[Place, Attempt] | None = None
+        self._load = lru_cache(3)(
+            lambda place: self._store.attempts.get(place.snapshot, place.attempt)
+        )
         self._grade_seen: set[str] = set()
 
     @property
     def attempt(self) -> Attempt | None:
         """The attempt on screen, or None at the end of the queue."""
         place = self.queue.place
-        if place is None:
-            return None
-        if self._loaded is None or self._loaded[0] != place:
-            self._loaded = place, self._store.attempts.get(place.snapshot, place.attempt)
-        return self._loaded[1]
+        return self._load(place) if place else None
+
+    def load_next(self) -> None:
+        """While this attempt is being read, so that a verdict need not wait for a huge one."""
+        for place in self.queue.places[self.queue.position + 1 : self.queue.position + 2]:
+            self._load(place)
 
     @property
     def run_on_screen(self) -> Run:

@@ -108,7 +108,7 @@ class BrowsePage(ListPage, page="browse"):
         issue = session.issue_of(attempt.id)
         return [
             column(attempt.id[:8], 8, "dim"),
-            column(outcome[0], 12, outcome[1]),
+            column(outcome[0], 6 if self.rows.narrow else 12, outcome[1]),
             column(said[0], 7, said[1]),
             column(f"#{issue}" if issue else "", 3, "key"),
             column(attempt.category, max(self.size.width // 6, 12), "dim"),

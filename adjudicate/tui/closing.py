@@ -74,15 +74,19 @@ def best_step(page: Page, answer: "Answer | None") -> NextStep | None:
     return NextStep(words.step(step), lambda: page.read("undecided", step.attempts))
 
 
-def next_steps(session: Session, best: NextStep | None, key: Callable[[str], str]) -> list[Block]:
+def next_steps(
+    session: Session, answer: "Answer | None", best: NextStep | None, key: Callable[[str], str]
+) -> list[Block]:
     unread, unplaced = len(session.unread()), len(session.failures_without_issue())
     steps = {
         "step": best and best.words,
         "leave": session.queue.name != "sample" and "Go to the sample",
         "skipped": unread and f"Read the {unread:,} that you have not labelled",
     }
-    sample = session.sample
-    more = sample is not None and len(sample.draws) < sum(tier.size for tier in sample.tiers)
+    tiers = session.sample.tiers if session.sample else []
+    # A recheck's tier counts the attempts that were known, which it does not draw.
+    reached = answer.recheck.read if answer and answer.recheck else answer.drawn if answer else 0
+    more = reached < sum(tier.size for tier in tiers)
     commands, run = [], session.run.name
     if not session.asked:
         steps |= {

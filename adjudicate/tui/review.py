@@ -22,6 +22,7 @@ _LEADS_AHEAD = 50
 class ReviewPage(ReadingKeys, page="review"):
     def __init__(self) -> None:
         super().__init__()
+        self._leads_stale = False
         self._last_issue: int | None = None
         self._suggestions: dict[str, Future[list[Suggestion]]] = {}
         self._rankings: dict[QueueName, Future[list[Lead]]] = {}
@@ -37,7 +38,11 @@ class ReviewPage(ReadingKeys, page="review"):
 
     def after_paint(self) -> None:
         super().after_paint()
+        if self._leads_stale:
+            self._leads_stale = False
+            self._rank()
         self._look_ahead()
+        self.session.load_next()
 
     # Judging
 
@@ -70,7 +75,7 @@ class ReviewPage(ReadingKeys, page="review"):
         self.just_judged = (attempt, verdict) if offer else None
         saved = verdict_piece(verdict)
         self.status.update([("Saved ", "plain"), saved, (f".{revealed}  ", "plain"), *offer])
-        self._rank()
+        self._leads_stale = True
 
     def action_reuse(self) -> None:
         earlier = self.session.earlier_label(self.on_screen())

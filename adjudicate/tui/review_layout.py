@@ -238,7 +238,7 @@ class ReviewLayout(Page):
                 return
         self.best_step = closing.best_step(self, answer)
         self.transcript.open_page("What you found", worked.findings)
-        self.grades.show(closing.next_steps(session, self.best_step, self.key))
+        self.grades.show(closing.next_steps(session, answer, self.best_step, self.key))
 
     def _show_end(self) -> None:
         session, queue = self.session, self.session.queue
