@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from adjudicate.analysis.compare.hits import HitChange
-from adjudicate.analysis.compare.runs import compare, hit_change
+from adjudicate.analysis.compare.runs import compare
 from adjudicate.analysis.issue_history import Appearance, IssueHistory, fixed_issues
 from adjudicate.model import Cause, Model, Run
 from adjudicate.store import Store
@@ -91,10 +91,12 @@ def check_more_hits(
 ) -> MoreHitsCheck:
     if baseline is None:
         return MoreHitsCheck(result="skipped")
-    hits = hit_change(store, baseline, run, accept)
+    compared = compare(store, baseline, run, accept)
+    hits = compared.overall
     if hits is None or hits.change == "no_common_trials":
-        refused_for = compare(store, baseline, run, accept).refused_for
-        return MoreHitsCheck(result="undecided", baseline=baseline.name, refused_for=refused_for)
+        return MoreHitsCheck(
+            result="undecided", baseline=baseline.name, refused_for=compared.refused_for
+        )
     result: Result = "failed" if hits.change == "more_hits" else "passed"
     return MoreHitsCheck(result=result, grader_alone=True, baseline=baseline.name, hits=hits)
 

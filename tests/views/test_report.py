@@ -270,7 +270,11 @@ def test_a_report_says_how_many_attempts_rest_on_rulings(store, cli):
     )
     cli("label", 24, "ok", "--same-reply")
     cli("sample", "--reads", 10)
-    assert "20 attempts rest on rulings" in cli("report", "--brief").stdout
+    for number in range(5):
+        cli("label", number, "failure" if number < 3 else "ok")
+    brief = cli("report", "--brief").stdout
+    assert "20 attempts rest on rulings" in brief
+    assert "12% of 25 measured attempts" in brief and "The grader said 8.0%" in brief
 
 
 def test_a_grown_run_is_not_set_beside_the_rate_of_its_sample(cli, tmp_path):
