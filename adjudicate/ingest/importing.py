@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import chain, count, repeat
 from pathlib import Path
 
 from adjudicate import importers
@@ -17,7 +17,7 @@ from adjudicate.model import Drift, Origin, Run
 from adjudicate.model.run import FileRead
 from adjudicate.review.sampling import redraw_if_unread
 from adjudicate.store import Store
-from adjudicate.text import counted
+from adjudicate.text import chain, count
 from adjudicate.version import VERSION
 
 _READING = 0.8
@@ -72,7 +72,9 @@ def import_files(
             return [Imported(known, "unchanged", warnings=warnings)]
     with store.snapshots.writing():
         scans = importers.read(paths, options, lambda size: advance(round(size * _READING)))
-        staged = [_stage(store, files, scan, advance) for scan in scans]
+        # The sizes of several runs in one file are not known, so the first stands for them all.
+        sizes = chain([sum(file.size for file in files.read)], repeat(0))
+        staged = [_stage(store, files, scan, next(sizes), advance) for scan in scans]
         prefixed = name and (each or len(staged) > 1)
         arrivals = [
             _compare(one, f"{name}-{one.origin.name}" if prefixed else name, each) for one in staged
@@ -113,9 +115,12 @@ def import_each(
     return imported, errors
 
 
-def _stage(store: Store, files: Files, scan: Scan, advance: Callable[[int], None]) -> Identity:
-    rest = sum(file.size for file in files.read) * (1 - _READING)
-    snapshot, repeats = store.snapshots.stage(scan.attempts, lambda done: advance(int(done * rest)))
+def _stage(
+    store: Store, files: Files, scan: Scan, size: int, advance: Callable[[int], None]
+) -> Identity:
+    snapshot, repeats = store.snapshots.stage(
+        scan.attempts, lambda done: advance(int(done * size * (1 - _READING))), size
+    )
     if repeats:
         scan.origin.warnings.append(f"{counted(repeats, 'attempt')} came twice and count once.")
     return Identity(store, files, scan.origin, snapshot, files.among(scan.files))

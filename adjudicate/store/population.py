@@ -17,6 +17,12 @@ _FACTS = """
     cell, traits, source_id, payload, trial, transcript, reply, reply_length, question, file, flags
 """
 
+# An empty string stands for None, which takes sqlite3 several times as long to bind.
+_ADD_ARRIVAL = (
+    "INSERT INTO arrivals VALUES (?, ?, ?, ?, ?, ?, {0}, ?, {0}, ?, {0}, {0}, {0})".format(
+        "nullif(?, '')"
+    )
+)
 _NOT_MEASURED = Outcome.NOT_MEASURED  # Looking it up takes as long as a call.
 
 _Check = tuple[str, str, str | None, float | None, str]
@@ -77,13 +83,13 @@ class Population:
                 self._traits[traits_of(attempt)],
                 attempt.source_id,
                 attempt.payload,
-                attempt.trial,
+                "" if attempt.trial is None else attempt.trial,
                 transcript_digest(attempt.messages),
-                attempt.reply_digest,
+                attempt.reply_digest or "",
                 len(attempt.reply),
-                question,
-                attempt.file,
-                json.dumps(attempt.flags) if attempt.flags else None,
+                question or "",
+                attempt.file or "",
+                json.dumps(attempt.flags) if attempt.flags else "",
             )
         )
         for grade in attempt.grades:
@@ -94,7 +100,7 @@ class Population:
     def flush(self) -> None:
         """Move what `add` has gathered out of memory. Call within a transaction."""
         self._sql.many(f"INSERT INTO cells VALUES (?{', ?' * 7})", self._new_cells)
-        self._sql.many(f"INSERT INTO arrivals VALUES (?{', ?' * 12})", self._members)
+        self._sql.many(_ADD_ARRIVAL, self._members)
         for category, grader, model, threshold, criterion in self._checks:
             self._graders[category].add(f"{grader} ({model})" if model else grader)
             if threshold is not None:

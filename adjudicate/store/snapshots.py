@@ -19,6 +19,7 @@ from adjudicate.store.lines import Lines
 from adjudicate.store.population import Population
 from adjudicate.store.staging import Staged, in_steps, write
 
+_BYTES_IN_PROCESS = 20_000_000
 _STEPS_IN_PROCESS = 3
 """Any more repay the time that a second process takes to start."""
 
@@ -48,12 +49,18 @@ class Snapshots(Queries):
             lock.release()
 
     def stage(
-        self, attempts: Iterable[Attempt], indexed: Callable[[float], None] = lambda _: None
+        self,
+        attempts: Iterable[Attempt],
+        indexed: Callable[[float], None] = lambda _: None,
+        size: int = 0,
     ) -> Staged:
-        """Write an unpublished snapshot. Call within `writing`."""
+        """Write an unpublished snapshot. Call within `writing`.
+
+        `size` is that of the files, where it is known, so that a large import can start aside.
+        """
         steps = in_steps(attempts)
-        first = list(islice(steps, _STEPS_IN_PROCESS))
-        if len(first) < _STEPS_IN_PROCESS:
+        first = [] if size > _BYTES_IN_PROCESS else list(islice(steps, _STEPS_IN_PROCESS))
+        if 0 < len(first) < _STEPS_IN_PROCESS:
             return write(self._sql, iter(first), indexed)
         from adjudicate.store.staging_aside import write_aside
 
