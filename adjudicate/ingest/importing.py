@@ -17,7 +17,7 @@ from adjudicate.model import Drift, Origin, Run
 from adjudicate.model.run import FileRead
 from adjudicate.review.sampling import redraw_if_unread
 from adjudicate.store import Store
-from adjudicate.text import chain, count
+from adjudicate.text import counted
 from adjudicate.version import VERSION
 
 _READING = 0.8
