@@ -9,6 +9,7 @@ from adjudicate.errors import UserError
 from adjudicate.ingest.results import ListedRun
 from adjudicate.model import Drift, Model, Run
 from adjudicate.store import Store
+from adjudicate.text import counted
 
 Change = Literal["new", "updated", "unchanged"]
 
@@ -43,7 +44,8 @@ class PartlyImported(UserError):
     """With `each`, some files could not be imported. The others have been."""
 
     def __init__(self, runs: list[ImportedRun], errors: list[str]) -> None:
-        super().__init__("\n".join(errors))
+        heading = f"{counted(len(errors), 'file')} could not be imported."
+        super().__init__("\n  ".join([heading, *errors]))
         self.runs = runs
         self.errors = errors
 

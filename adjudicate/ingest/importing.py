@@ -108,11 +108,18 @@ def import_each(
         except StoreError:
             raise
         except UserError as error:
-            errors.append(str(error) if isinstance(error, FileError) else f"{path}: {error}")
+            errors.append(_in_one_line(path, error))
     if not imported:
         raise UserError("\n".join(errors + left_out))
     imported[-1].warnings += left_out
     return imported, errors
+
+
+def _in_one_line(path: Path, error: UserError) -> str:
+    line, *more = str(error).splitlines()
+    if more:
+        line = f"{line.split('. ')[0].rstrip('.:')}. Import it alone to see more."
+    return line if str(path) in line else f"{path}: {line}"
 
 
 def _stage(
