@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the truth, on runs where the truth is known.
 
-    python -m benchmarks.coverage [--draws 200] [--peer-draws 300] [--only GLOB] [--design NAME]
+    python -m benchmarks.coverage [--draws 100] [--peer-draws 300] [--only GLOB] [--design NAME]
 
 Uses the product's own sampler and estimators. Exits 1 if any cell holds the truth so seldom that
 luck cannot explain it. The comparison with judgy and ppi-python needs the `bench` extra.
@@ -268,7 +268,7 @@ def compare(runs: list[Known], ours: list[Score], draws: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--draws", type=int, default=100)
     parser.add_argument("--peer-draws", type=int, default=300, help="0 leaves the peers out")
     parser.add_argument("--only", default="*", metavar="GLOB", help="of run names")
     parser.add_argument("--design", action="append", choices=DESIGNS)

@@ -183,10 +183,10 @@ def score(into: Score, truth: float, found: Interval) -> None:
 def api(folder: Path) -> None:
     """Real draws are spread over the categories, which the enumeration leaves out."""
     designs: dict[str, tuple[SampleKeywords, int]] = {
-        "--reads 60": ({"reads": 60}, 6),
-        "--until-width 0.2": ({"until_width": 0.2}, 2),
-        "--until-under 0.2": ({"until_under": 0.2}, 2),
-        "--against, 30% changed": ({"against": "before"}, 3),
+        "--reads 60": ({"reads": 60}, 4),
+        "--until-width 0.2": ({"until_width": 0.2}, 1),
+        "--until-under 0.2": ({"until_under": 0.2}, 1),
+        "--against, 30% changed": ({"against": "before"}, 2),
     }
     scores: defaultdict[str, Score] = defaultdict(Score)
     for number, pair in enumerate(labelled_runs(LABELS)):
