@@ -66,7 +66,9 @@ def sshd(folder: Path) -> Iterator[int]:
         f"AuthorizedKeysFile {folder / 'user.pub'}\nAuthenticationMethods publickey\n"
         "StrictModes no\nUsePAM yes\nLogLevel QUIET\n"
     )
-    program = shutil.which("sshd") or "/usr/sbin/sshd"
+    program = shutil.which("sshd") or shutil.which("/usr/sbin/sshd")
+    if program is None:
+        raise SystemExit("This benchmark needs OpenSSH's sshd, which is not installed.")
     with subprocess.Popen([program, "-D", "-f", folder / "sshd_config"]) as server:
         time.sleep(1)
         try:
