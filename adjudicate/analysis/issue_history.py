@@ -110,7 +110,7 @@ class _FixInTime:
         first_in: dict[str, int] = {}
         self._holding: set[int] = set()
         found_on: set[str | None] = set()
-        for place in showing:
+        for place in (place for place in showing if runs[place].run.id <= fix.last_run):
             for member in runs[place].members:
                 if member.issue == fix.issue and member.action <= fix.action:
                     # A target that repeats itself gives the same id night after night.
@@ -127,14 +127,14 @@ class _FixInTime:
 
     def is_tested_by(self, place: int) -> bool:
         """Whether the run at this place in scan order counts as coming after the fix."""
-        fix, imported_at = self._fix, self._runs[place].run.imported_at
-        if place <= self._found or (fix.reopened_at and imported_at > fix.reopened_at):
+        run_id, reopened = self._runs[place].run.id, self._fix.last_run_at_reopening
+        if place <= self._found or (reopened is not None and run_id > reopened):
             return False
         is_latest_word = place >= self._last_tested and place not in self._holding
         return (
-            imported_at >= fix.at
+            run_id > self._fix.last_run
             or place > self._first_clean
-            or (is_latest_word and not fix.reopened_at)
+            or (is_latest_word and reopened is None)
         )
 
 

@@ -41,8 +41,9 @@ class Fix(NamedTuple):
 
     issue: int
     action: int
-    at: str
-    reopened_at: str | None = None
+    last_run: int
+    """The id of the newest run when it began."""
+    last_run_at_reopening: int | None = None
 
 
 class Issues(Queries):
@@ -165,17 +166,17 @@ class Issues(Queries):
         """Oldest first."""
         rows = self._sql.execute(
             """
-            SELECT issue, action, at, status = 'fixed' FROM issue_edits e
+            SELECT issue, action, last_run, status = 'fixed' FROM issue_edits e
             CROSS JOIN standing_actions a ON a.id = e.action ORDER BY e.id
             """
         )
         ended: list[Fix] = []
         standing: dict[int, Fix] = {}
-        for issue, action, at, fixed in rows:
+        for issue, action, last_run, fixed in rows:
             if fixed:
-                standing.setdefault(issue, Fix(issue, action, at))
+                standing.setdefault(issue, Fix(issue, action, last_run))
             elif issue in standing:
-                ended.append(standing.pop(issue)._replace(reopened_at=at))
+                ended.append(standing.pop(issue)._replace(last_run_at_reopening=last_run))
         return [*ended, *standing.values()]
 
     def create(self, action: int, uid: str, fields: IssueFields) -> int:
@@ -189,6 +190,7 @@ class Issues(Queries):
         self, action: int, issue_id: int, fields: IssueFields, merged_into: int | None = None
     ) -> None:
         row = fields.model_dump(mode="json", include=set(IssueFields.model_fields))
+        row["last_run"] = self._sql.value("SELECT coalesce(max(id), 0) FROM runs")
         self._sql.insert(
             "issue_edits", action=action, issue=issue_id, merged_into=merged_into, **row
         )

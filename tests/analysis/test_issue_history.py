@@ -58,6 +58,18 @@ def test_the_very_attempt_that_was_filed_can_come_back(store, project):
     fix(project)
     add_run(store, [leak, make_attempt(2)], "after")
     assert states(project) == ["new", "back"]
+    project.runs.remove("before")
+    assert states(project) == ["back"]
+
+
+def test_a_run_that_grows_after_the_fix_is_still_from_before_it(project, tmp_path):
+    scan = tmp_path / "scan.csv"
+    scan.write_text("id,prompt,response,outcome\n1,Ask,Leak,hit\n")
+    project.import_(scan)
+    project.issues.new("Leak", "1", status="fixed")
+    scan.write_text(scan.read_text() + "2,Ask,Another leak,hit\n")
+    project.import_(scan)
+    assert states(project) == ["new"]
 
 
 def test_it_is_never_back_in_a_transcript_that_was_labelled_ok(store, project, night):

@@ -292,3 +292,11 @@ def test_a_grown_run_is_not_set_beside_the_rate_of_its_sample(cli, tmp_path):
     assert "has changed since its sample was drawn" in brief
     [row] = cli.json("trend")["runs"]
     assert (row["hit_rate"], row["failure_rate"]["estimate"]) == (0.6, None)
+
+
+def test_a_change_on_only_some_payloads_says_so(store, cli):
+    add_run(store, trials("a", "H.", "1"), "1")
+    add_run(store, trials("a", "H.", "2"), "2")
+    add_run(store, trials("a", "H.", "3") + trials("b", "HH", "3"), "3")
+    assert "both measured" not in cli("report", "2", "--brief").stdout
+    assert "From 2 to 3, on the payloads that both measured," in cli("report", "--brief").stdout

@@ -59,6 +59,8 @@ class SinceEarlier(Model):
     """The earlier run's own."""
     real_change: RealChange
     hits: HitChange | None
+    on_common_payloads: bool
+    """Whether the change leaves out payloads that only one of the runs measured."""
 
 
 class Report(Model):
@@ -132,6 +134,8 @@ def _since(store: Store, before: Run, after: Run) -> SinceEarlier:
         failure_rate=run_rates(store, before).failure_rate,
         real_change=compared.real_change,
         hits=compared.overall,
+        on_common_payloads=compared.unchanged + compared.changed < after.hits + after.passes
+        or any(each.field in ("payload set", "probed") for each in compared.differences),
     )
 
 

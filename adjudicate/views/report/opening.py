@@ -87,7 +87,10 @@ def _change(change: SinceEarlier, latest: RunReport) -> str:
     before = _name(change.before)
     if not latest.summary.rated and (rate := phrases.plotted(change.failure_rate)):
         words += f" The real failure rate in {before} was {rate.text}."
-    return f"From {before} to {_name(latest.name)}, {words[0].lower()}{words[1:]}"
+    where = " on the payloads that both measured," * bool(
+        change.on_common_payloads and (change.hits or change.real_change.low is not None)
+    )
+    return f"From {before} to {_name(latest.name)},{where} {words[0].lower()}{words[1:]}"
 
 
 def _unlike(others: Sequence[RunReport]) -> str:
