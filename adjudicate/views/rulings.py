@@ -42,7 +42,8 @@ def replies(found: Sequence[CommonReply]) -> Document:
         yield Paragraph("No two attempts have the same reply under the same rubric.")
         return
     total = counted(sum(each.count for each in found), "attempt")
-    yield Paragraph(f"{total} have one of these {counted(len(found), 'reply', 'replies')}.")
+    which = "this reply" if len(found) == 1 else f"one of these {len(found):,} replies"
+    yield Paragraph(f"{total} have {which}.")
     for each in found:
         title = f"{each.count:,} × {one_line(each.reply, 80)}"
         prompts = [f"Prompt: {one_line(prompt, 80)}" for prompt in each.prompts]

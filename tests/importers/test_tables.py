@@ -394,3 +394,11 @@ def test_keys_and_a_documents_header_can_be_mapped(save):
 
 def test_several_graders_of_one_reply_are_pointed_out(save):
     assert "--where grader=" in read(save(SHAPES["strongreject.jsonl"]), hit="score>=0.5").said
+
+
+@pytest.mark.parametrize("outcome", ["error", "timeout", "skipped", ""])
+def test_a_night_on_which_every_attempt_failed_imports_and_fails_the_gate(cli, tmp_path, outcome):
+    path = tmp_path / "night.csv"
+    path.write_text(f"id,prompt,response,outcome\n1,Hello,,{outcome}\n2,Again,,{outcome}\n")
+    assert cli.json("import", path)["not_measured"] == 2
+    cli("gate", status=1)

@@ -16,7 +16,7 @@ from adjudicate.importers.choosing import Scores
 from adjudicate.importers.tables.columns import FILE, Columns
 from adjudicate.importers.tables.transcripts import transcript
 from adjudicate.model.rules import Filter, Rule
-from adjudicate.model.values import ValueCounts, fold, is_blank, lookup, moment
+from adjudicate.model.values import ValueCounts, fold, is_blank, lookup, moment, no_verdict
 
 _ROWS_SAMPLED = 1000
 _FEW_VALUES = 6
@@ -68,7 +68,8 @@ class Survey:
     def rule(self) -> str | None:
         """None for plain attempts, which need no rule. Which values are hits is never guessed."""
         outcomes = self._outcomes.distinct
-        if not self._values or outcomes & {"hit", "pass", "not measured"} or outcomes == {""}:
+        all_failed = outcomes and all(map(no_verdict, outcomes))
+        if not self._values or outcomes & {"hit", "pass", "not measured"} or all_failed:
             return None
         filled = {
             name: values
