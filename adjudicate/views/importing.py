@@ -38,8 +38,8 @@ def _update(run: ImportedRun) -> str:
     if drift == Drift():
         return "Its transcripts and outcomes are the same, and only other details have changed."
     counts = (
-        f"{drift.arrived - corrected:,} arrived, {drift.changed:,} changed outcome and "
-        f"{drift.gone - corrected:,} are gone. No label is lost."
+        f"{counted(drift.arrived - corrected, 'attempt')} arrived, {drift.changed:,} changed "
+        f"outcome and {drift.gone - corrected:,} left. No label is lost."
     )
     if not corrected:
         return counts
