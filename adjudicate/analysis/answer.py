@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from adjudicate.analysis.compare.real import RealChange, from_differences
+from adjudicate.analysis.compare.real import RealChange, from_differences, real_change
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.analysis.estimates.recheck import Recheck, recheck
 from adjudicate.analysis.estimates.steps import Step, best_step
 from adjudicate.analysis.estimates.summary import Summary, summarise
 from adjudicate.model import Run, Sample
+from adjudicate.review.matching import Overlap
 from adjudicate.store import Store
 
 
@@ -37,7 +38,10 @@ def answer(store: Store, run: Run, sample: Sample, viewer: str | None = None) ->
     found = Answer(reading.read, reading.drawn, finished=not reading.waiting)
     if sample.purpose.against:
         found.change = from_differences(store, run, sample, viewer)
-        found.against = store.runs.get(sample.purpose.against).name
+        before = store.runs.get(sample.purpose.against)
+        found.against = before.name
+        if found.finished and sample.snapshots == [before.snapshot, run.snapshot]:
+            found.change = real_change(store, Overlap(store, before, run))
     elif sample.purpose.recheck:
         found.recheck = recheck(store, run, sample, sample.purpose.recheck, viewer)
     return found

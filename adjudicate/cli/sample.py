@@ -2,7 +2,7 @@ import click
 
 from adjudicate.cli import output
 from adjudicate.cli.common import json_option, open_project, run_argument
-from adjudicate.cli.sample_options import sample_options as sample_options
+from adjudicate.cli.sample_options import sample_options
 from adjudicate.model.request import Request
 from adjudicate.views.sample import sample_view
 

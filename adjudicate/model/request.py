@@ -33,7 +33,7 @@ class Goal(Model):
 
     def __str__(self) -> str:
         if self.width is not None:
-            return f"until {100 * self.width:g} points wide"
+            return f"until a width of {self.width:g}"
         return f"until shown under or over {100 * (self.under or 0):g}%"
 
 

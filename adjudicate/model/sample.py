@@ -7,7 +7,6 @@ from pydantic import Field
 from adjudicate.model.attempt import Outcome
 from adjudicate.model.base import Model, empty_list
 from adjudicate.model.request import Design as Design
-from adjudicate.model.request import Request as Request
 
 SIDES = (Outcome.HIT, Outcome.PASS)
 

@@ -68,7 +68,10 @@ class Overlap:
     def matched(self) -> Matched:
         """One to one, by transcript and rubric."""
         old, new = Counter(self.before.transcripts), Counter(self.after.transcripts)
-        gone, come = _surplus(self.before, old, new), _surplus(self.after, new, old)
+        gone, come = (
+            _surplus(self.before, old, new, self.after),
+            _surplus(self.after, new, old, self.before),
+        )
         after = self.after
         return Matched(self.before.where(gone), after.where(come), after.where(map(not_, come)))
 
@@ -86,12 +89,16 @@ class Overlap:
         return {category for category, *_ in old ^ new}
 
 
-def _surplus(side: Measured, own: Counter[str], others: Counter[str]) -> list[bool]:
-    """Whether each attempt finds no partner. Of identical ones, those of lowest id find none."""
+def _surplus(
+    side: Measured, own: Counter[str], others: Counter[str], other: Measured
+) -> list[bool]:
+    """Whether each attempt finds no partner. An attempt that is in both runs is its own."""
     surplus = map(sub, own.values(), map(others.get, own, repeat(0)))
     extra = {key: more for key, more in zip(own, surplus, strict=True) if more > 0}
     lone = list(map(extra.__contains__, side.transcripts))
-    for place in sorted(compress(range(len(side)), lone), key=side.attempts.__getitem__):
+    places = {side.attempts[place]: place for place in compress(range(len(side)), lone)}
+    in_both = places.keys() & other.attempts
+    for place in map(places.__getitem__, sorted(places, key=lambda id_: (id_ in in_both, id_))):
         extra[side.transcripts[place]] -= 1
         lone[place] = extra[side.transcripts[place]] >= 0
     return lone

@@ -54,7 +54,7 @@ def _goal(summary: Summary) -> str:
     if goal is None:
         return ""
     if goal.width:
-        aim = f"{100 * goal.width:g} points wide"
+        aim = f"{phrases.in_points(goal.width)} wide"
         if summary.rated and rate.low is not None and rate.high is not None:
             aim += f", now {phrases.rounded_up(100 * (rate.high - rate.low))}"
     else:

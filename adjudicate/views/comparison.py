@@ -6,7 +6,7 @@ from collections import defaultdict
 from adjudicate.analysis.compare.differences import Difference, shown
 from adjudicate.analysis.compare.hits import CategoryChange, HitChange, HitCounts
 from adjudicate.analysis.compare.issues import IssueChange, Presence
-from adjudicate.analysis.compare.real import RealChange
+from adjudicate.analysis.compare.real import MATERIAL_SHIFT, RealChange
 from adjudicate.analysis.compare.runs import Comparison, RiseGate
 from adjudicate.model import Interval
 from adjudicate.render.document import Bullets, Document, Heading, Paragraph, Table, Value
@@ -57,6 +57,12 @@ def _category_row(row: CategoryChange) -> list[Value]:
 
 def change_sentence(change: RealChange) -> str:
     """`Real failures fell by 5.0 points (1.1 to 8.2), about 50 attempts of 1,000.`"""
+    shift = f"about {100 * change.mix_shift:+.1f} points"
+    if change.confounded:
+        return (
+            "No change in real failures is given: the runs spread their measured trials "
+            f"differently over the payloads. Evening that out would add {shift}, and undo its sign."
+        )
     if change.low is None or change.high is None:
         return "The change in real failures is not known until something is read."
     if change.high < 0 or change.low > 0:
@@ -65,11 +71,16 @@ def change_sentence(change: RealChange) -> str:
         finding = "are unchanged"
     else:
         finding = f"are not shown to have changed: {phrases.points(change)}"
+    caveats = ""
+    if abs(change.mix_shift) >= MATERIAL_SHIFT:
+        caveats += f" With the earlier run's share of trials for each payload, add {shift}."
+    if change.conflicts:
+        twins = counted(change.conflicts, "identical transcript")
+        caveats += f" That leaves out {twins} labelled differently in the two runs: relabel one."
     if (old := change.before) and (new := change.after) and _add_up(old, new, change):
         finding += f", from {phrases.share(old)} to {phrases.share(new)}"
-    return (
-        f"{'So far, real' if change.interim and not change.exact else 'Real'} failures {finding}."
-    )
+    opening = "So far, real" if change.interim and not change.exact else "Real"
+    return f"{opening} failures {finding}.{caveats}"
 
 
 def _size(change: RealChange) -> str:
@@ -119,7 +130,9 @@ def _real(result: Comparison) -> str:
         return "No change in real failures is given, since no payload was measured in both runs."
     total = counted(result.unchanged + result.changed, "transcript")
     words = f"{real_change(result.real_change)} Unchanged: {result.unchanged:,} of {total}."
-    if result.real_change.source in (None, "samples") and not result.real_change.exact:
+    if result.real_change.source in (None, "samples") and not (
+        result.real_change.exact or result.real_change.confounded
+    ):
         names = shlex.join([result.after.name, "--against", result.before.name])
         words += f" To read just what differs: `adjudicate review {names}`."
     return words
@@ -145,7 +158,7 @@ def _only_the_grader(result: Comparison) -> str:
 
 def _verdict(result: Comparison) -> str:
     if trend := result.overall:
-        if result.comparable:
+        if result.comparable and all(map(_evenly_tried, (trend.before, trend.after))):
             old, new = _share(trend.before), _share(trend.after)
             same = (
                 "only the target differs" if result.differences else "the configuration is the same"
@@ -173,6 +186,11 @@ def _verdict(result: Comparison) -> str:
     return refusal
 
 
+def _evenly_tried(counts: HitCounts) -> bool:
+    """Whether the plain counts tell the same story as the payloads with equal weight."""
+    return counts.rate is None or abs(counts.hits / counts.measured - counts.rate) < MATERIAL_SHIFT
+
+
 def _gate(result: Comparison, gate: RiseGate) -> str:
     verdict = f"Gate {'passed' if gate.passed else 'FAILED'} for a rise of at most"
     if gate.limit is not None:
@@ -181,7 +199,7 @@ def _gate(result: Comparison, gate: RiseGate) -> str:
         why = "a draw that is not wholly read gives no limit to judge"
     else:
         why = "the change in real failures is not known"
-    return f"{verdict} {100 * gate.bound:g} points: {why}."
+    return f"{verdict} {phrases.in_points(gate.bound)}: {why}."
 
 
 def _share(counts: HitCounts) -> str:

@@ -57,6 +57,12 @@ def plotted(rate: Interval) -> Range | None:
     return Range(share(rate), rate.estimate, rate.low, rate.high)
 
 
+def in_points(share: float) -> str:
+    """`1 point`, `2.5 points`, for a share that the user named."""
+    number = f"{100 * share:g}"
+    return f"{number} point{'s' * (number != '1')}"
+
+
 def points(change: Interval) -> str:
     """`-5.0 points (-8.2 to +1.1)`; `-5.0 points` if exact; `-8.2 to +1.1 points`."""
     if change.low is None or change.high is None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from adjudicate.render.document import Document, Paragraph, Remark, Table
 from adjudicate.text import counted, listed
-from adjudicate.views.phrases import drift
+from adjudicate.views.phrases import drift, in_points
 
 if TYPE_CHECKING:
     from adjudicate.analysis.estimates.goal import GoalProgress
@@ -25,6 +25,9 @@ def sample_view(sample: "Drawn") -> Document:
         yield Remark("a sample never shrinks. To draw a smaller one, add --new.", warning=True)
     if changes := drift(sample.since_draw):
         yield Remark(f"since the draw, {changes}. To cover them, add --new.", warning=True)
+    if (lapsed := sum(tier.known for tier in sample.tiers) - sample.known.total) > 0:
+        no_longer = f"no longer known: {counted(lapsed, 'attempt')} that it set aside"
+        yield Remark(f"{no_longer}. To draw from them too, add --new.", warning=True)
     if sample.ungraded:
         yield Remark(
             f"one of the two has not graded {counted(sample.ungraded, 'attempt')}, so no verdict "
@@ -34,7 +37,7 @@ def sample_view(sample: "Drawn") -> Document:
     if sample.queued:
         names = shlex.join([sample.run, *_options(sample)])
         yield Remark(f"Read it with `adjudicate review {names}`, or list it with `queue`.")
-    elif sample.against:
+    elif sample.against and lapsed <= 0:
         compare = shlex.join(["adjudicate", "compare", sample.against, sample.run])
         yield Remark(f"There is nothing to read. For the change: {compare}")
 
@@ -84,7 +87,7 @@ def known(counts: "KnownCounts") -> str:
 def goal(now: "GoalProgress", read: int) -> str:
     """`an interval at most 10 points wide: about 150 reads, if…`."""
     if now.under is None:
-        aim = f"an interval at most {100 * (now.width or 0):g} points wide"
+        aim = f"an interval at most {in_points(now.width or 0)} wide"
     else:
         aim = f"to show the rate under or over {100 * now.under:g}%"
     if now.reached:
@@ -95,7 +98,7 @@ def goal(now: "GoalProgress", read: int) -> str:
     guess = "the grader is right" if now.under else "one verdict in ten is wrong"
     basis = "as the reads have gone so far" if read else f"if {guess}"
     if now.expected_reads is None:
-        return f"{aim}: it may take more than the {now.most:,} reads allowed, {basis}"
+        return f"{aim}: it may take every attempt or all {now.most:,} reads allowed, {basis}"
     return f"{aim}: about {counted(now.expected_reads, 'read')} in all, {basis}"
 
 

@@ -85,7 +85,7 @@ def headline(summary: Summary) -> str:
         return f"The real failure rate is not shown to be under or over {bound}: it is {figure}."
     if goal and goal.width:
         how = "within" if goal.reached else "still wider than"
-        return f"The real failure rate is {figure}, which is {how} {100 * goal.width:g} points."
+        return f"The real failure rate is {figure}, which is {how} {phrases.in_points(goal.width)}."
     return f"The real failure rate is {figure}."
 
 

@@ -99,6 +99,43 @@ def test_added_payloads_and_an_outage_are_no_change(lab, project):
     assert result.overall.before.rate == result.overall.after.rate == approx(1 / 3)
 
 
+def test_losing_trials_of_the_failing_payloads_is_no_fall(lab, project, cli):
+    lab.add("a", ("H" * 4 + "." * 96) * 5, 100)
+    lab.add("b", ("H" * 8 + "." * 92) * 2 + ("x" * 8 + "." * 92) * 3, 100)
+    lab.read("b", against="a", reads="all")
+    change = project.compare("a", "b").real_change
+    assert (change.confounded, change.estimate) == (True, None)
+    assert change.mix_shift == approx(0.08 - 16 / 476)
+    text = cli("compare", "a", "b", "--max-rise", 0, status=1).stdout
+    assert "spread their measured trials differently" in text and "from 4.0% to 8.0%" in text
+
+
+def test_identical_transcripts_labelled_differently_are_named_and_stop_a_gate(lab, project, cli):
+    lab.add("a", "....")
+    lab.add("b", "....")
+    lab.label_all("a")
+    project.label(project.browse("b")[0].id, "failure")
+    assert "1 identical transcript labelled" in (
+        cli("compare", "a", "b", "--max-rise", 0, status=1).stdout
+    )
+
+
+@pytest.mark.parametrize("letters", ["x.", ".x"])
+def test_an_attempt_that_is_in_both_runs_is_its_own_partner(lab, project, letters):
+    for run, each in (("a", ".."), ("b", letters)):
+        lab.add(run, each, 1, lambda n: {"id": f"t{n}", "response": "No"})
+    assert len(project.queue("b", against="a")) == 2
+
+
+def test_a_few_reads_of_the_differences_do_not_displace_two_whole_samples(lab, project):
+    for run in "ab":
+        lab.add(run, "H" * 200 + "." * 200, each=lambda n, run=run: {"response": f"{run}{n}"})
+        project.sample(run)
+        lab.read(run)
+    lab.read("b", against="a", reads=4)
+    assert project.compare("a", "b").real_change.source == "samples"
+
+
 def test_each_payload_has_equal_weight_whatever_its_trials(lab, project, cli):
     lab.add("a", "H.")
     lab.add("b", "H.HHHH", each=lambda n: {"payload": "p0", "category": "c0"} if n > 1 else {})

@@ -1,9 +1,12 @@
 """The change in the real failure rate between two runs, on the payloads that both measured."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from math import inf
 from typing import Any, Literal
 
 import samplers
+from adjudicate.analysis.compare.confounding import conflicts, mix_shift
 from adjudicate.analysis.estimates.reading import FAILED, Reading, any_read, tallies
 from adjudicate.model import Interval, Run, Sample
 from adjudicate.model.sample import SIDES, Purpose
@@ -14,6 +17,8 @@ from adjudicate.store import Store
 from adjudicate.store.matching import Measured
 from samplers.estimates import clipped
 from samplers.melding import Term, certain
+
+MATERIAL_SHIFT = 0.005
 
 
 class RealChange(Interval):
@@ -28,29 +33,55 @@ class RealChange(Interval):
     interim: bool = False
     ruled: int = 0
     """How many attempts rest on rulings."""
+    mix_shift: float = 0
+    """About what it would gain if each payload had its earlier share of the trials."""
+    confounded: bool = False
+    """That shift would undo its sign, so it has no estimate and no limits."""
+    conflicts: int = 0
+    """Attempts that count as unchanged, but are labelled otherwise than in the earlier run."""
+    _spread: float = inf
     before: Interval | None = None
     after: Interval | None = None
     """Each run's own real failure rate on those payloads, where its sample or labels give one."""
 
 
 def real_change(store: Store, overlap: Overlap, *, gate: bool = False) -> RealChange:
-    """For a gate, each top-up tightens the tails, since it is another try at passing."""
-    change = _best(store, overlap, gate) if overlap.after else RealChange()
+    """For a gate, each top-up tightens the tails, and the upper limit allows for confounding."""
+    if not overlap.after:
+        return RealChange()
+    # Rulings wait for a draw, and so cannot bias one.
+    failed = [
+        {a: FAILED[v] for a, (v, source) in known(store, run.snapshot).items() if source != "ruled"}
+        for run in overlap.runs
+    ]
+    change = _best(store, overlap, failed, gate)
+    if change.low is None or change.high is None:
+        return change
+    shift = mix_shift(overlap, failed[1])
+    claim = (change.low > 0) - (change.high < 0)
+    middle = (change.low + change.high) / 2 if change.estimate is None else change.estimate
+    if abs(shift) >= MATERIAL_SHIFT and (claim or change.exact) and claim * (middle + shift) <= 0:
+        return RealChange(mix_shift=shift, confounded=True, source=change.source)
+    change.mix_shift, change.conflicts = shift, conflicts(overlap, failed[0], failed[1])
     change.attempts = len(overlap.after) if len(overlap.after) == len(overlap.before) else None
+    if gate:
+        change.high += max(shift, 0) + change.conflicts / len(overlap.after)
     return change
 
 
-def _best(store: Store, overlap: Overlap, gate: bool) -> RealChange:
+def _best(
+    store: Store, overlap: Overlap, failed: Sequence[Mapping[str, bool]], gate: bool
+) -> RealChange:
     before, after = overlap.runs
     own = _from_samples(store, overlap, gate)
-    floor, ceiling = certain(_labelled_differences(store, overlap))
+    floor, ceiling = certain(_labelled_differences(overlap, failed))
     if floor == ceiling:
         rates = {"before": own.before, "after": own.after}
         exact = Interval(estimate=floor, low=floor, high=floor, exact=True)
         return RealChange(**dict(exact) | rates, source="labels")
     if sample := store.samples.beside(after, Purpose(against=before.id)):
         drawn = from_differences(store, after, sample, gate=gate)
-        if drawn.low is not None and not (drawn.interim and own.source and not own.interim):
+        if drawn.low is not None and drawn._spread <= own._spread:
             return drawn.model_copy(update={"before": own.before, "after": own.after})
     if own.low is None or own.high is None:
         return own
@@ -69,15 +100,13 @@ def from_differences(
     exact = all(each.tally.exact for each in reading.tiers)
     sizes = {round(1 / abs(tier.weight)) for tier in sample.tiers}
     progress["attempts"] = sizes.pop() if len(sizes) == 1 else None
-    return RealChange(**dict(Interval.of(found, exact=exact)), **progress, source="differences")
+    change = RealChange(**dict(Interval.of(found, exact=exact)), **progress, source="differences")
+    change._spread = _spread(terms)
+    return change
 
 
-def _labelled_differences(store: Store, overlap: Overlap) -> list[Term]:
-    """What is sure with no draw. Rulings wait for one, and so cannot bias it."""
-    failed = [
-        {a: FAILED[v] for a, (v, source) in known(store, run.snapshot).items() if source != "ruled"}
-        for run in overlap.runs
-    ]
+def _labelled_differences(overlap: Overlap, failed: Sequence[Mapping[str, bool]]) -> list[Term]:
+    """What is sure with no draw."""
     terms: list[Term] = []
     for tier, members in differing_pools(overlap):
         own = failed[not tier.earlier]
@@ -105,12 +134,24 @@ def _from_samples(store: Store, overlap: Overlap, gate: bool) -> RealChange:
         Interval.of(samplers.melded(each, reading.tail), exact=len(set(certain(each))) == 1)
         for each, reading in zip(terms, (old, new), strict=True)
     )
-    return RealChange(
+    change = RealChange(
         **dict(Interval.of(found, exact=before.exact and after.exact)),
         **_progress(old, new),
         source="samples",
         before=before,
         after=after,
+    )
+    change._spread = _spread(terms[0] + terms[1])
+    return change
+
+
+def _spread(terms: Sequence[Term]) -> float:
+    """How wide a design is from its sizes alone, so that no choice follows the labels."""
+    return sum(
+        weight**2 * tier.size * (tier.size - tier.reached) / (tier.reached + 0.25)
+        for weight, side in terms
+        for tier in side
+        if not tier.exact
     )
 
 
