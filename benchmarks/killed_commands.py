@@ -66,18 +66,22 @@ class Series:
 
     def __call__(self, folder: Path, chance: random.Random, blow: signal.Signals) -> str:
         start, states, seconds = self._rehearsal
-        shutil.copytree(start.name, folder, dirs_exist_ok=True)
-        finished = self._play(folder, chance.uniform(0, seconds), blow)
-        allowed = states if self.steps and not finished else states[finished : finished + 2]
+        finished = len(self.lines)
+        # A blow that comes after the last command is no kill, so it is aimed again, earlier.
+        while finished == len(self.lines):
+            shutil.rmtree(folder)
+            shutil.copytree(start.name, folder)
+            seconds = chance.uniform(0, seconds)
+            finished = self._play(folder, seconds, blow)
         left = state(folder)
-        assert left in (states[-1:] if finished == len(self.lines) else allowed), finished
+        assert left in (states if self.steps else states[finished : finished + 2]), finished
         # The user runs again whatever was cut off.
         done = finished + (left != states[finished] and not self.steps)
         with chdir(folder):
             for line in self.lines[done:]:
                 run(line)
         assert state(folder) == states[-1]
-        return "after the last command" if finished == len(self.lines) else "during a command"
+        return f"in command {finished + 1} of {len(self.lines)}"
 
     @cached_property
     def _rehearsal(self) -> tuple[TemporaryDirectory[str], list[State], float]:

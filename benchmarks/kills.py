@@ -139,4 +139,4 @@ def main(rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1100)
+    main(int(sys.argv[1]) if sys.argv[1:] else 1050)
