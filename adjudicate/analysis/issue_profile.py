@@ -49,6 +49,8 @@ class Reproduction(Rate):
     """By label where there is one, else by merge or the grader's hit. Never another issue's."""
     confirmed: int
     """How many of those are labelled failure."""
+    known: int
+    """How many are failures by their own label, an identical transcript's, or a ruling."""
     unread_passes: int
 
 
@@ -205,5 +207,6 @@ def _reproduction(
         example=example.id,
         reproduced=len(showing),
         confirmed=sum(labels.get(trial.id) is Verdict.FAILURE for trial in showing),
+        known=sum(reviewed.verdicts.get(trial.id) is Verdict.FAILURE for trial in showing),
         unread_passes=sum(trial.outcome is Outcome.PASS for trial in unread),
     )

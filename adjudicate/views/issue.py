@@ -100,7 +100,10 @@ def _how_often(found: IssueProfile) -> str:
         f"in {count:,} of {counted(completed, 'trial')} of {payloads} in {one_line(rows[0].run)}"
     )
     if count:
-        words += f"; {sum(row.confirmed for row in rows):,} labelled failure"
+        labelled, known = sum(row.confirmed for row in rows), sum(row.known for row in rows)
+        words += f"; {counted(known, 'is a known failure', 'are known failures')}"
+        if known > labelled:
+            words += f", {known - labelled:,} by an identical transcript's label or a ruling"
     elif unread := sum(row.unread_passes for row in rows):
         words += f"; nobody has read {unread:,} of those passes"
     return words + "; tries stopped at the first success" * any(row.biased for row in rows)

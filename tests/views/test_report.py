@@ -62,7 +62,7 @@ def test_labels_outside_a_sample_are_not_called_a_sample(store, cli):
     add_run(store, attempts)
     give_label(store, "first", attempts[0], Verdict.FAILURE)
     opening = cli.json("report")["opening"]
-    assert "No random sample of this run has been labelled" in opening
+    assert "No random sample of scan has been labelled" in opening
     assert "%" not in opening
 
 

@@ -133,7 +133,8 @@ def _caveats(run: RunReport, change: SinceEarlier | None) -> Iterator[str]:
     if summary.outdated:
         yield "Outcomes have changed since the sample was drawn, so it no longer counts."
     if not (summary.rated or summary.read):
-        yield "No random sample of this run has been labelled, so its grader's errors are unknown."
+        name = _name(run.name)
+        yield f"No random sample of {name} has been labelled, so its grader's errors are unknown."
     if summary.rated and summary.since_draw != Drift():
         yield "The run has changed since its sample was drawn. The rate is of the run as it was."
     if summary.interim and not rate.exact:
