@@ -67,6 +67,13 @@ def flips(name: str, repeats: Flips) -> str:
 def _faults(grader: Standing) -> Document:
     if causes := grader.not_measured_by_cause:
         yield Paragraph(f"Not measured by {grader.name}: {phrases.causes(causes)}.")
+    if grader.not_measured and not grader.hits + grader.passes:
+        yield Remark(
+            f"{grader.name} gave no verdict at all, so it is not stored and can be compared with "
+            "nothing. `adjudicate show` gives its reason on any attempt. Mend it, and run this "
+            "again with --retry.",
+            warning=True,
+        )
     if grader.flips.repeated:
         yield Paragraph(flips(grader.name, grader.flips))
     if grader.definition["kind"] == "judge":

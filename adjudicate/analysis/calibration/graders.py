@@ -228,10 +228,8 @@ def _shown(
     if not names:
         imported = sorted(name for name in scores if name.startswith(IMPORTED))
         # A harness's only grader would repeat its row, and one with no labels has nothing to show.
-        telling = [name for name in imported if len(imported) > 1 and _compared(scores[name])]
+        telling = [
+            name for name in imported if len(imported) > 1 and scores[name].labelled.compared
+        ]
         names = [HARNESS, *regrades, *telling]
     return [scores[name] for name in dict.fromkeys(names)]
-
-
-def _compared(score: Score) -> bool:
-    return any(score.labelled.model_dump(exclude={"no_verdict"}).values())

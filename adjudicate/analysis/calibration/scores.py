@@ -31,6 +31,10 @@ class Confusion(Model):
     no_verdict: int
     """Not graded, or not measured."""
 
+    @property
+    def compared(self) -> int:
+        return self.true_hits + self.false_hits + self.missed + self.true_passes
+
 
 class WeightedConfusion(Model):
     """The confusion matrix that the sample's weights lead to."""

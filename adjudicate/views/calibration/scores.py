@@ -26,7 +26,9 @@ def calibrated(calibration: Calibration) -> Document:
         return
     whole = [each for each in calibration.graders if not each.name.startswith(IMPORTED)]
     graders = whole or calibration.graders
-    yield Paragraph(_conclusion(calibration, graders), lead=True)
+    # A grader with no verdict on any label is no conclusion, and nothing to recommend.
+    working = [each for each in graders if each.labelled.compared] or graders[-1:]
+    yield Paragraph(_conclusion(calibration, working), lead=True)
     yield Paragraph(_scored_on(calibration))
     yield _rate_table(graders)
     yield Paragraph("Rates are weighted, with 95% intervals. The counts after them are not.")
@@ -45,8 +47,10 @@ def calibrated(calibration: Calibration) -> Document:
     if parts := [each for each in calibration.graders if each not in graders]:
         yield Heading(2, "The harness's own graders, each on the attempts that it was run on")
         yield _rate_table(parts)
-    yield Bullets(list(_cautions(calibration, graders[-1])))
-    if regrades := [each.name for each in graders if each.fixed is not None]:
+    yield Bullets(list(_cautions(calibration, working[-1])))
+    if regrades := [
+        each.name for each in working if each.fixed is not None and each.labelled.compared
+    ]:
         yield Paragraph(f"To learn whether {regrades[-1]} is better, read where the two disagree:")
         yield read_disagreements(calibration.runs[-1], regrades[-1], HARNESS)
 
