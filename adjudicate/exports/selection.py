@@ -195,7 +195,9 @@ class Selection:
         wanted = entry.annotations or (filters.unlabelled and (entry.stratum or entry.issue))
         if entry.label is None and not wanted:
             if filters.reviewer:
-                return f"not labelled by {filters.reviewer}"
+                return (
+                    "not drawn, and " * filters.unlabelled + f"not labelled by {filters.reviewer}"
+                )
             merged = "merged into an issue, and not labelled (see --unlabelled)"
             return merged if entry.issue else "not labelled"
         if filters.labels and entry.label not in filters.labels:

@@ -16,7 +16,7 @@ from adjudicate.model.rules import Classifier
 def choose_rule(logs: Sequence[Log], options: Options) -> Classifier:
     hit = options.hit
     if not hit and not options.pass_:
-        problem = "An Inspect log does not say which scores mean a hit."
+        problem = "This log does not say which scores mean a hit."
         hit = survey_scores(logs, options).choose(options, problem)
     # Inspect writes NaN for no verdict, so -1 is a number like any other.
     return Classifier(hit, options.pass_, signed=True)
