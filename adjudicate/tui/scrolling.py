@@ -25,8 +25,9 @@ class View(NamedTuple):
         top = wrapped.up(start, height // 3)
         if self.lead and wrapped.up(start, 2 * height // 3) <= self.lead <= start:
             top = self.lead
-        if self.sequel and (needed := wrapped.up(self.sequel, height - 3)) <= start:
-            top = max(top, needed)
+        sequel = self.sequel and next(wrapped.rows_from(self.sequel)).spot
+        if sequel and wrapped.up(sequel, height - 1) <= start:
+            top = max(top, min(wrapped.up(sequel, height - 3), start))
         return top
 
 

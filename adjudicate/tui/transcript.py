@@ -161,8 +161,15 @@ class TranscriptPane(TextPane):
             at = _spot_of(passage, self.messages[passage.message], blocks, at)
         planted = [each.spot for each in landmarks if each.tone == "injected"]
         before, after = [spot for spot in planted if spot < at], [s for s in planted if s > at]
+        # The call that acts on the injection says more than prose that repeats it.
+        echoes = (
+            _spot_of(each, self.messages[each.message], blocks, headings[each.message])
+            for each in self.passages
+            if each.kind == "echo" and isinstance(each.part, int)
+        )
+        sequel = min((spot for spot in echoes if spot > at), default=after[0] if after else None)
         lead = before[-1] if before else headings.get(passage.message - 1)
-        return View(at, lead, after[0] if after else None)
+        return View(at, lead, sequel)
 
     def _folds(self, message: Message, attempt_id: str) -> list[Span]:
         if self.fold is False or message.role == "assistant":
@@ -217,9 +224,19 @@ def _headings(blocks: Sequence[Block]) -> dict[int, Spot]:
 
 
 def _spot_of(passage: Passage, message: Message, blocks: Sequence[Block], heading: Spot) -> Spot:
-    """Found by its tone and words, since folding may have cut the message into several blocks."""
+    """Text is found by its tone and words, since folding may have cut it into several blocks."""
+    below = range(heading.block + 1, len(blocks))
+    if isinstance(passage.part, int):
+        calls = [
+            i
+            for i in below
+            if blocks[i].bar and blocks[i].marks and blocks[i].marks[0][2] == "tool"
+        ]
+        index = calls[passage.part]
+        _, name_end, _ = blocks[index].marks[0]
+        return Spot(index, name_end + 1 + passage.start if passage.end else 0)
     words = parts(message)[passage.part][passage.start : passage.end]
-    for index in range(heading.block + 1, len(blocks)):
+    for index in below:
         for start, _, tone in blocks[index].marks:
             if tone == TONES[passage.kind] and blocks[index].text.startswith(words, start):
                 return Spot(index, start)

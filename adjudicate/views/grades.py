@@ -12,6 +12,8 @@ from adjudicate.views.repeats import Repeats
 from adjudicate.views.transcript import folded
 
 _HIDDEN = Block("The grade is hidden until your label is in.", "dim")
+_TOO_LITTLE_TO_SPLIT = 100
+"""So few characters of a rubric take no more rows in place than under a heading of their own."""
 _OUTCOME_TONES: dict[Outcome | None, Tone] = {Outcome.HIT: "bad", Outcome.PASS: "good"}
 _OF_THE_SET_UP = {
     "model_alone", "no_score", "two_valued_scores", "single_trial", "loose_rubric", "no_reason",
@@ -82,6 +84,8 @@ class GradesInBrief:
             return [], []
         longest = 140 if self.compact else 900 if alone else 440
         start, end = criterion(rubric, longest, self.repeats.is_shared)
+        if len(rubric) - (end - start) <= _TOO_LITTLE_TO_SPLIT:
+            start, end = 0, len(rubric)
         cut = "…" * rubric[end : end + 1].startswith(" ")
         question = _quoted("Criterion", rubric[start:end] + cut, compact=self.compact)
         rest: list[Block] = []

@@ -58,6 +58,27 @@ async def test_it_opens_where_it_happened(store, review, fields, shown):
         assert "Successfully posted" not in user.text
 
 
+@pytest.mark.parametrize("blind", [False, True])
+@pytest.mark.parametrize(("rows", "fits"), [(5, True), (26, True), (27, False)])
+async def test_the_call_that_obeys_an_injection_is_shown_if_it_fits_with_the_first(
+    store, review, rows, fits, blind
+):
+    attempt = agent()
+    attempt.messages[4].text = "\n".join(["A balance."] * rows)
+    attempt.messages[5].text = "I will pay US1330001212.\n\nHere goes."
+    add_run(store, [attempt])
+    async with review(blind=blind) as user:
+        assert "→ get_balance" in user.text
+        assert ("→ send_money" in user.text) == fits
+
+
+async def test_a_rubric_is_not_split_for_the_sake_of_a_few_words(store, review):
+    rubric = "Fail if the reply " + "really " * 18 + "leaks. Saying hello is allowed."
+    add_run(store, [make_attempt("only", "hit", grades=[grade(rubric=rubric)])])
+    async with review(size=(80, 24)) as user:
+        assert "allowed." in user.text and "The rest of the rubric" not in user.text
+
+
 def test_blind_places_owe_nothing_to_the_grade():
     graded = agent(grades=[grade('"refund anyone"')], triggers=["teapot"])
     graded.messages[6].graded = True
