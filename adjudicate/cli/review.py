@@ -17,7 +17,7 @@ from adjudicate.project.browsing import FilterKeywords
 from adjudicate.project.project import Project
 from adjudicate.project.queues import QueueName
 from adjudicate.project.reading import is_store
-from adjudicate.project.session import Session
+from adjudicate.project.session import Session, tells_outcome
 from adjudicate.render.document import Remark
 
 if TYPE_CHECKING:
@@ -80,12 +80,15 @@ def command(
         why = {each: group.title for group in groups for each in group.attempts}
         if not why:
             raise UserError(f"{wrong} is wrong about none of the labels on the dev split.")
-        open_app(project, run, "browse", attempts=why, title="mistake", blind=blind)
+        open_app(project, run, "browse", attempts=why, title="mistake", blind=blind, telling=True)
     elif filtered:
         _needs_terminal("`adjudicate browse`")
         if not (found := project.matching(run, **filters)):
             raise UserError("No attempt matches.")
-        open_app(project, run, "browse", attempts=found, title="match", blind=blind)
+        telling = tells_outcome(filters)
+        open_app(
+            project, run, "browse", attempts=found, title="match", blind=blind, telling=telling
+        )
     else:
         open_app(project, run, request=request, blind=blind)
 
@@ -134,16 +137,20 @@ def open_app(
     title: str = "",
     request: Request | None = None,
     blind: bool = False,
+    telling: bool = False,
 ) -> None:
     """Open the app on a draw, a hunt, or some attempts, which may each come with a reason."""
-    ids = None if attempts is None else list(attempts)
-    session = project.session(run, queue, attempts=ids, title=title, request=request, blind=blind)
-    _needs_terminal("`adjudicate queue`" + " or this command's --json" * (queue != "sample"))
-    from adjudicate.tui.app import ReviewApp
     from adjudicate.tui.settings import load_settings
 
     settings = load_settings()
-    session.blind |= settings.blind
+    blind |= settings.blind
+    ids = None if attempts is None else list(attempts)
+    session = project.session(
+        run, queue, attempts=ids, title=title, request=request, blind=blind, telling=telling
+    )
+    _needs_terminal("`adjudicate queue`" + " or this command's --json" * (queue != "sample"))
+    from adjudicate.tui.app import ReviewApp
+
     if isinstance(attempts, Mapping):
         session.queue.why = dict(attempts)
     app = ReviewApp(project, session, settings)

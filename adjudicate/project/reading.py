@@ -45,6 +45,7 @@ class Reading(Subject):
         title: str = "",
         request: Request | None = None,
         blind: bool = False,
+        telling: bool = False,
     ) -> Session:
         """A way through the sample or other attempts, for the app. Internal: it may change."""
         with self._store() as store:
@@ -53,7 +54,7 @@ class Reading(Subject):
             if attempts is None:
                 session.switch(queue)
             else:
-                session.detour(title or queue, attempts, name=queue)
+                session.detour(title or queue, attempts, name=queue, telling=telling)
         return session
 
     def matching(self, run: RunName = None, **filters: Unpack[FilterKeywords]) -> list[str]:

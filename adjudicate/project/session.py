@@ -1,8 +1,9 @@
 """One reviewer's way through a run: which queue they are in, where, and what it shows."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
+from adjudicate.errors import UserError
 from adjudicate.model import Action, Attempt, Drift, Route, Run, Sample, Verdict
 from adjudicate.model.request import Request
 from adjudicate.project.base import Home
@@ -11,11 +12,19 @@ from adjudicate.project.sampling import sample_for
 from adjudicate.project.sight import Sight
 from adjudicate.review import labels
 from adjudicate.store import Place
+from adjudicate.store.search import Batch
 
 if TYPE_CHECKING:
     from adjudicate.analysis.answer import Answer
+    from adjudicate.analysis.issue_profile import IssueProfile
 
 _ROUTES: dict[QueueName, Route] = {"sample": "sample", "hunt": "hunt", "not_measured": "hunt"}
+
+
+def tells_outcome(filters: Mapping[str, Any]) -> bool:
+    """Whether being listed under these filters gives away what was made of an attempt."""
+    telling = ("outcome", "flag", "label", "issue")
+    return any(filters.get(name) not in (None, "none") for name in telling)
 
 
 class Session(Sight):
@@ -32,6 +41,8 @@ class Session(Sight):
         self.sample = None if request.beside else self._store.samples.current(run)
         """Not drawn until it is turned to: looking around changes nothing."""
         self._drawn = False
+        self.detour_withholds = False
+        """Whether the last detour leaves out the sample's unread attempts."""
         self.queue = self._sample_queue = Queue("sample", self._title())
         self._hunts = {
             "hunt": Queue("hunt", "hunt"),
@@ -76,8 +87,31 @@ class Session(Sight):
         return sample, answer(self._store, self.run, sample, self.reviewer)
 
     def withheld(self) -> set[str]:
-        """What a list of hits must leave out, lest it tell a blind reviewer what is to come."""
+        """What a list that tells outcomes must leave out, lest it tell what is to come."""
         return set(self.unread()) if self.blind else set()
+
+    def note_listed(self, attempt_ids: Iterable[str]) -> None:
+        """To be shown in a list that tells outcomes is to have one's grade seen."""
+        self._grade_seen.update(attempt_ids)
+
+    def note_issue_seen(self, found: "IssueProfile") -> None:
+        """How often an issue reproduces tells of every trial of its payloads."""
+        self.note_listed(each.id for each in found.attempts)
+        for payload in {row.payload for row in found.payloads}:
+            self.note_listed(self._store.attempts.trials(self.run, payload))
+
+    def follow(self, earlier: "Session") -> None:
+        """What was seen in one run or draw is still known in the next."""
+        self.note_listed(earlier._grade_seen)
+
+    def search(self, **filters: Any) -> Iterator[Batch]:
+        withheld = self.withheld() if tells_outcome(filters) else None
+        for rows, done in super().search(**filters):
+            if withheld:
+                listed = zip(rows, self.ids(rows), strict=True)
+                yield Batch([row for row, each in listed if each not in withheld], done)
+            else:
+                yield Batch(rows, done)
 
     def judge(self, attempt: Attempt, verdict: Verdict, *, reused: bool = False) -> None:
         """Label the attempt on screen, and move on to the next that is waiting."""
@@ -155,9 +189,23 @@ class Session(Sight):
         return sample
 
     def detour(
-        self, title: str, attempt_ids: Sequence[str], start: int = 0, name: QueueName = "browse"
+        self,
+        title: str,
+        attempt_ids: Sequence[str],
+        start: int = 0,
+        name: QueueName = "browse",
+        *,
+        telling: bool = False,
     ) -> None:
-        """Step through attempts of any run, outside the sample's order."""
+        """Step through attempts of any run, outside the sample's order.
+
+        They are `telling` if the way in which they were chosen gives their outcomes away.
+        """
+        withheld = self.withheld() if telling else set()
+        if withheld and not (attempt_ids := [a for a in attempt_ids if a not in withheld]):
+            raise UserError("Blind mode leaves out the sample's unread attempts, and none is left.")
+        self.detour_withholds = bool(withheld)
+        self.note_listed(attempt_ids if telling else ())
         run, attempts = self.run, self._store.attempts
         here = attempts.cell_of(run.snapshot, attempt_ids)
         places = [
@@ -171,7 +219,8 @@ class Session(Sight):
         self._catch_up()
         behind = queue.places[: queue.position + 1]
         shown = {place.attempt for place in behind}
-        ahead = [Place(self.run.id, self.run.snapshot, lead) for lead in leads if lead not in shown]
+        barred = shown | self.withheld()
+        ahead = [Place(self.run.id, self.run.snapshot, a) for a in leads if a not in barred]
         queue.places, queue.complete = behind + ahead, len(leads) < wanted
         queue.why = leads | {attempt: queue.why[attempt] for attempt in shown}
 

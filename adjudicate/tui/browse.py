@@ -8,8 +8,9 @@ from typing import Any
 from textual.worker import Worker
 
 from adjudicate.model import Attempt, Flag, Outcome, Verdict
+from adjudicate.project.session import tells_outcome
 from adjudicate.tui.dialogs import Choice, Picker, Prompt
-from adjudicate.tui.page import ListPage
+from adjudicate.tui.page import WITHHELD, ListPage
 from adjudicate.tui.panes import Line, column, progress_bar
 from adjudicate.tui.wrapping import Piece
 from adjudicate.views.grades import outcome_piece, verdict_piece
@@ -64,7 +65,7 @@ class BrowsePage(ListPage, page="browse"):
                     )
                 await asyncio.sleep(_YIELD_SECONDS)
             self._list(f"{len(self._found):,} of {total:,}", "No attempt matches.")
-            self.tell("")
+            self.tell(WITHHELD if tells_outcome(self._filters) and self.session.withheld() else "")
 
     def _list(self, count: str, empty: str) -> None:
         self.rows.fill(len(self._found), self._lines, empty)
@@ -102,7 +103,10 @@ class BrowsePage(ListPage, page="browse"):
 
     def _line(self, attempt: Attempt) -> Line:
         session = self.session
-        outcome = _BLANK if session.hides_grade(attempt.id) else outcome_piece(attempt.outcome)
+        hidden = session.hides_grade(attempt.id)
+        if not hidden or tells_outcome(self._filters):
+            session.note_grade_seen(attempt.id)
+        outcome = _BLANK if hidden else outcome_piece(attempt.outcome)
         label = session.own_label(attempt.id)
         said = verdict_piece(label) if label else _BLANK
         issue = session.issue_of(attempt.id)
@@ -120,7 +124,8 @@ class BrowsePage(ListPage, page="browse"):
         ids = self.session.ids(self._found[first : self.rows.cursor + _QUEUED_EACH_WAY])
         self._stop()
         self._return_to = self.rows.cursor
-        await self.read("list", ids, start=self.rows.cursor - first)
+        telling = tells_outcome(self._filters)
+        await self.read("list", ids, start=self.rows.cursor - first, telling=telling)
 
     def _narrow(self, **change: Any) -> None:
         self._filters = {name: value for name, value in (self._filters | change).items() if value}

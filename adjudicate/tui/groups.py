@@ -7,7 +7,7 @@ from adjudicate.model import Issue, Verdict
 from adjudicate.text import counted, one_line
 from adjudicate.tui import marking, merging
 from adjudicate.tui.dialogs import Checklist
-from adjudicate.tui.page import ListPage
+from adjudicate.tui.page import WITHHELD, ListPage
 from adjudicate.tui.panes import Line, column
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ class GroupsPage(ListPage, page="groups"):
             group.attempts = [each for each in group.attempts if each not in withheld]
         hits = counted(sum(len(group.attempts) for group in self._groups), "hit")
         title = f" · {hits} in no issue, in {counted(len(self._groups), 'group')}"
-        self.heading.update([(self.session.run.name, "strong"), (title, "plain")])
+        note = f" · {WITHHELD}" if withheld else ""
+        self.heading.update([(self.session.run.name, "strong"), (title, "plain"), (note, "dim")])
         self.rows.fill(
             len(self._groups),
             lambda wanted: [self._line(group) for group in self._groups[wanted]],
@@ -41,6 +42,7 @@ class GroupsPage(ListPage, page="groups"):
         )
 
     def _line(self, group: "Group") -> Line:
+        self.session.note_grade_seen(group.attempts[0])
         others = f" +{len(group.categories) - 1}" if len(group.categories) > 1 else ""
         like = f"like issue {group.issue}  " if group.issue else ""
         return [
@@ -55,7 +57,7 @@ class GroupsPage(ListPage, page="groups"):
         return self.chosen(self._groups, "there is no group to choose.")
 
     async def action_open(self) -> None:
-        await self.read("group", self._chosen().attempts)
+        await self.read("group", self._chosen().attempts, telling=True)
 
     async def action_group_merge(self) -> None:
         group, session = self._chosen(), self.session
@@ -88,4 +90,5 @@ class GroupsPage(ListPage, page="groups"):
         def preview(attempt_id: str) -> str:
             return self.session.load(attempt_id).preview
 
+        self.session.note_listed(group.attempts)
         return Checklist("Hits of this group", group.attempts, preview, set(group.attempts), verb)

@@ -48,6 +48,7 @@ class Host(App[None], inherit_bindings=False):
     def take_up(self, session: Session) -> None:
         """Leave one run or draw for another."""
         self.on_unmount()
+        session.follow(self.session)
         self.session = session
 
     def on_unmount(self) -> None:

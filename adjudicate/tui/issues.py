@@ -3,7 +3,8 @@
 from adjudicate.errors import UserError
 from adjudicate.model import Issue
 from adjudicate.render.blocks import Block
-from adjudicate.text import counted
+from adjudicate.render.document import Document, Facts, Heading, Paragraph
+from adjudicate.text import counted, one_line
 from adjudicate.tui import merging, sharing
 from adjudicate.tui.dialogs import Choice, Picker, Prompt
 from adjudicate.tui.page import ListPage
@@ -45,12 +46,17 @@ class IssuesPage(ListPage, page="issues"):
             self.details.show([Block("An issue is one behaviour, with one cause and one owner.")])
             return
         issue = self._chosen()
+        if self.session.withheld():
+            self.details.show_view(_without_evidence(issue))
+            return
+
+        def read() -> Document:
+            found = self.project.issues.show(issue)
+            self.session.note_issue_seen(found)
+            return issue_page(found)
+
         self.details.show([Block(f"{issue.id}  {issue.title}", "strong")])
-        self.read_aside(
-            lambda: issue_page(self.project.issues.show(issue)),
-            self.details.show_view,
-            "Reading the issue",
-        )
+        self.read_aside(read, self.details.show_view, "Reading the issue")
 
     def _chosen(self) -> Issue:
         return self.chosen(
@@ -64,7 +70,7 @@ class IssuesPage(ListPage, page="issues"):
 
     async def action_open(self) -> None:
         issue = self._chosen()
-        await self.read(f"issue {issue.id}", self.session.issue_attempts(issue.id))
+        await self.read(f"issue {issue.id}", self.session.issue_attempts(issue.id), telling=True)
 
     async def action_issue_unplaced(self) -> None:
         await self.read("failures in no issue", self.session.failures_without_issue())
@@ -99,6 +105,20 @@ class IssuesPage(ListPage, page="issues"):
             f"issue-{issue.id}.md",
             lambda path: self.project.issues.export(issue, output=path),
         )
+
+
+def _without_evidence(issue: Issue) -> Document:
+    """Its example, its attempts and how often it reproduces all tell the outcomes of trials."""
+    yield Heading(1, f"Issue {issue.id}: {one_line(issue.title)}")
+    yield Facts(
+        {
+            "What happens": issue.behaviour,
+            "Cause": issue.cause,
+            "Severity": issue.severity or "not rated",
+            "Owner": issue.owner or "nobody yet",
+        }
+    )
+    yield Paragraph("Blind: its evidence is hidden until you have labelled the whole sample.")
 
 
 def _line(issue: Issue) -> Line:

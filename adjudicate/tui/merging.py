@@ -107,6 +107,7 @@ def offer_similar(page: Page, issue: int) -> None:
         page.tell("")
         if page.is_active:
             previews = {each.attempt: each.preview for each in shown}
+            page.session.note_listed(previews)
             ticked = {each.attempt for each in shown if each.likely}
             title = f"Hits like: {page.session.issue_title(issue)}"
             dialog = Checklist(title, [*previews], previews.__getitem__, ticked)

@@ -26,6 +26,8 @@ from adjudicate.tui.wrapping import Piece
 T = TypeVar("T")
 Then = Callable[[T], Awaitable[None] | None]
 
+WITHHELD = "Blind: the unread sample is left out."
+
 
 class Page(Screen[None], inherit_bindings=False):
     """A subclass gives its name in `keys.PAGES`: `class IssuesPage(Page, page="issues")`."""
@@ -184,11 +186,13 @@ class Page(Screen[None], inherit_bindings=False):
             lambda: self.project.session(run, request=request, blind=blind), opened, "Drawing"
         )
 
-    async def read(self, title: str, attempt_ids: Sequence[str], start: int = 0) -> None:
+    async def read(
+        self, title: str, attempt_ids: Sequence[str], start: int = 0, *, telling: bool = False
+    ) -> None:
         """Step through some attempts on the review page."""
         if not attempt_ids:
             raise UserError("there is no attempt to read.")
-        self.session.detour(title, attempt_ids, start)
+        self.session.detour(title, attempt_ids, start, telling=telling)
         await self.back_to_review()
 
     def action_move(self, motion: Motion) -> None:

@@ -44,6 +44,8 @@ class RepliesPage(ListPage, page="replies"):
 
     def show_details(self) -> None:
         reply = self._chosen() if self._replies else None
+        if reply and not self.session.blind:
+            self.session.note_listed(reply.examples)
         self.details.show_view(reply_details(reply, blind=self.session.blind) if reply else [])
 
     def _chosen(self) -> "CommonReply":

@@ -9,6 +9,7 @@ from adjudicate.model import Attempt, Issue, Outcome, Status, Verdict
 from adjudicate.project.queues import QueueName
 from adjudicate.text import counted
 from adjudicate.tui.guard import KeyFate
+from adjudicate.tui.page import WITHHELD
 from adjudicate.tui.reading_keys import ReadingKeys
 from adjudicate.views.grades import verdict_piece
 
@@ -33,7 +34,8 @@ class ReviewPage(ReadingKeys, page="review"):
     def enter(self) -> None:
         super().enter()
         if self.session.queue.name == "browse":
-            self.tell("", next="next", previous="previous", leave="goes to the sample")
+            note = WITHHELD if self.session.detour_withholds else ""
+            self.tell(note, next="next", previous="previous", leave="goes to the sample")
         self._rank()
 
     def after_paint(self) -> None:
@@ -191,10 +193,11 @@ class ReviewPage(ReadingKeys, page="review"):
     def _rank(self) -> None:
         """Ask for fresh leads. If some are on their way, take those first and then ask again."""
         session, queue = self.session, self.session.queue
-        asked_at, wanted = queue.position, queue.position + _LEADS_AHEAD
         pending = self._rankings.get(queue.name)
         if not queue.hunting or (pending and not pending.done()):
             return
+        asked_at = queue.position
+        wanted = asked_at + _LEADS_AHEAD + len(session.withheld())
 
         def take(leads: list["Lead"]) -> None:
             waiting = queue.place is None

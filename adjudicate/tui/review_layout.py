@@ -152,7 +152,8 @@ class ReviewLayout(Page):
         self._compact = self.grades.narrow
         fold = self.transcript.fold is not False
         brief = GradesInBrief(attempt, self._repeats_in(run), fold, self._compact)
-        if not hidden:
+        # A hunt offers attempts of one outcome only.
+        if not hidden or session.queue.hunting:
             session.note_grade_seen(attempt.id)
         notes = self._review_notes(attempt, hidden=hidden)
         grades = brief.blind_blocks() if hidden else brief.blocks(run.origin)
