@@ -39,6 +39,7 @@ def worded(summary: Summary) -> dict[str, str]:
         "Harness said": _harness_said(summary),
         "False hits": _false_hits(summary),
         "Issues": _issues(summary),
+        "Issue yield": _issue_yield(summary),
         "Failures found": _failures_found(summary),
         "Not measured": phrases.causes(summary.not_measured_by_cause),
     }
@@ -202,11 +203,17 @@ def _false_hits(summary: Summary) -> str:
 
 def _issues(summary: Summary) -> str:
     words = f"{summary.confirmed_issues:,} confirmed"
-    if summary.issue_yield:
-        read = counted(summary.precision.read, "hit")
-        words += f", a yield of {summary.issue_yield:.2f} on {read} read"
     unplaced = summary.failures_without_issue
     return words + (f"; {counted(unplaced, 'failure')} in no issue yet" if unplaced else "")
+
+
+def _issue_yield(summary: Summary) -> str:
+    hits = counted(summary.precision.read, "hit")
+    return (
+        f"{counted(summary.confirmed_issues, 'issue')} from {hits} read"
+        if summary.issue_yield
+        else ""
+    )
 
 
 def _failures_found(summary: Summary) -> str:
