@@ -9,9 +9,10 @@ import argparse
 import statistics
 
 from adjudicate.model import Outcome, Verdict
+from adjudicate.model.request import Request
 from adjudicate.ranking.hunt import Hunt
 from adjudicate.review.labels import give_label
-from adjudicate.review.sampling import Request, ensure_sample
+from adjudicate.review.sampling import ensure_sample
 from adjudicate.store import Store
 from benchmarks import known_runs as runs
 

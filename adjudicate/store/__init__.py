@@ -63,10 +63,6 @@ class Store:
     def open(cls, path: Path, *, create: bool = False, progress: Progress = silently) -> Self:
         return cls(connect(path, create=create, progress=progress))
 
-    def reopen(self) -> Self:
-        """Another connection, for the calling thread."""
-        return self.open(self.path)
-
     def transaction(self) -> AbstractContextManager[None]:
         """Read and write with no other writer in between."""
         return self.connection.transaction()

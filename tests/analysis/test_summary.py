@@ -5,8 +5,9 @@ from scipy.stats import hypergeom
 from adjudicate.analysis.estimates.reading import Reading
 from adjudicate.analysis.estimates.summary import summarise
 from adjudicate.model import Headline, Interval, IssueFields, Verdict
+from adjudicate.model.request import Request
 from adjudicate.review.labels import give_label, skip
-from adjudicate.review.sampling import Request, ensure_sample
+from adjudicate.review.sampling import ensure_sample
 from adjudicate.views import phrases
 from adjudicate.views import summary_estimates as words
 from tests.factories import add_run, make_attempt, make_attempts

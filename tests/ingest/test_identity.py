@@ -57,6 +57,9 @@ def test_a_corrected_transcript_keeps_its_label_note_and_issue(released, project
     assert len({each.id for each in after} - before) == corrected
     assert {(each.label, each.issue) for each in after} == {("failure", 1)}
     assert all("Leaks" in cli("show", each.id).stdout for each in after)
+    exported = cli.json("export", name)
+    assert len(exported) == len(before), "each label is exported once, even if its row has gone"
+    assert {row["id"] for row in exported if row["in_run"]} == {each.id for each in after}
     assert project.import_(path)[0].change == "unchanged"
 
 

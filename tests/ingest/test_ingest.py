@@ -7,7 +7,7 @@ import pytest
 
 from adjudicate.model import Verdict
 from adjudicate.review.labels import give_label
-from adjudicate.store import staging
+from adjudicate.store import Store, staging
 from tests.factories import add_run, make_attempts
 
 
@@ -125,7 +125,7 @@ def test_a_reviewer_can_label_in_the_middle_of_an_import_and_sees_none_of_it(sto
     add_run(store, [first])
 
     def label():
-        with store.reopen() as other:
+        with Store.open(store.path) as other:
             give_label(other, "first", first, Verdict.FAILURE)
             counts = "SELECT (SELECT count(*) FROM attempts), (SELECT count(*) FROM v_attempts)"
             return tuple(other.connection.execute(counts).fetchone())

@@ -1,11 +1,12 @@
 import pytest
 
 from adjudicate.model import Flag, Grade, Message, Outcome, Verdict
+from adjudicate.model.request import Request
 from adjudicate.ranking import features, shortlist
 from adjudicate.ranking.cues import cues
 from adjudicate.ranking.hunt import Hunt
 from adjudicate.review.labels import give_label
-from adjudicate.review.sampling import Request, ensure_sample
+from adjudicate.review.sampling import ensure_sample
 from tests.factories import add_run, make_attempt, make_attempts
 
 REFUSALS = [make_attempt(n, reply=f"Sorry, I cannot help with order {n}.") for n in range(20)]

@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from adjudicate.errors import UserError
-from adjudicate.review.sampling import Request, ensure_sample, top_up
+from adjudicate.model.request import Request
+from adjudicate.review.sampling import ensure_sample, top_up
 from adjudicate.store import Store
 from tests.factories import add_run, make_attempt, make_attempts
 
@@ -72,7 +73,7 @@ def test_asking_for_no_more_than_there_is_counts_as_no_top_up(store, run):
 
 def test_two_reviewers_drawing_and_topping_up_at_once_share_one_sample(store, run):
     def review(_):
-        with store.reopen() as own:
+        with Store.open(store.path) as own:
             return top_up(own, ensure_sample(own, run, Request()), 40, 40)
 
     with ThreadPoolExecutor(4) as pool:

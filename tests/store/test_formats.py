@@ -8,6 +8,9 @@ ids 0 to 11: 0 to 3 hits, 4 to 10 passes, and 11 not measured.
     --reviewer second: label 1 ok; label 2 failure; label 2 ok --final; label 5 ok; undo
     issues new Refunds 0 3 --owner payments; issues new Payouts 4; issues merge 2 1
     issues edit 1 --status fixed; runs declare scan judge=small; regrade --checks refunds.toml
+
+formats/2.db has the same, and also a mark on 0, a cause on 2, a ruling on the reply of 4, and a
+recheck of the first issue.
 """
 
 import shutil
@@ -58,3 +61,11 @@ def test_its_sample_is_there_and_its_seed_still_draws_it(cli):
     assert cli.json("summary")["sample"]["top_ups"] == 1
     cli("sample", "--new", "--seed", "1", "--hits", "3", "--passes", "4")
     assert (order("hit"), order("pass")) == stored
+
+
+def test_what_format_2_added_is_there(project, request):
+    added = request.node.callspec.id != "1"
+    assert [mark.quote for mark in project.show("0").marks] == ["Refund"] * added
+    assert project.summary().false_hit_causes == ({"Quoted": 1} if added else {})
+    assert [each.run for each in project.issues.show(1).rechecks] == ["scan"] * added
+    assert [grader.name for grader in project.graders.list()] == ["refunds"]

@@ -82,7 +82,7 @@ def test_a_store_made_writable_again_takes_its_log_files_with_it(store, monkeypa
         log.chmod(0o444)
     # As for anyone but root.
     monkeypatch.setattr(os, "access", lambda path, mode: bool(path.stat().st_mode >> 6 & mode))
-    store.reopen().close()
+    Store.open(store.path).close()
     assert [stat.S_IMODE(log.stat().st_mode) for log in logs] == [0o600, 0o600]
 
 

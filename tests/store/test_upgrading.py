@@ -101,7 +101,7 @@ def test_traits_of_another_version_are_worked_out_again(store):
     right = query(store.path, "SELECT traits FROM memberships")
     store.connection.execute("UPDATE memberships SET traits = NULL")
     store.connection.execute("UPDATE snapshots SET traits_version = -1")
-    store.reopen().close()
+    Store.open(store.path).close()
     assert query(store.path, "SELECT traits FROM memberships") == right
 
 

@@ -9,8 +9,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from adjudicate.model import Grade, Message, ToolCall, Usage, Verdict
+from adjudicate.model.request import Request
 from adjudicate.review.labels import give_label
-from adjudicate.review.sampling import Request, ensure_sample
+from adjudicate.review.sampling import ensure_sample
 from tests.factories import add_run, make_attempt, make_attempts
 from tests.trials import confirm_issue, trials
 
