@@ -26,18 +26,9 @@ from adjudicate.views.summary import summary_view
     metavar="N",
     help="Exit 1 unless the upper limit of missed failures is at most this.",
 )
-@click.option(
-    "--reach-precision",
-    type=float,
-    metavar="SHARE",
-    help="Say how many more hits to read to show this precision.",
-)
-@click.option(
-    "--reach-missed",
-    type=click.IntRange(0, 2**53),
-    metavar="N",
-    help="Say how many more passes to read to show at most this many missed.",
-)
+# Kept for scripts. A failed gate gives the same advice, and `review --until-under` acts on it.
+@click.option("--reach-precision", type=float, hidden=True)
+@click.option("--reach-missed", type=click.IntRange(0, 2**53), hidden=True)
 @json_option
 def command(run_name: str | None, as_json: bool, **options: Any) -> None:
     """Estimate the grader's precision and missed failures.
@@ -49,7 +40,6 @@ def command(run_name: str | None, as_json: bool, **options: Any) -> None:
     Examples:
       adjudicate summary
       adjudicate summary --by target
-      adjudicate summary --reach-missed 200
       adjudicate summary nightly --min-precision 0.7 --max-missed 500 --json
     """
     summary = open_project().summary(run_name, **options)

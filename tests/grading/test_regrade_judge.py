@@ -176,6 +176,8 @@ def test_resumes_after_ctrl_c_without_paying_twice(cli, store, server, options):
         env=os.environ | cli.env,
         stderr=subprocess.PIPE,
         text=True,
+        # A shell starts its background jobs deaf to Ctrl-C, and the command would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         assert held.acquire(timeout=60) and held.acquire(timeout=60)
         process.send_signal(signal.SIGINT)

@@ -445,7 +445,8 @@ def real_run(path, flags, folder):
 
 def describe(command):
     options, arguments = {}, []
-    for param in command.get_params(click.Context(command, **command.context_settings)):
+    # click keeps the help option that it makes here, so it must have the root's names.
+    for param in command.get_params(click.Context(command, **cli.context_settings)):
         choices = [str(each) for each in getattr(param.type, "choices", ())]
         facts = {"required": param.required, "choices": choices}
         if isinstance(param, click.Argument):
