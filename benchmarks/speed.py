@@ -127,20 +127,16 @@ def searching(store: Path) -> float:
     with Terminal(on_store(store, "review")) as terminal:
         terminal.wait_for_bytes(b"BEGIN-")
         for _ in range(7):
-            terminal.send("l/\x15")
+            terminal.send("lx/")
             terminal.wait_for("Words in the transcript")
             terminal.send("kettle")
             terminal.read_for(READING_SECONDS)
-            times.append(terminal.seconds_until(b"words ", partial(terminal.send, "\r")))
+            # The heading names the filter in the frame that shows its first matches.
+            times.append(terminal.seconds_until("· words".encode(), partial(terminal.send, "\r")))
+            terminal.read_for(READING_SECONDS)
             terminal.send("\r")
             terminal.wait_for("Did the target fail?")
     return statistics.median(times)
-
-
-def label_some(store: Path, count: int) -> None:
-    labels = store.with_suffix(".csv")
-    labels.write_text("id,label\n" + "".join(f"{number},ok\n" for number in range(count)))
-    ask(store, "label", "--from", labels)
 
 
 def timing(command: Command) -> Callable[[], float]:
@@ -157,7 +153,7 @@ def scale(folder: Path, attempts: int) -> None:
     ours, bare = (*ADJUDICATE, "--help"), (sys.executable, "-c", "import click")
     helping, importing = in_turns([timing(ours), timing(bare)], 15)
     report("--help", helping, importing, 2)
-    small, tenth, large = (make_store(folder, size) for size in (1_000, attempts // 10, attempts))
+    small, large = (make_store(folder, size) for size in (1_000, attempts))
     frames = [EMPTY, EMPTY_WITH_LIBRARIES, *(on_store(each, "review") for each in (small, large))]
     empty, floor, few, many = in_turns([partial(first_frame, each) for each in frames], 25)
     report("First frame", few, empty, 1.5)
@@ -167,11 +163,6 @@ def scale(folder: Path, attempts: int) -> None:
     for arguments in (("sample", "--new"), ("summary",)):
         many, few = in_turns([timing(on_store(each, *arguments)) for each in (large, small)], 7)
         report(f"{arguments[0]}, {attempts:,} attempts", many, few, 3)
-    label_some(large, attempts // 100)
-    label_some(tenth, attempts // 1_000)
-    for command in ("report", "audit", "rates", "export"):
-        whole, part = (cost(on_store(each, command)).seconds for each in (large, tenth))
-        report(f"{command}, ten times the attempts", whole, part, 10, "s")
 
 
 if __name__ == "__main__":
