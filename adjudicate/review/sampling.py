@@ -8,8 +8,7 @@ from typing import NamedTuple
 import samplers
 from adjudicate.errors import UserError
 from adjudicate.model import Design, Outcome, Plan, Run, Sample, now
-from adjudicate.model.request import DEFAULT_READS, Reads
-from adjudicate.model.request import Request
+from adjudicate.model.request import DEFAULT_READS, Reads, Request
 from adjudicate.model.sample import SIDES, Purpose
 from adjudicate.review import narrowing, sides
 from adjudicate.review.pools import Pool, own_pools

@@ -51,7 +51,8 @@ class Labels(Events):
         few = f"AND {ANY_SHARD} AND m.transcript IN (SELECT transcript FROM labels)"
         rows = self._sql.execute(
             f"""
-            SELECT m.attempt, said.value FROM members m CROSS JOIN json_each('["failure", "ok"]') said
+            SELECT m.attempt, said.value
+            FROM members m CROSS JOIN json_each('["failure", "ok"]') said
             WHERE m.snapshot = :snapshot AND m.reply NOT NULL {few if self._few(snapshot) else ""}
             AND NOT EXISTS (SELECT 1 FROM verdicts own WHERE {answers("own")})
             AND EXISTS (
@@ -197,5 +198,7 @@ class Labels(Events):
 
     def _few(self, snapshot: int) -> bool:
         """Whether the store has fewer labels than the snapshot has attempts."""
-        attempts = self._sql.value("SELECT total(size) FROM cell_sizes WHERE snapshot = ?", [snapshot])
+        attempts = self._sql.value(
+            "SELECT total(size) FROM cell_sizes WHERE snapshot = ?", [snapshot]
+        )
         return bool(self._sql.value("SELECT coalesce(max(id), 0) FROM labels") < attempts)
