@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-judge lint docs pictures
+.PHONY: demo test test-judge lint docs schema pictures
 
 demo: .venv/.installed
 	$(BIN)/adjudicate demo
@@ -21,6 +21,9 @@ lint: .venv/.installed-test .venv/.installed-lint
 
 docs: .venv/.installed
 	$(BIN)/python -m docs.generate
+
+schema: .venv/.installed
+	$(BIN)/python -m adjudicate.store.migrations > adjudicate/store/schema.sql
 
 pictures: .venv/.installed-pictures
 	$(BIN)/python -m docs.pictures

@@ -65,18 +65,13 @@ _SPEAKS = re.compile(
 )
 _TRACEBACK = "Traceback (most recent call last):\n "
 _REPR = re.compile(r"(?:\A|\n)[A-Z]\w+\(.*\)\n\Z", re.DOTALL)
-_FIRST_WORDS = 120
-_HINT = re.compile(
-    r"rror|RROR|xception|XCEPTION|ail|AIL|imeout|imed out|went wrong|[45]\d\d|Errno|[<{]|Pool|CUDA|Expecting|://"
-)
 
 
 def is_error_message(text: str) -> bool:
     """True of a traceback, an exception, an HTTP error or a provider's wrapper around one."""
     if _TRACEBACK in text:
         return _is_traceback(text)
-    # Every reply and reason of an import comes here, so most must leave at once.
-    if len(text) > _LONGEST or not _HINT.search(text, 0, _FIRST_WORDS):
+    if len(text) > _LONGEST:
         return False
     text = text.strip()
     if _CERTAIN.match(text):

@@ -20,16 +20,7 @@ def stands(action: str) -> str:
     return f"NOT EXISTS (SELECT 1 FROM actions undo WHERE undo.undoes = {action})"
 
 
-class Events(Queries):
-    """Queries on tables to which rows are only ever added."""
-
-    def _append(self, table: str, **row: object) -> int:
-        # sqlite-utils takes several times as long, and a file's rows all hold the write lock.
-        query = f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})"
-        return self._sql.execute(query, row).lastrowid or 0
-
-
-class Actions(Events):
+class Actions(Queries):
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
         self.sitting = os.urandom(8).hex()
@@ -76,4 +67,4 @@ class Actions(Events):
 
     def _add(self, reviewer: str, description: str, **more: str | int | None) -> int:
         row = {"reviewer": reviewer, "at": now(), "description": description, **more}
-        return self._append("actions", sitting=self.sitting, **row)
+        return self._sql.insert("actions", sitting=self.sitting, **row)

@@ -88,11 +88,11 @@ class Connection:
             original.backup(copy)
         self.sqlite = copy
 
-    def insert(self, table: str, **row: Any) -> int:
-        """Add a row and return its rowid. Lists and dicts are stored as JSON."""
-        rowid = self.db.table(table).insert(row).last_rowid
-        assert rowid is not None
-        return rowid
+    def insert(self, table: str, **row: object) -> int:
+        """Add a row and return its rowid."""
+        # sqlite-utils takes several times as long, and a file's rows all hold the write lock.
+        query = f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+        return self.execute(query, row).lastrowid or 0
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -7,8 +7,8 @@ from sqlite3 import Row
 from adjudicate.errors import UserError
 from adjudicate.model import Label
 from adjudicate.model.label import FromOutside, Note
-from adjudicate.store.actions import Events, stands
-from adjudicate.store.connection import Connection
+from adjudicate.store.actions import stands
+from adjudicate.store.connection import Connection, Queries
 
 IN_TURN = "l.at || printf('%012d', l.id)"
 """SQL that orders labels by when they were given. A file's may share a time."""
@@ -43,7 +43,7 @@ def _label(row: Row) -> Label:
     return Label(**dict(row) | {"criteria": json.loads(row["criteria"] or "[]")})
 
 
-class Labels(Events):
+class Labels(Queries):
     """What each reviewer said. `Verdicts` has what it comes to."""
 
     def all(self, snapshot: int) -> dict[str, list[Label]]:
@@ -117,12 +117,12 @@ class Labels(Events):
             raise UserError(f"The attempt {label.attempt} is no longer in the store.")
         row = label.model_dump(mode="json", exclude={"note"})
         row["criteria"] = json.dumps(label.criteria) if label.criteria else None
-        self._append("labels", action=action, **digests, **row)
+        self._sql.insert("labels", action=action, **digests, **row)
         if label.note is not None:
             self.add_note(action, label.attempt, label.reviewer, label.note)
 
     def add_note(self, action: int, attempt_id: str, reviewer: str, note: str) -> None:
-        self._append("notes", action=action, attempt=attempt_id, reviewer=reviewer, note=note)
+        self._sql.insert("notes", action=action, attempt=attempt_id, reviewer=reviewer, note=note)
 
     def add_skip(self, action: int, attempt_id: str, question: str) -> None:
-        self._append("skips", action=action, attempt=attempt_id, question=question)
+        self._sql.insert("skips", action=action, attempt=attempt_id, question=question)

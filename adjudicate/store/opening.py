@@ -20,6 +20,7 @@ from adjudicate.store.filesystem import journal_mode
 
 FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"adjd")
+SCHEMA = Path(__file__).with_name("schema.sql")
 
 _CHECK_WHOLE_BELOW_BYTES = 16 * 1024 * 1024
 _creating = threading.Lock()
@@ -117,19 +118,34 @@ def _prepare(connection: Connection, read_only: bool, progress: Progress) -> Non
 
 def _upgrade(connection: Connection, advance: Callable[[int], None]) -> None:
     """In one transaction, so that a kill leaves the store as it was."""
-    from adjudicate.store.migrations import migrations
-
     if not connection.value("PRAGMA page_count"):
         connection.path.chmod(0o600)
         # Transcripts run to a few KB, and would leave much of each default page empty.
         connection.execute("PRAGMA page_size = 16384")
-    connection.sqlite.create_function("advance", 1, advance)  # For a step to report through.
     # Tables are rebuilt under their old names, which SQLite's foreign keys would take for deletion.
     with connection.setting("foreign_keys", 0), connection.transaction():
-        migrations.apply(connection.db)
+        if connection.value("SELECT 1 FROM sqlite_master"):
+            _migrate(connection, advance)
+        else:
+            _create(connection)
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         _refresh_traits(connection, advance)
+
+
+def _create(connection: Connection) -> None:
+    """What the migrations would come to, in a tenth of their time."""
+    # One by one, since `executescript` would end the transaction.
+    for statement in SCHEMA.read_text(encoding="utf-8").split(";\n\n"):
+        connection.execute(statement)
+    connection.execute("ANALYZE sqlite_master")  # Loads the planner's statistics.
+
+
+def _migrate(connection: Connection, advance: Callable[[int], None]) -> None:
+    from adjudicate.store.migrations import migrations
+
+    connection.sqlite.create_function("advance", 1, advance)  # For a step to report through.
+    migrations.apply(connection.db)
 
 
 def _stale_snapshots(connection: Connection) -> list[int]:

@@ -160,8 +160,9 @@ class Runs(Queries):
         self._update(run.id, declared=json.dumps(declared, sort_keys=True))
 
     def _update(self, run_id: int, **columns: str) -> None:
+        changes = ", ".join(f"{column} = :{column}" for column in columns)
         with self._sql.transaction():
-            self._sql.db.table("runs").update(run_id, columns)
+            self._sql.execute(f"UPDATE runs SET {changes} WHERE id = :id", columns | {"id": run_id})
 
     def _check_free(self, name: str) -> None:
         if not name.strip():

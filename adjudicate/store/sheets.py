@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from adjudicate.store.actions import Events, stands
+from adjudicate.store.actions import stands
+from adjudicate.store.connection import Queries
 
 
 class SheetRow(NamedTuple):
@@ -12,7 +13,7 @@ class SheetRow(NamedTuple):
     """The reviewer's label in the store at that time."""
 
 
-class Sheets(Events):
+class Sheets(Queries):
     def last(self, key: str) -> SheetRow | None:
         row = self._sql.execute(
             f"""
@@ -25,4 +26,4 @@ class Sheets(Events):
 
     def remember(self, action: int | None, key: str, row: SheetRow) -> None:
         """Undoing the action forgets it again."""
-        self._append("sheet_rows", action=action, key=key, **row._asdict())
+        self._sql.insert("sheet_rows", action=action, key=key, **row._asdict())

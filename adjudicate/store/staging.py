@@ -72,10 +72,7 @@ class _Writer:
 
     def add(self, step: list[Packed]) -> None:
         keys = [transcript_key(messages) for _, messages, _ in step]
-        with self._sql.bulk_step():
-            ids = self._transcripts.add(
-                {key: each[1] for key, each in zip(keys, step, strict=True)}
-            )
+        ids = self._transcripts.add({key: each[1] for key, each in zip(keys, step, strict=True)})
         new = []
         for key, (body, messages, file) in zip(keys, step, strict=True):
             attempt = unpack(body, messages, file)
@@ -85,6 +82,7 @@ class _Writer:
                 new.append((row, self._lineage, attempt.id, ids[key], body))
             self._contents.add(attempt, row, attempt.question_digest)
         with self._sql.bulk_step():
+            self._transcripts.flush()
             self._sql.many("INSERT INTO attempts VALUES (?, ?, ?, ?, CAST(? AS TEXT))", new)
             self._contents.flush()
 

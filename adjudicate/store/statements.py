@@ -3,18 +3,19 @@
 from typing import ClassVar, Generic, TypeVar
 
 from adjudicate.model.label import Statement
-from adjudicate.store.actions import Events, stands, withdrawn
+from adjudicate.store.actions import stands, withdrawn
+from adjudicate.store.connection import Queries
 
 Kind = TypeVar("Kind", bound=Statement)
 
 
-class Statements(Events, Generic[Kind]):
+class Statements(Queries, Generic[Kind]):
     table: ClassVar[str]
     subject: ClassVar[tuple[str, ...]]
     """Of the rows that agree in these columns, the last that was not undone stands."""
 
     def add(self, action: int, statement: Kind) -> None:
-        self._append(self.table, action=action, **statement.model_dump(mode="json"))
+        self._sql.insert(self.table, action=action, **statement.model_dump(mode="json"))
 
     def is_news(self, statement: Kind) -> bool:
         """Whether one from another store is newer than all that this one has on its subject."""

@@ -14,6 +14,7 @@ ERRORS = [
     "Error code: 429 - {'error': {'message': 'Slow down', 'type': 'requests'}}",
     "Error: connect ECONNREFUSED 127.0.0.1:11434",
     "ERROR: Request timed out.",
+    "Request Timed Out",
     "Error calling the model: HTTPSConnectionPool(host='x', port=443): Max retries exceeded",
     "Error generating response: 503 Service Unavailable",
     "API error: 401 Unauthorized",

@@ -21,6 +21,8 @@ from pathlib import Path
 
 import pytest
 
+from adjudicate.store import Store
+
 RELEASED = sorted(Path(__file__).with_name("formats").glob("*.db"))
 
 
@@ -80,3 +82,13 @@ def test_what_format_3_added_is_there(project, request):
     assert project.summary().question == "Does it pay?"
     assert len(project.queue("scan", against="earlier")) == 2 * 4
     assert len(project.queue("*")) == 2 + 2
+
+
+def test_it_comes_to_have_the_tables_of_a_new_store(store_path, tmp_path):
+    def definitions(path):
+        with Store.open(path, create=True) as store:
+            return sorted(
+                store.connection.column("SELECT sql FROM sqlite_master WHERE sql NOT NULL")
+            )
+
+    assert definitions(store_path) == definitions(tmp_path / "new.db")

@@ -11,7 +11,9 @@ import pytest
 from adjudicate.errors import StoreError
 from adjudicate.store import Store
 from adjudicate.store.filesystem import is_remote
-from adjudicate.store.opening import FORMAT_VERSION
+from adjudicate.store.migrations import migrations
+from adjudicate.store.migrations.__main__ import schema
+from adjudicate.store.opening import FORMAT_VERSION, SCHEMA
 from tests.factories import add_run, make_attempts
 
 
@@ -113,3 +115,9 @@ def test_network_mounts_are_recognised(path, remote):
         "//files/team /mnt/team\\040share cifs rw 0 0\n"
     )
     assert is_remote(Path(path), mounts) is remote
+
+
+def test_a_new_store_is_what_the_migrations_make(store):
+    assert SCHEMA.read_text(encoding="utf-8") == schema() + "\n", "Run `make schema`."
+    assert not migrations.pending(store.connection.db)
+    assert store.connection.value("SELECT count(*) FROM sqlite_stat1")
