@@ -134,6 +134,9 @@ def _find(
         # A run is often named after the folder that its file is in.
         names = project.runs.names() if path.is_dir() and not given else []
         if subject not in names:
+            # Far quicker than an import that would find nothing to do.
+            if not (given or name or question) and (stored := project.runs.imported_from(path)):
+                return stored, None
             wishes = {"name": name, "question": question, "keep_stored": not given}
             return _import(project, path, **wishes, **options), None
     if subject and not project.path.exists():

@@ -7,7 +7,6 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import chain, count, repeat
 from pathlib import Path
-from typing import NamedTuple
 
 from adjudicate import importers
 from adjudicate.analysis.imported import Change, Imported
@@ -21,7 +20,7 @@ from adjudicate.importers.base import Scan
 from adjudicate.model import Drift, Origin, Question, Run
 from adjudicate.model.run import FileRead
 from adjudicate.model.sample_options import SampleOptions
-from adjudicate.project.import_files import Files
+from adjudicate.project.import_files import Files, Wishes
 from adjudicate.project.run_identity import Identity, first_question
 from adjudicate.project.runs import restated
 from adjudicate.store import Store
@@ -34,19 +33,6 @@ _USUAL_STEMS = frozenset(["result", "results", "out", "output", "export", "repor
 _MOST_RUNS_NAMED = 3
 _READING = 0.8
 """The share of progress that reading the files makes. Indexing their attempts makes the rest."""
-
-
-class Wishes(NamedTuple):
-    """What the user said of the runs to be made, as opposed to how to read their files."""
-
-    name: str | None = None
-    question: str | None = None
-    each: bool = False
-    """This is one of several imports, whose names begin with `name`."""
-    file_name: str | None = None
-    """What such an import's run is called after."""
-    keep_stored: bool = False
-    """Files that are already stored stay as they are, whatever their options were."""
 
 
 @dataclass
@@ -84,13 +70,13 @@ def import_files(
         raise FileError(store.path, "this is the store itself, not a run to import.")
     files, name = Files(paths, options), wishes.name
     # Before the lock, so that reopening a run does not wait for someone else's import.
-    if known := _already_stored(store, files, wishes):
+    if known := files.already_stored(store, wishes):
         found = Imported(known, "unchanged", warnings=_name_warnings(known, wishes))
         return [_with_question(store, found, wishes.question)]
-    with store.snapshots.writing():
+    with store.snapshots.writing(files.size):
         scans = importers.read(paths, options, lambda size: advance(round(size * _READING)))
         # The sizes of several runs in one file are not known, so the first stands for them all.
-        sizes = chain([sum(file.size for file in files.read)], repeat(0))
+        sizes = chain([files.size], repeat(0))
         staged = [_stage(store, files, scan, next(sizes), advance) for scan in scans]
         for origin in (each.origin for each in staged if wishes.file_name):
             origin.name = f"{wishes.file_name}" + f"-{origin.name}" * (len(staged) > 1)
@@ -125,18 +111,6 @@ def ask_question(store: Store, done: Sequence[Imported], ask: Callable[[str], st
             _with_question(store, one, text)
         one.warnings = [warning for warning in one.warnings if warning not in outdated]
         one.warnings += _unusable_labels(store, one.run)
-
-
-def _already_stored(store: Store, files: Files, wishes: Wishes) -> Run | None:
-    """The run that these very bytes gave, if reading them again would give nothing else."""
-    wanted = files.content if wishes.keep_stored else files.digest()
-    found = store.runs.imported_from(wanted) if wanted else []
-    if wishes.each:
-        return next(filter(files.are_those_of, found), None)
-    named = [run for run in found if wishes.name in (None, run.name)]
-    if not named and wishes.name not in store.runs.names():
-        named = [run for run in found if run.origin.source_id is not None]
-    return next(iter(named), None)
 
 
 def import_each(
@@ -190,7 +164,7 @@ def _stage(
     store: Store, files: Files, scan: Scan, size: int, advance: Callable[[int], None]
 ) -> Identity:
     snapshot, repeats = store.snapshots.stage(
-        scan.attempts, lambda done: advance(int(done * size * (1 - _READING))), size
+        scan.attempts, lambda done: advance(int(done * size * (1 - _READING)))
     )
     if repeats:
         scan.origin.warnings.append(f"{counted(repeats, 'attempt')} came twice and count once.")

@@ -4,16 +4,31 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
+from typing import NamedTuple
 
 from adjudicate import importers
 from adjudicate.errors import unreadable
 from adjudicate.files.options import Options
 from adjudicate.model import Run, digest
 from adjudicate.model.run import FileRead
+from adjudicate.store import Store
 from adjudicate.version import VERSION
 
 _OPTIONS_OF_FIRST_RELEASE = 9
 _BLOCK_BYTES = 1 << 20
+
+
+class Wishes(NamedTuple):
+    """What the user said of the runs to be made, as opposed to how to read their files."""
+
+    name: str | None = None
+    question: str | None = None
+    each: bool = False
+    """This is one of several imports, whose names begin with `name`."""
+    file_name: str | None = None
+    """What such an import's run is called after."""
+    keep_stored: bool = False
+    """Files that are already stored stay as they are, whatever their options were."""
 
 
 class Files:
@@ -31,6 +46,7 @@ class Files:
                 running.update(bytes.fromhex(part.sha256))
         for file in importers.files([options.join]) if options.join else ():
             running.update(bytes.fromhex(_read(file).sha256))
+        self.size = sum(file.size for file in self.read)
         self.paths = {file.path for file in self.read}
         self.content = running.hexdigest() if files and Path("-") not in paths else ""
         """A digest of their bytes. Empty for a stream, which can be read only once."""
@@ -47,6 +63,17 @@ class Files:
         ]
         reading = digest(release, f"Options({', '.join(given)})")
         return self.content and f"{self.content}:{reading}"
+
+    def already_stored(self, store: Store, wishes: Wishes) -> Run | None:
+        """The run that these very bytes gave, if reading them again would give nothing else."""
+        wanted = self.content if wishes.keep_stored else self.digest()
+        found = store.runs.imported_from(wanted) if wanted else []
+        if wishes.each:
+            return next(filter(self.are_those_of, found), None)
+        named = [run for run in found if wishes.name in (None, run.name)]
+        if not named and wishes.name not in store.runs.names():
+            named = [run for run in found if run.origin.source_id is not None]
+        return next(iter(named), None)
 
     def gave(self, run: Run) -> bool:
         """Whether a run came from these very bytes and options, in whichever release."""
@@ -77,6 +104,16 @@ class Files:
             for file in self.read
             if len(self.read) == 1 or Path(file.path).name == Path(earlier.path).name
         )
+
+
+def run_from(store: Store, path: Path) -> Run | None:
+    """The run that these bytes gave, under whatever options."""
+    # A new file would otherwise be hashed here, and again when it is imported.
+    sizes = [file.stat().st_size for file in importers.files([path]) if file.is_file()]
+    if not store.runs.any_file_sized(sizes):
+        return None
+    files = Files([path], Options(leave_out=store.own_files()))
+    return files.already_stored(store, Wishes(keep_stored=True))
 
 
 def _read(path: Path) -> FileRead:

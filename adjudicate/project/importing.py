@@ -38,7 +38,8 @@ def import_(
     """
     from adjudicate.analysis.imported import PartlyImported
     from adjudicate.files.paths import files
-    from adjudicate.project.arrivals import Wishes, ask_question, import_each, import_files
+    from adjudicate.project.arrivals import ask_question, import_each, import_files
+    from adjudicate.project.import_files import Wishes
 
     options, wishes = Options.of(**keywords), Wishes(name, question, each, keep_stored=keep_stored)
     sources = [Path(path).expanduser() for path in paths]

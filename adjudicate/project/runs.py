@@ -3,11 +3,13 @@
 import builtins
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adjudicate.errors import UserError
 from adjudicate.model.question import Restated
 from adjudicate.model.run import RunName
+from adjudicate.project.arguments import PathName
 from adjudicate.project.connections import Connections
 from adjudicate.store import Store
 
@@ -34,6 +36,16 @@ class Runs:
             return []
         with self._connections.store() as store:
             return store.runs.names()
+
+    def imported_from(self, path: PathName) -> str | None:
+        """The name of the run that this file or folder gave, if it has not changed since."""
+        from adjudicate.project.import_files import run_from
+
+        if not self._connections.path.exists():
+            return None
+        with self._connections.store() as store:
+            run = run_from(store, Path(path).expanduser())
+        return run.name if run else None
 
     def matching(self, *runs: RunName, dates: str | None = None) -> Sequence[str]:
         """The names of the runs that these names, globs and dates choose. None means all."""

@@ -236,7 +236,7 @@ class Issues(Queries):
         self, action: int, attempt_ids: Iterable[str], issue_id: int | None, effect: Effect = "move"
     ) -> None:
         """Move attempts into an issue, or with None out of all. Or add or drop just that issue."""
-        self._sql.db.table("merges").insert_all(
-            {"action": action, "attempt": attempt, "issue": issue_id, "effect": effect}
-            for attempt in attempt_ids
+        self._sql.many(
+            "INSERT INTO merges (action, attempt, issue, effect) VALUES (?, ?, ?, ?)",
+            ((action, attempt, issue_id, effect) for attempt in attempt_ids),
         )

@@ -150,6 +150,10 @@ class Runs(Queries):
         rows = self._sql.execute(query, [run.id])
         return [FileRead(json.loads(path), size, sha256) for path, size, sha256 in rows]
 
+    def any_file_sized(self, sizes: list[int]) -> bool:
+        query = "SELECT 1 FROM run_files WHERE size IN (SELECT value FROM json_each(?))"
+        return bool(self._sql.value(query, [json.dumps(sizes)]))
+
     def rename(self, run: Run, name: str) -> None:
         if name != run.name:
             self._check_free(name)

@@ -8,6 +8,7 @@ rows that nobody can see, which the next writer sweeps away.
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from adjudicate.errors import StoreError
 from adjudicate.model import Attempt, Cause, Grade, Outcome, Run
@@ -18,6 +19,9 @@ from adjudicate.store.contents import SnapshotContents
 from adjudicate.store.lineages import Lineages
 from adjudicate.store.questions import Questions
 from adjudicate.store.staging import Staged, in_steps, write
+
+if TYPE_CHECKING:
+    from adjudicate.store.staging_aside import SecondProcess
 
 _BYTES_IN_PROCESS = 4_000_000
 _STEPS_IN_PROCESS = 3
@@ -33,13 +37,18 @@ UPDATE samples SET drift = ? WHERE ? = (
 
 
 class Snapshots(Queries):
+    _waiting: "SecondProcess | None" = None
+
     @property
     def changes(self) -> Changes:
         return Changes(self._sql)
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Wait to be the only writer of snapshots. Whatever is left unpublished is removed."""
+    def writing(self, size: int = 0) -> Iterator[None]:
+        """Wait to be the only writer of snapshots. Whatever is left unpublished is removed.
+
+        `size` is that of the files to come. For large ones, a second process starts meanwhile.
+        """
         from filelock import FileLock
 
         lock = FileLock(f"{self._sql.path.resolve()}-lock")
@@ -49,30 +58,33 @@ class Snapshots(Queries):
             raise StoreError(self._sql.path, f"cannot be written: {error.strerror}.") from error
         try:
             Lineages(self._sql).sweep()
+            if size > _BYTES_IN_PROCESS:
+                self._waiting = self._second_process()
             yield
         finally:
+            if self._waiting:
+                self._waiting.close()
+                self._waiting = None
             # A disk too full to tidy up on must not hide the error that says so.
             with suppress(StoreError):
                 Lineages(self._sql).sweep()
             lock.release()
 
     def stage(
-        self,
-        attempts: Iterable[Attempt],
-        indexed: Callable[[float], None] = lambda _: None,
-        size: int = 0,
+        self, attempts: Iterable[Attempt], indexed: Callable[[float], None] = lambda _: None
     ) -> Staged:
-        """Write an unpublished snapshot. Call within `writing`.
-
-        `size` is that of the files, where it is known, so that a large import can start aside.
-        """
+        """Write an unpublished snapshot. Call within `writing`."""
         steps = in_steps(attempts)
-        first = [] if size > _BYTES_IN_PROCESS else list(islice(steps, _STEPS_IN_PROCESS))
+        process, self._waiting = self._waiting, None
+        first = [] if process else list(islice(steps, _STEPS_IN_PROCESS))
         if 0 < len(first) < _STEPS_IN_PROCESS:
             return write(self._sql, iter(first), indexed)
-        from adjudicate.store.staging_aside import write_aside
+        return (process or self._second_process()).write(chain(first, steps), indexed)
 
-        return write_aside(self._sql.path, chain(first, steps), indexed)
+    def _second_process(self) -> "SecondProcess":
+        from adjudicate.store.staging_aside import SecondProcess
+
+        return SecondProcess(self._sql.path)
 
     def stage_decided_by(self, run_id: int, imported: int, grader: str) -> int:
         """Write an unpublished snapshot in which a regrade decides. Call within `writing`."""

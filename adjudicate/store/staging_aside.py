@@ -12,7 +12,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
@@ -34,39 +34,51 @@ PRAGMA temp.journal_mode = OFF; -- after a failure, the temporary tables go with
 _CHILD = f"from {__name__} import serve; serve()"
 
 
-def write_aside(
-    path: Path, steps: Iterator[list[Packed]], indexed: Callable[[float], None]
-) -> Staged:
-    """As `staging.write`. However this ends, the child has ended too."""
-    command = [sys.executable, "-P", "-c", _CHILD, str(path.resolve())]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    # A session of its own, or on Windows a group, keeps Ctrl+C for this process.
-    child = Popen(
-        command,
-        stdin=PIPE,
-        stdout=PIPE,
-        env=environment,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-    )
-    assert child.stdin and child.stdout
-    heard: SimpleQueue[object] = SimpleQueue()
-    with child.stdout, ThreadPoolExecutor(1) as listener, ThreadPoolExecutor(1) as sender:
-        try:
-            listener.submit(_listen, child.stdout, heard)
-            sent: deque[Future[None]] = deque()
-            with suppress(BrokenPipeError):  # Its last words say why.
-                for step in steps:
-                    sent.append(sender.submit(_send, child.stdin, pickle.dumps(step)))
-                    if len(sent) > _STEPS_AHEAD:
-                        sent.popleft().result()
-                sender.submit(_send, child.stdin, pickle.dumps(None)).result()
-            return _answer(path, heard, indexed)
-        finally:
-            child.kill()
-            child.wait()
-            with suppress(OSError):
-                child.stdin.close()
+class SecondProcess:
+    """It writes one snapshot, and starts at once, so that it is ready when the attempts are."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # A session of its own, or on Windows a group, keeps Ctrl+C for this process.
+        self._child = Popen(
+            [sys.executable, "-P", "-c", _CHILD, str(path.resolve())],
+            stdin=PIPE,
+            stdout=PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+
+    def write(self, steps: Iterator[list[Packed]], indexed: Callable[[float], None]) -> Staged:
+        """As `staging.write`. However this ends, the child has ended too."""
+        child = self._child
+        assert child.stdin and child.stdout
+        heard: SimpleQueue[object] = SimpleQueue()
+        with closing(self), ThreadPoolExecutor(1) as listener, ThreadPoolExecutor(1) as sender:
+            try:
+                listener.submit(_listen, child.stdout, heard)
+                sent: deque[Future[None]] = deque()
+                with suppress(BrokenPipeError):  # Its last words say why.
+                    for step in steps:
+                        sent.append(sender.submit(_send, child.stdin, pickle.dumps(step)))
+                        if len(sent) > _STEPS_AHEAD:
+                            sent.popleft().result()
+                    sender.submit(_send, child.stdin, pickle.dumps(None)).result()
+                return _answer(self._path, heard, indexed)
+            finally:
+                self._stop()  # The two threads wait for that.
+
+    def close(self) -> None:
+        self._stop()
+        assert self._child.stdout
+        self._child.stdout.close()
+
+    def _stop(self) -> None:
+        assert self._child.stdin
+        self._child.kill()
+        self._child.wait()
+        with suppress(OSError):
+            self._child.stdin.close()
 
 
 def serve() -> None:

@@ -4,7 +4,6 @@ import asyncio
 import os
 import signal
 import sys
-import threading
 from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -87,10 +86,6 @@ class ReviewApp(App[None], inherit_bindings=False):
             stop = partial(self.exit, return_code=128 + signal.SIGTERM)
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop)
             self.set_interval(0.5, _leave_if_hung_up)
-
-    def on_ready(self) -> None:
-        # Slow to load and first needed by the first verdict, so it loads while the user reads.
-        threading.Thread(target=import_module, args=["sqlite_utils"], daemon=True).start()
 
     async def run_action(self, *args: Any, **options: Any) -> bool:
         """Whatever a key cannot do is said on the status line, and the page stays as it was."""
