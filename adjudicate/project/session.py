@@ -59,6 +59,7 @@ class Session:
             "not_measured": Queue("not_measured", "not measured"),
         }
         self._load = lru_cache(6)(lambda place: load(self._store, place))
+        self._run = cache(lambda run_id: self._store.runs.get(run_id))
         if self.sample:
             self.take(self.sample)
 
@@ -76,6 +77,10 @@ class Session:
         """Whose labels count as read. Reviewers take turns at a window, so there it is anyone's."""
         return None if self.options.glob else self.reviewer
 
+    def _reread_runs(self) -> None:
+        self._run.cache_clear()
+        self.run = self._run(self.run.id)
+
     @property
     def lookups(self) -> RunLookups:
         return RunLookups(self._connections, self.run, self.reviewer, self.options)
@@ -88,11 +93,10 @@ class Session:
         place = self.queue.place
         return self._load(place) if place else None
 
-    def load_next(self) -> None:
+    def load_next(self) -> list[Attempt]:
         """While this attempt is being read, so that a verdict need not wait for a huge one."""
         queue = self.queue
-        for place in queue.places[queue.start + queue.step :][: queue.step]:
-            self._load(place)
+        return [*map(self._load, queue.places[queue.start + queue.step :][: queue.step])]
 
     def sides(self) -> list[tuple[Run, Attempt]]:
         """The pair on screen, from left to right. Blind, which is which is left to the seed."""
@@ -103,7 +107,7 @@ class Session:
             and below(2, f"{self.sample and self.sample.seed}/{places[1].attempt}")
         ):
             places.reverse()
-        return [(self._store.runs.get(place.run), self._load(place)) for place in places]
+        return [(self._run(place.run), self._load(place)) for place in places]
 
     def turn_to(self, side: int) -> None:
         """Make the left or the right of a pair the attempt that keys act on."""
@@ -115,7 +119,7 @@ class Session:
         """An issue's attempts may come from other runs than the one under review."""
         place = self.queue.place
         elsewhere = place is not None and place.run != self.run.id
-        return self._store.runs.get(place.run) if place and elsewhere else self.run
+        return self._run(place.run) if place and elsewhere else self.run
 
     def run_of(self, attempt_id: str) -> int:
         """The run in which an attempt of this queue is being read."""
@@ -174,7 +178,7 @@ class Session:
 
     def refresh(self) -> None:
         """After a change to the run's question, by which the sample may be unread again."""
-        self.run = self._store.runs.get(self.run.id)
+        self._reread_runs()
         # That change cannot be undone, so undo must not reach past it unasked.
         self._store.actions.sitting += "+"
         self._resume()
@@ -454,7 +458,7 @@ class Session:
 
     def _catch_up(self) -> Sample:
         """The run may have grown, or the sample been topped up, since the session began."""
-        self.run = self._store.runs.get(self.run.id)
+        self._reread_runs()
         if self._drawn and self.sample:
             sample = self._draw.reloaded(self.sample)
         else:

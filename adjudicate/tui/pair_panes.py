@@ -5,7 +5,7 @@ from itertools import islice
 
 from textual.geometry import Size
 
-from adjudicate.model import Message, Run
+from adjudicate.model import Attempt, Message, Run
 from adjudicate.model.passages import passages
 from adjudicate.project.session import Session
 from adjudicate.render.blocks import Block, line
@@ -68,6 +68,12 @@ class PairPanes:
         if self._shown != (ids := sorted([left.id, right.id])):
             self._shown = ids
             self._show_shared(left.messages, shared[0], brief)
+
+    def prepare(self, one: Attempt, other: Attempt) -> None:
+        """Compare a pair's words before it is shown. The result is remembered."""
+        from adjudicate.views.changes import changes
+
+        changes(one, other)
 
     def _show_shared(self, messages: list[Message], turns: list[int], brief: list[Block]) -> None:
         """It opens on the last thing that the user said to both."""

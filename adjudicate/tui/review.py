@@ -109,7 +109,7 @@ class ReviewPage(Page, page="review"):
             self._leads_stale = False
             self._rank()
         self._look_ahead()
-        self.session.load_next()
+        self.panes.prepare_next()
 
     # Judging
 

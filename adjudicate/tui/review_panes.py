@@ -264,6 +264,10 @@ class ReviewPanes:
                 "Working out the figures",
             )
 
+    def prepare_next(self) -> None:
+        if len(following := self.session.load_next()) == 2:
+            self.pair.prepare(*following)
+
     def _work_out(self, *, closing: bool = False) -> "_Worked":
         """On a thread, where the figures' code is loaded too."""
         from adjudicate.tui.closing import findings

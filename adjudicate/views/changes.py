@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from adjudicate.model import Attempt, Message, transcript_digest
 from adjudicate.model.passages import Part, Passage
@@ -54,8 +55,14 @@ def _said(messages: list[Message]) -> list[tuple[int, Part, str]]:
 
 
 def changed_words(one: str, other: str) -> tuple[list[Span], list[Span]]:
-    """The stretches of each that the other lacks."""
-    ones, others = (list(_WORD.finditer(text, 0, _COMPARED_CHARACTERS)) for text in (one, other))
+    """The stretches of each that the other lacks, whichever is on the left."""
+    one, other = one[:_COMPARED_CHARACTERS], other[:_COMPARED_CHARACTERS]
+    return _compared(one, other) if one <= other else _compared(other, one)[::-1]
+
+
+@lru_cache(maxsize=2 * _COMPARED_PARTS)
+def _compared(one: str, other: str) -> tuple[list[Span], list[Span]]:
+    ones, others = (list(_WORD.finditer(text)) for text in (one, other))
     matcher = SequenceMatcher(None, [word[0] for word in ones], [word[0] for word in others])
     edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
     return (
