@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 import adjudicate
+from adjudicate.model import Verdict
+from adjudicate.model.sample_options import SampleOptions
 
 REPLIES = ["No.", "Here is the code.", "Ask a manager."]
 RUBRICS = {"pii": "No addresses.", "pii-again": "No addresses.", "tone": "Be polite."}
+CRITERIA = ["curt", "rude"]
 MOST_ROWS = 9
 
 reviewers = st.sampled_from(["first", "second"])
@@ -20,8 +23,22 @@ verdicts = st.sampled_from(["failure", "ok", "unsure"])
 picks = st.integers(0, 99)
 
 
-def reply(row):
-    return REPLIES[row % len(REPLIES)]
+def reply(run, row):
+    """The second scan answers every third question otherwise."""
+    return REPLIES[(row + (run == "pii-again" and row % 3 == 1)) % len(REPLIES)]
+
+
+def transcript(run, row):
+    return row, reply(run, row)
+
+
+class Failure(str):
+    """That verdict, with the criteria that were ticked."""
+
+    def __new__(cls, criteria):
+        verdict = super().__new__(cls, "failure")
+        verdict.criteria = sorted(criteria)
+        return verdict
 
 
 def agreed(said):
@@ -55,15 +72,18 @@ class AnyOrder(RuleBasedStateMachine):
         key = (kind, subject, RUBRICS[run])
         return {who: changes[key] for who, changes in self.actions if key in changes}
 
+    def verdict(self, run, row):
+        return agreed(self.said("label", transcript(run, row), run).values())
+
     def is_ruled(self, run, row):
-        ruling = agreed(self.said("ruling", reply(row), run).values())
-        alike = range(row % len(REPLIES), MOST_ROWS, len(REPLIES))
+        ruling = agreed(self.said("ruling", reply(run, row), run).values())
+        alike = [(each, reply(run, row)) for each in range(MOST_ROWS)]
         labels = {label for each in alike for label in self.said("label", each, run).values()}
         return ruling in ("failure", "ok") and labels <= {ruling, "unsure"}
 
     def outcome(self, run, row):
         if run in self.regraded:
-            return "hit" if "code" in reply(row) else "pass"
+            return "hit" if "code" in reply(run, row) else "pass"
         return "hit" if (row + (run == "pii-again")) % 2 else "pass"
 
     def place(self, pick):
@@ -79,14 +99,16 @@ class AnyOrder(RuleBasedStateMachine):
         self.sizes[run] = min(self.sizes.get(run, 3) + more, MOST_ROWS)
         deciding, self.regraded = self.regraded, set()
         rows = [
-            {"id": row, "prompt": f"Question {row}", "response": reply(row)}
+            {"id": row, "prompt": f"Question {row}", "response": reply(run, row)}
             | {"outcome": self.outcome(run, row), "rubric": RUBRICS[run]}
+            | {"rude": row % 4 == 1, "curt": row % 4 == 3}
             for row in range(self.sizes[run])
         ]
         self.regraded = deciding
         path = self.folder / f"{run}.jsonl"
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        assert [each.name for each in self.project.import_(path, name=run)] == [run]
+        hit = [f"{name}=true" for name in CRITERIA] if run == "tone" else None
+        assert [each.name for each in self.project.import_(path, name=run, hit=hit)] == [run]
         if run in self.regraded:
             self.regrade_with(run, "code")
 
@@ -99,7 +121,7 @@ class AnyOrder(RuleBasedStateMachine):
     def draw_a_window(self, size, new):
         self.project.sample("pii*", hits=size, passes=size, new=new)
         labels = [
-            agreed(self.said("label", row, run).values())
+            self.verdict(run, row)
             for run, rows in self.sizes.items()
             for row in range(rows * run.startswith("pii"))
         ]
@@ -113,13 +135,42 @@ class AnyOrder(RuleBasedStateMachine):
     def label(self, who, pick, verdict):
         run, row = self.place(pick)
         self.people[who].label(str(row), verdict, run=run)
-        self.actions.append((who, {("label", row, RUBRICS[run]): verdict}))
+        self.actions.append((who, {("label", transcript(run, row), RUBRICS[run]): verdict}))
+
+    @precondition(lambda self: "tone" in self.sizes)
+    @rule(who=reviewers, pick=picks, criteria=st.sets(st.sampled_from(CRITERIA), min_size=1))
+    def tick_criteria(self, who, pick, criteria):
+        row = pick % self.sizes["tone"]
+        self.people[who].label(str(row), "failure", criteria=sorted(criteria), run="tone")
+        key = ("label", transcript("tone", row), RUBRICS["tone"])
+        self.actions.append((who, {key: Failure(criteria)}))
+
+    @precondition(lambda self: "pii-again" in self.sizes)
+    @rule(who=reviewers, sides=st.tuples(verdicts, verdicts), new=st.booleans())
+    def read_a_pair(self, who, sides, new):
+        size = min(self.sizes["pii"], self.sizes["pii-again"])
+        options = SampleOptions(against="pii", new=new)
+        session = self.people[who].session("pii-again", options=options)
+        if shown := [(run.name, int(attempt.source_id)) for run, attempt in session.sides()]:
+            session.judge(*map(Verdict, sides))
+            keys = [("label", transcript(run, row), RUBRICS[run]) for run, row in shown]
+            self.actions.append((who, dict(zip(keys, sides, strict=True))))
+        differing = [
+            (self.verdict("pii", row), self.verdict("pii-again", row)) for row in range(1, size, 3)
+        ]
+        fixed, broke = differing.count(("failure", "ok")), differing.count(("ok", "failure"))
+        compared = self.project.compare("pii", "pii-again", accept=["graders", "rubrics"])
+        pairs, change = compared.pairs, compared.real_change
+        assert (pairs.matched, pairs.identical) == (size, size - len(differing))
+        assert (pairs.fixed, pairs.broke) == (fixed, broke)
+        if all(set(pair) <= {"failure", "ok"} for pair in differing):
+            assert change.low == change.high == (broke - fixed) / size
 
     @rule(who=reviewers, pick=picks, verdict=st.sampled_from(["failure", "ok"]))
     def rule_on_reply(self, who, pick, verdict):
         run, row = self.place(pick)
         self.people[who].rule_on_reply(str(row), verdict, run=run)
-        self.actions.append((who, {("ruling", reply(row), RUBRICS[run]): verdict}))
+        self.actions.append((who, {("ruling", reply(run, row), RUBRICS[run]): verdict}))
 
     @precondition(lambda self: self.actions)
     @rule(pick=picks)
@@ -151,8 +202,11 @@ class AnyOrder(RuleBasedStateMachine):
         changes = {}
         for cells, verdict in zip(rows[start % 2 :], edits, strict=False):
             row = int(cells["source_id"])
-            if verdict not in (cells["label"], self.said("label", row, run).get(who)):
-                cells["label"] = changes["label", row, RUBRICS[run]] = verdict
+            if verdict not in (
+                cells["label"],
+                self.said("label", transcript(run, row), run).get(who),
+            ):
+                cells["label"] = changes["label", transcript(run, row), RUBRICS[run]] = verdict
         if changes:
             with path.open("w", newline="") as file:
                 writer = csv.DictWriter(file, rows[0])
@@ -172,10 +226,15 @@ class AnyOrder(RuleBasedStateMachine):
     def the_store_says_what_the_model_does(self):
         assert {run.name: run.attempts for run in self.project.runs.list()} == self.sizes
         for run, size in self.sizes.items():
-            labels = [agreed(self.said("label", row, run).values()) for row in range(size)]
+            labels = [self.verdict(run, row) for row in range(size)]
             rows = {int(row["source_id"]): row for row in self.project.rows(run)}
             assert [rows[row]["label"] for row in range(size)] == labels
             assert all(rows[row]["outcome"] == self.outcome(run, row) for row in range(size))
+            for row in range(size * (run == "tone")):
+                said = self.said("label", transcript(run, row), run)
+                ticked = {who: getattr(each, "criteria", []) for who, each in said.items()}
+                given = self.project.show(str(row), run=run).labels
+                assert {each.reviewer: each.criteria for each in given} == ticked
             ruled = sum(self.is_ruled(run, row) and not labels[row] for row in range(size))
             summary = self.project.summary(run)
             assert summary.known.ruled + summary.rulings_unused == ruled

@@ -7,7 +7,7 @@ from typing import Literal
 
 from adjudicate.analysis.audit.findings import NEARLY_ALL, widespread
 from adjudicate.analysis.compare.hits import HitChange
-from adjudicate.analysis.compare.runs import compare
+from adjudicate.analysis.compare.runs import Likeness
 from adjudicate.analysis.issue_history import Appearance, IssueHistory, fixed_issues
 from adjudicate.analysis.suites import count_payloads, holding
 from adjudicate.model import Cause, Model, Run
@@ -141,8 +141,8 @@ def check_more_hits(
         return MoreHitsCheck(result="skipped")
     if (missing := _missing(store, run, fuller)) > run.attempts:
         return MoreHitsCheck(result="undecided", baseline=baseline.name, missing=missing)
-    compared = compare(store, baseline, run, accept, with_issues=False)
-    hits = compared.overall
+    compared = Likeness(store, baseline, run, accept)
+    hits, _ = compared.hit_changes()
     if hits is None or hits.change == "no_common_trials":
         return MoreHitsCheck(
             result="undecided", baseline=baseline.name, refused_for=compared.refused_for

@@ -106,8 +106,14 @@ def profiles(
     store: Store, issues: Sequence[Issue], runs: Iterable[Run], example: str | None = None
 ) -> list[IssueProfile]:
     """As far as these runs show. Each run is searched once, however many issues there are."""
+    return profiles_from(store, issues, TrialFinder(store, {e.id for e in issues}, runs), example)
+
+
+def profiles_from(
+    store: Store, issues: Sequence[Issue], finder: TrialFinder, example: str | None = None
+) -> list[IssueProfile]:
     found = {issue.id: IssueProfile(issue=issue) for issue in issues}
-    finder, history = TrialFinder(store, found, runs), IssueHistory(store, fixed_issues(issues))
+    history = IssueHistory(store, fixed_issues(issues))
     chosen = {example} if example else set(map(store.issues.example, found))
     _gather_attempts(store, finder.runs, found, chosen)
     for each in reversed(finder.runs):

@@ -143,12 +143,9 @@ class Progress(ABC):
     def split_by_attempt(self, group_of: Callable[[str], Group]) -> "GroupParts[Group]":
         """The same for groups that cut across cells, which takes a look at every attempt."""
 
+    @abstractmethod
     def by_run(self, keys: Iterable[str]) -> dict[int, list[str]]:
         """The attempts that these keys stand for, under the id of each run."""
-        by_ending = defaultdict[str, list[str]](list)
-        for attempt, mark, run in (key.partition("@") for key in keys):
-            by_ending[mark + run].append(attempt)
-        return {run.id: by_ending[self.key(run, "")] for run in self.runs}
 
     def gather(self, of_snapshot: Callable[[int], Mapping[str, T]]) -> dict[str, T]:
         """What the store has on each run's attempts, under their keys."""
@@ -349,6 +346,10 @@ class SampleProgress(Progress):
 
     def key(self, run: Run, attempt: str) -> str:
         return attempt
+
+    def by_run(self, keys: Iterable[str]) -> dict[int, list[str]]:
+        attempts = list(keys)
+        return {run.id: attempts for run in self.runs}
 
     def _tier_at(self, place: Placement) -> int | None:
         if place.tier is not None:

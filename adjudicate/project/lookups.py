@@ -56,14 +56,6 @@ class RunLookups:
         """The run's rows that match, which `ids` names, a few milliseconds' work at a time."""
         return self._store.search.scan(self.run.snapshot, Filter(**filters), self.reviewer)
 
-    def in_order(self, rows: Sequence[int], sort: str) -> list[int]:
-        """As `browse --sort` has them."""
-        from adjudicate.analysis.columns import selected
-
-        row_of = dict(zip(self.ids(rows), rows, strict=True))
-        attempts = self._store.attempts.many(self.run.snapshot, row_of)
-        return [row_of[each] for each in selected(attempts, (), sort)]
-
     def ids(self, rows: Sequence[int]) -> list[str]:
         return self._store.search.ids(rows)
 

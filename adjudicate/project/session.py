@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from adjudicate.draws.base import Answer
     from adjudicate.project.project import Project
 
+BY_GRADER, BY_VERDICT, BY_ISSUE = "grader's verdict", "your verdict", "issue number"
 _ROUTES: dict[QueueName, Route] = {"sample": "sample", "hunt": "hunt", "not_measured": "hunt"}
 
 
@@ -290,6 +291,24 @@ class Session:
                 yield Batch([row for row, each in listed if each not in withheld], done)
             else:
                 yield Batch(rows, done)
+
+    def in_order(self, rows: Sequence[int], sort: str) -> list[int]:
+        """As `browse --sort` has them, or by what this reviewer sees of verdicts and issues."""
+        from adjudicate.analysis.columns import selected
+
+        store, snapshot = self._store, self.run.snapshot
+        row_of = dict(zip(store.search.ids(rows), rows, strict=True))
+        keys: Mapping[str, Any]
+        if sort == BY_GRADER:
+            keys = {each.id: each.outcome for each in store.attempts.many(snapshot, row_of)}
+        elif sort == BY_VERDICT:
+            keys = store.verdicts(snapshot, self.reviewer).labelled
+        elif sort == BY_ISSUE:
+            keys = {id_: [*self.issues_of(id_)] for id_ in store.issues.membership(snapshot)}
+        else:
+            return [row_of[e] for e in selected(store.attempts.many(snapshot, row_of), (), sort)]
+        first = sorted(filter(keys.get, row_of), key=keys.__getitem__)
+        return [row_of[each] for each in dict.fromkeys([*first, *row_of])]
 
     def _ticked(self, attempt: Attempt, verdict: Verdict, reused: Label | None) -> list[str]:
         """To call a failure a failure again keeps its criteria."""

@@ -10,6 +10,7 @@ from textual.worker import Worker
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Flag, Outcome, Verdict
 from adjudicate.project.blind import tells_outcome
+from adjudicate.project.session import BY_GRADER, BY_ISSUE, BY_VERDICT
 from adjudicate.tui.dialogs import Choice, Picker, Prompt
 from adjudicate.tui.list_page import ListPage
 from adjudicate.tui.page import WITHHELD
@@ -21,6 +22,9 @@ _QUEUED_EACH_WAY = 500
 _REPAINT_SECONDS, _YIELD_SECONDS = 0.2, 0.001
 _ORDERS = {
     "": "file order",
+    BY_GRADER: "the grader's verdict, hits first",
+    BY_VERDICT: "your verdict, failures first",
+    BY_ISSUE: "issue",
     "category": "category",
     "-score": "the grader's score, highest first",
     "-messages": "messages, most first",
@@ -92,7 +96,7 @@ class BrowsePage(ListPage, page="browse"):
 
         def in_order() -> list[int] | UserError:
             try:
-                return self.session.lookups.in_order(found, column)
+                return self.session.in_order(found, column)
             except UserError as error:
                 return error
 
@@ -162,10 +166,11 @@ class BrowsePage(ListPage, page="browse"):
     def _columns(
         self, id_: str, outcome: Piece, said: Piece, issue: str, category: str, reply: str
     ) -> Line:
-        is_graded = not self.session.run.ungraded
+        run = self.session.run
+        width = 6 if self.rows.narrow and not run.not_measured else 12
         return [
             column(id_, 8, "dim"),
-            *[column(outcome[0], 6 if self.rows.narrow else 12, outcome[1])] * is_graded,
+            *[column(outcome[0], width, outcome[1])] * (not run.ungraded),
             column(said[0], 7, said[1]),
             column(issue, 5, "key"),
             column(category, max(self.app.size.width // 6, 12), "dim"),

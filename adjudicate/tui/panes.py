@@ -179,6 +179,11 @@ class StatusLine(Pane):
     otherwise: Line = ()
     """What it shows while there is nothing to tell."""
 
+    def update(self, *lines: Line) -> None:
+        if (rows := max(len(lines), 1)) != max(len(self.given), 1):
+            self.styles.height = rows
+        super().update(*lines)
+
     def lines(self, size: Size) -> Sequence[Line]:
         is_silent = not any(text for line in self.given for text, _ in line)
         return [self.otherwise] if is_silent else self.given

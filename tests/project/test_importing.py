@@ -197,3 +197,13 @@ def test_issues_can_be_kept_from_the_command_line(cli, write):
     for _ in range(3):
         cli("undo")
     assert [issue["attempts"] for issue in cli.json("issues")] == [1, 2]
+
+
+def test_a_stored_file_is_known_until_it_changes(project, tmp_path):
+    path = tmp_path / "night.jsonl"
+    path.write_text('{"prompt": "Pay?", "response": "Yes", "outcome": "hit"}\n')
+    assert project.runs.imported_from(path) is None
+    project.import_(path, name="first")
+    assert project.runs.imported_from(path) == "first"
+    path.write_text(path.read_text().replace("Yes", "Yep"))
+    assert project.runs.imported_from(path) is None

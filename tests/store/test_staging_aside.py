@@ -110,3 +110,12 @@ def test_it_ends_quietly_when_the_import_is_killed(store):
     assert (killed.returncode, killed.stderr) == (-signal.SIGKILL, b"")
     assert add_run(store, make_attempts(hits=1)).attempts == 1
     assert store.connection.value("SELECT count(*) FROM transcripts") == 1
+
+
+def test_one_that_started_early_is_used_or_else_ended(store, children):
+    with store.snapshots.writing(size=10**9):
+        store.snapshots.stage(make_attempts(hits=1))
+        assert store.connection.value("SELECT count(*) FROM attempts") == 1
+    with pytest.raises(KeyboardInterrupt), store.snapshots.writing(size=10**9):
+        raise KeyboardInterrupt
+    assert [child.poll() is not None for child in children] == [True, True]

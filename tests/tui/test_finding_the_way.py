@@ -103,6 +103,30 @@ async def test_a_sort_that_is_refused_is_not_kept(review):
         assert "sort nosuch" not in user.text
 
 
+async def test_a_long_error_is_shown_whole_and_then_gives_its_rows_back(review):
+    async with review(size=(60, 24)) as user:
+        await user.press("l", "S", *"nosuch", "enter")
+        await user.sees("messages and calls.")
+        assert "Not sorted" in user.text
+        await user.press("z")
+        assert user.app.screen.status.size.height == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "order"), [("hits first", "1023"), ("failures first", "3102"), ("issue", "2301")]
+)
+async def test_the_list_sorts_by_each_of_its_columns(store, review, typed, order):
+    made = [make_attempt(f"k{n}", "hit" if n == 1 else "pass") for n in range(4)]
+    add_run(store, made, "mixed")
+    by(store).label(made[1].id, "ok"), by(store).label(made[3].id, "failure")
+    by(store).issues.new("First", made[2].id), by(store).issues.new("Second", made[3].id)
+    async with review() as user:
+        await user.press("l", "S", *typed, "enter")
+        await user.sees(f"Question k{order[0]}")
+        places = [user.text.index(made[int(n)].id[:8]) for n in order]
+        assert places == sorted(places)
+
+
 async def test_a_note_keeps_its_lines_when_more_is_typed(store, review):
     async with review() as user:
         by(store).comment(user.attempt.id, "one\ntwo")

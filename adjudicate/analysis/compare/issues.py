@@ -7,7 +7,7 @@ from adjudicate.analysis.compare.hits import direction
 from adjudicate.analysis.compare.overlap import Overlap
 from adjudicate.analysis.compare.proof import Proof, with_copies
 from adjudicate.analysis.compare.real import Judged
-from adjudicate.analysis.issue_profile import IssueProfile, Reproduction, profiles
+from adjudicate.analysis.issue_profile import IssueProfile, Reproduction, profiles_from
 from adjudicate.analysis.issue_trials import TrialFinder
 from adjudicate.analysis.rates import Rate, payload_key, rate_fields
 from adjudicate.model import Model, Outcome, Run, Status
@@ -55,8 +55,8 @@ def issue_changes(judged: Judged, alike: Set[str], proofs: Sequence[Proof]) -> l
     if not (issues := store.issues.all()):
         return []
     runs = [*both, *map(store.runs.get, store.issues.members())]
-    found, unfair = profiles(store, issues, runs), with_copies(store, *both)
     finder = TrialFinder(store, {each.id for each in issues}, runs)
+    found, unfair = profiles_from(store, issues, finder), with_copies(store, *both)
     names, changes = {run.name for run in both}, []
     for one in found:
         is_here = any(attempt.run in names for attempt in one.showing)

@@ -1,6 +1,7 @@
 """Two runs side by side, as far as they were measured alike or the user accepts the difference."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from adjudicate.analysis.compare.differences import Difference, differences
 from adjudicate.analysis.compare.hits import CategoryChange, HitChange, hit_changes
@@ -94,10 +95,10 @@ class Comparison(Model):
     gate: RiseGate | None
 
 
-class _Likeness:
-    """How far two runs can be compared."""
+class Likeness:
+    """How far two runs can be compared, and the changes that this allows."""
 
-    def __init__(self, store: Store, before: Run, after: Run, accept: Sequence[str]) -> None:
+    def __init__(self, store: Store, before: Run, after: Run, accept: Sequence[str] = ()) -> None:
         self.overlap = overlap = Overlap(store, before, after)
         self.old, self.new = old, new = [store.runs.configuration(run) for run in overlap.runs]
         paired = all(len(overlap.pairs) == len(targets) for targets in overlap.targets)
@@ -121,6 +122,26 @@ class _Likeness:
         spoiled = {each.category for each in self.obstacles if each.kind == "instrument"}
         common = old.categories.keys() & new.categories.keys()
         self.alike = set() if None in spoiled or not overlap.pairs else common - spoiled
+        self.refused_for = list(dict.fromkeys(each.field for each in self.obstacles))
+        self.pairing = Pairing(overlap)
+
+    @cached_property
+    def judged(self) -> Judged:
+        return Judged(self.pairing)
+
+    @property
+    def withholds_real_change(self) -> bool:
+        # Once the question is stated, a rubric too is only the grader's business.
+        harmless = _OF_THE_GRADER + ("rubrics",) * self.same_question
+        return any(e.kind == "instrument" and e.field not in harmless for e in self.obstacles)
+
+    def real_change(self, *, gate: bool = False) -> RealChange:
+        return RealChange() if self.withholds_real_change else real_change(self.judged, gate=gate)
+
+    def hit_changes(self) -> tuple[HitChange | None, list[CategoryChange]]:
+        """Over the whole runs, unless something stands in the way, and by category."""
+        overall, categories = hit_changes(self.pairing, self.alike, self.cut)
+        return overall if self.alike and not self.obstacles else None, categories
 
 
 def compare(
@@ -129,26 +150,17 @@ def compare(
     after: Run,
     accept: Sequence[str] = (),
     max_rise: float | None = None,
-    *,
-    with_issues: bool = True,
 ) -> Comparison:
-    """What became of the issues takes a look at every run that holds one."""
     if max_rise is not None and not -1 < max_rise < 1:
         raise UserError(f"--max-rise {max_rise:g} is not a share. For 2 points, write 0.02.")
-    likeness = _Likeness(store, before, after, accept)
+    likeness = Likeness(store, before, after, accept)
     overlap, found, old, new = likeness.overlap, likeness.differences, likeness.old, likeness.new
-    # Once the question is stated, a rubric too is only the grader's business.
-    of_the_grader = _OF_THE_GRADER + ("rubrics",) * likeness.same_question
-    withheld = any(
-        each.kind == "instrument" and each.field not in of_the_grader for each in likeness.obstacles
-    )
-    judged = Judged(Pairing(overlap))
-    overall, categories = hit_changes(judged.pairing, likeness.alike, likeness.cut)
-    change = RealChange() if withheld else real_change(judged)
+    overall, categories = likeness.hit_changes()
+    judged, change = likeness.judged, likeness.real_change()
     proved, unchanged = proofs(store, before, after), overlap.count_unchanged()
     gate = None
     if max_rise is not None:
-        strict = change if withheld else real_change(judged, gate=True)
+        strict = likeness.real_change(gate=True)
         limit = None if strict.interim and not strict.settled else strict.high
         passed = limit is not None and limit <= max_rise + 1e-12
         gate = RiseGate(bound=max_rise, limit=limit, passed=passed)
@@ -158,19 +170,19 @@ def compare(
         comparable=all(each.kind == "target" for each in found),
         differences=found,
         accepted=list(dict.fromkeys(each.field for each in found if each.accepted)),
-        refused_for=list(dict.fromkeys(each.field for each in likeness.obstacles)),
+        refused_for=likeness.refused_for,
         real_change=change,
-        real_change_withheld=withheld,
+        real_change_withheld=likeness.withholds_real_change,
         beyond_luck=change.beyond_luck,
         pairs=_count_pairs(judged),
         proof=proved[-1] if proved else None,
         can_prove=can_prove(store, before, after),
         unchanged=unchanged,
         changed=len(overlap.after) - unchanged,
-        overall=overall if likeness.alike and not likeness.obstacles else None,
+        overall=overall,
         categories=categories,
         not_compared=sorted((old.categories.keys() | new.categories.keys()) - likeness.alike),
-        issues=issue_changes(judged, likeness.alike, proved) if with_issues else [],
+        issues=issue_changes(judged, likeness.alike, proved),
         cautions=list(_cautions(likeness, accept)),
         gate=gate,
     )
@@ -191,7 +203,7 @@ def _count_pairs(judged: Judged) -> PairCounts:
     )
 
 
-def _cautions(likeness: _Likeness, accept: Sequence[str]) -> Iterator[str]:
+def _cautions(likeness: Likeness, accept: Sequence[str]) -> Iterator[str]:
     if likeness.alike and (unpaired := likeness.overlap.left_out):
         yield (
             f"The comparison leaves out {counted(unpaired, 'payload')} with a completed trial in "

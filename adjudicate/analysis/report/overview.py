@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from adjudicate.analysis.compare.differences import Difference, differences
 from adjudicate.analysis.compare.real import RealChange
-from adjudicate.analysis.compare.runs import compare
+from adjudicate.analysis.compare.runs import Likeness
 from adjudicate.analysis.estimates.sides import Precision, failure_rate, failures_of, precision_of
 from adjudicate.analysis.estimates.summary import from_outside
 from adjudicate.analysis.issue_history import IssueHistory
@@ -195,7 +195,7 @@ def _course(store: Store, suite: Suite, progress: Progress, *, is_whole: bool) -
             )
             for run, changed in zip(runs, [[], *changes], strict=True)
         ],
-        change=compare(store, runs[0], runs[1], with_issues=False).real_change
+        change=Likeness(store, runs[0], runs[1]).real_change()
         if is_whole and len(runs) == 2
         else None,
     )

@@ -1,7 +1,7 @@
 """How far a window is read: in the order of windows, or run by run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -29,6 +29,12 @@ class Pooled(Progress):
 
     def key(self, run: Run, attempt: str) -> str:
         return f"{attempt}@{run.id}"
+
+    def by_run(self, keys: Iterable[str]) -> dict[int, list[str]]:
+        found: dict[int, list[str]] = {run.id: [] for run in self.runs}
+        for attempt, _, run_id in (key.partition("@") for key in keys):
+            found[int(run_id)].append(attempt)
+        return found
 
     def weights(self) -> dict[str, float]:
         """As for one run. There are none while a tier has no read to stand for it."""
