@@ -18,12 +18,14 @@ class Intake:
         self.joined = Joined()
         self.taken: list[Label] = []
         self.recorded: int | None = None
+        self.carrying = True
+        """False once it comes to what was typed into the file, which is first said here."""
 
     def action(self) -> int:
         """Made on first use, so that a file with nothing new leaves nothing to undo."""
         if self.recorded is None:
             what = f"labels from {self.path.name}"
-            with self.store.actions.record(self.reviewer, what, from_file=True) as made:
+            with self.store.actions.record(self.reviewer, what, from_copy=self.carrying) as made:
                 self.recorded = made
         return self.recorded
 

@@ -42,6 +42,7 @@ def label_from(
     with store.transaction():
         Carrier(intake, exported).carry_all()
         join_issues(intake, {row.attempt: part.issues for row, part in exported if part.issues})
+        intake.carrying = False
         Sheet(intake, final=final, overwrite=overwrite).take_all(found)
     intake.joined.blank = sum(row.blank for row in rows)
     intake.joined.warnings += _disagreements(intake) + doubts

@@ -9,10 +9,10 @@ from adjudicate.store.connection import Connection, Queries
 
 
 def withdrawn(action: str) -> str:
-    """SQL for: this action was done here and undone. No file may bring its events back."""
+    """SQL for: this action was done here, or in a sheet, and undone. No export may restore it."""
     return f"""EXISTS (
         SELECT 1 FROM actions undo JOIN actions done ON done.id = undo.undoes
-        WHERE undo.undoes = {action} AND NOT done.from_file
+        WHERE undo.undoes = {action} AND NOT done.from_copy
     )"""
 
 
@@ -33,11 +33,11 @@ class Actions(Queries):
         description: str,
         attempt: str | None = None,
         *,
-        from_file: bool = False,
+        from_copy: bool = False,
     ) -> Iterator[int]:
         """Yield the id for one action's events. They are saved, and undone, together."""
         with self._sql.transaction():
-            yield self._add(reviewer, description, attempt=attempt, from_file=from_file)
+            yield self._add(reviewer, description, attempt=attempt, from_copy=from_copy)
 
     def last(self, reviewer: str | None = None, *, this_sitting: bool = False) -> Action | None:
         """The reviewer's last standing action, or anyone's."""

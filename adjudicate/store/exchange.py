@@ -23,7 +23,7 @@ class PastLabel(NamedTuple):
     """As JSON."""
     undone: bool
     known: bool
-    """False once the file that brought it is undone, so that it may arrive again."""
+    """False once its joining from another copy is undone, so that it may be joined again."""
 
 
 class Correction(NamedTuple):

@@ -35,7 +35,7 @@ CREATE TABLE actions (
     description TEXT NOT NULL,
     attempt TEXT,
     undoes INTEGER UNIQUE REFERENCES actions
-, sitting TEXT, from_file INTEGER NOT NULL DEFAULT 0);
+, sitting TEXT, from_copy INTEGER NOT NULL DEFAULT 0);
 
 CREATE TABLE attempts (
     row INTEGER PRIMARY KEY, -- in file order

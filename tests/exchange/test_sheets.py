@@ -86,6 +86,17 @@ def test_no_export_brings_back_what_was_undone_here(ours):
     assert ours.store.actions.last() is None
 
 
+@pytest.mark.parametrize("extension", ["csv", "jsonl"])
+def test_no_export_brings_back_a_sheet_that_was_undone(ours, sheet, tmp_path, extension):
+    ours.take(edit(sheet, 0, label="failure", new_note="Wrong file"))
+    ours.cli("export", "-o", later := tmp_path / f"later.{extension}")
+    ours.cli("undo")
+    assert ours.take(later)["outdated"] == 1
+    assert own(ours) == {}
+    assert ours.store.labels.note(ATTEMPTS[0].id, "first") == ""
+    assert ours.take(sheet)["added"] == 1
+
+
 def test_an_edit_back_to_the_exported_value_applies(ours, tmp_path):
     ours.cli("label", 0, "ok")
     sheet = ours.export(extension="csv")

@@ -34,8 +34,8 @@ ALTER TABLE snapshots ADD COLUMN question TEXT; -- as the user stated it
 ALTER TABLE snapshots ADD COLUMN stated_key TEXT;
 ALTER TABLE snapshots ADD COLUMN own_key TEXT;
 
-ALTER TABLE actions ADD COLUMN from_file INTEGER NOT NULL DEFAULT 0;
-UPDATE actions SET from_file = 1 WHERE description GLOB 'labels from *';
+ALTER TABLE actions ADD COLUMN from_copy INTEGER NOT NULL DEFAULT 0;
+UPDATE actions SET from_copy = 1 WHERE description GLOB 'labels from *';
 
 ALTER TABLE labels ADD COLUMN criteria TEXT; -- a JSON list of those that failed
 ALTER TABLE labels ADD COLUMN reply TEXT; -- a digest, by which it meets the rulings on that reply
