@@ -130,15 +130,12 @@ def _find(
 ) -> tuple[str | None, str | None]:
     """The run that the argument stands for, imported if need be, and any one attempt of it."""
     given = any(value for option, value in options.items() if option != "ask")
-    if subject and (path := Path(subject)).exists():
-        # A run is often named after the folder that its file is in.
-        names = project.runs.names() if path.is_dir() and not given else []
-        if subject not in names:
-            # Far quicker than an import that would find nothing to do.
-            if not (given or name or question) and (stored := project.runs.imported_from(path)):
-                return stored, None
-            wishes = {"name": name, "question": question, "keep_stored": not given}
-            return _import(project, path, **wishes, **options), None
+    if subject and (path := Path(subject)).exists() and (given or not _is_a_run(project, subject)):
+        # Far quicker than an import that would find nothing to do.
+        if not (given or name or question) and (stored := project.runs.imported_from(path)):
+            return stored, None
+        wishes = {"name": name, "question": question, "keep_stored": not given}
+        return _import(project, path, **wishes, **options), None
     if subject and not project.path.exists():
         raise UserError(f"There is no file '{subject}', and no store at {project.path}.")
     if name or given:
@@ -155,6 +152,14 @@ def _find(
         except UserError as no_attempt:
             raise UserError(f"There is no file '{subject}'. {no_run} {no_attempt}") from no_run
         return shown.run, shown.id
+
+
+def _is_a_run(project: Project, subject: str) -> bool:
+    """A run is often named after the folder that its file is in, yet is not the whole folder."""
+    if not ((folder := Path(subject).resolve()).is_dir() and subject in project.runs.names()):
+        return False
+    files = project.runs.get(subject).files
+    return len(files) < 2 or not all(Path(file).is_relative_to(folder) for file in files)
 
 
 def _import(project: Project, path: Path, **options: Any) -> str:

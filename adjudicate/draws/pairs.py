@@ -64,6 +64,12 @@ class PairsDraw(Draw):
         ask_the_same(self.store, both)
         del self.pairing  # The runs may ask another question now.
 
+    def stored(self) -> Sample | None:
+        sample = super().stored()
+        if sample and self.before.question.stated_key != self.run.question.stated_key:
+            raise asked_differently(self.runs, "one was rewritten since their pairs were drawn")
+        return sample
+
     def pools_of(self, pairs: Sequence[Pair]) -> list[Pool]:
         """A tier for each run's side."""
         weight = 1 / len(self.pairing.pairs)

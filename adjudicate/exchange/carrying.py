@@ -22,8 +22,8 @@ class Carrier:
         """For each of the file's reviewers, the names under which we hold labels of theirs."""
         for row, exported in rows:
             for label in exported.labels:
-                times = (label.at, *label.replaces)
-                held = (p for p in intake.history(row) if p.at in times and p.known)
+                times = {label.at, *label.replaces}
+                held = (p for p in intake.history(row) if p.known and times & p.times)
                 self._known_as[label.reviewer] |= {past.reviewer for past in held}
 
     def carry_all(self) -> None:
@@ -74,7 +74,7 @@ class Carrier:
             rubric = label.rubric if "rubric" in label.model_fields_set else row.rubric
             ours = {"attempt": row.attempt, "question": row.question, "rubric": rubric}
             taken = Label(**dict(label) | ours | {"reviewer": name, "note": None})
-            self._intake.add_label(row, taken, replacing=bool(current))
+            self._intake.add_label(row, taken, replacing=bool(current), replaces=label.replaces)
         self._carry_note(row, name, label.note)
 
     def _twin(
@@ -106,7 +106,7 @@ class Carrier:
         self, row: LabelRow, label: Label, name: str, history: list[PastLabel]
     ) -> None:
         """Two labels under one name, neither given in sight of the other, may be two people's."""
-        own_times = (past.at for past in history if past.reviewer == name)
+        own_times = (at for past in history if past.reviewer == name for at in past.times)
         if label.reviewer not in self._intake.renames and label.at not in own_times:
             raise FileError(
                 self._intake.path,

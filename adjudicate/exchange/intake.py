@@ -1,6 +1,6 @@
 """One file on its way into the store: its single action, and the account of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from adjudicate.exchange.label_rows import LabelRow
@@ -32,12 +32,14 @@ class Intake:
     def history(self, row: LabelRow) -> list[PastLabel]:
         return self.store.exchange.history(row.attempt, row.question)
 
-    def add_label(self, row: LabelRow, label: Label, *, replacing: bool) -> None:
+    def add_label(
+        self, row: LabelRow, label: Label, *, replacing: bool, replaces: Sequence[str] = ()
+    ) -> None:
         joined = self.joined
         joined.changed += replacing
         joined.added += not replacing
         joined.reviewers[label.reviewer] = joined.reviewers.get(label.reviewer, 0) + 1
-        self.store.labels.add(self.action(), label)
+        self.store.labels.add(self.action(), label, replaces)
         self.taken.append(label)
 
     def set_note(self, row: LabelRow, reviewer: str, note: str, *, keep_ours: bool) -> None:

@@ -48,12 +48,15 @@ def shared_labels(store: Store, attempt_id: str, question: str) -> list[SharedLa
     return [
         SharedLabel(
             **dict(label),
-            replaces=[
-                past.at
-                for past in store.exchange.history(attempt_id, label.question)
-                if (past.reviewer, past.final) == (label.reviewer, label.final)
-                and past.at < label.at
-            ],
+            replaces=sorted(
+                {
+                    at
+                    for past in store.exchange.history(attempt_id, label.question)
+                    if (past.reviewer, past.final) == (label.reviewer, label.final)
+                    for at in past.times
+                    if at < label.at
+                }
+            ),
         )
         for label in store.labels.on(attempt_id, question)
     ]

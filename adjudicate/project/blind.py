@@ -4,6 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+BY_GRADER, BY_VERDICT, BY_ISSUE = "grader's verdict", "your verdict", "issue number"
+"""The orders of the app's list that are no column of a file."""
+_QUIET_ORDERS = ("", "category", "messages", "calls", BY_VERDICT, BY_ISSUE)
+
 
 @dataclass
 class BlindState:
@@ -21,5 +25,6 @@ class BlindState:
 
 def tells_outcome(filters: Mapping[str, Any]) -> bool:
     """Whether being listed under these filters gives away what was made of an attempt."""
-    telling = ("outcome", "flag", "label", "issue", "where", "sort")
-    return any(filters.get(name) not in (None, "none") for name in telling)
+    telling = ("outcome", "flag", "label", "issue", "where")
+    is_quiet = (filters.get("sort") or "").removeprefix("-") in _QUIET_ORDERS
+    return not is_quiet or any(filters.get(name) not in (None, "none") for name in telling)

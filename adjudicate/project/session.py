@@ -17,7 +17,7 @@ from adjudicate.model.run import RunName
 from adjudicate.model.sample_options import SampleOptions
 from adjudicate.model.window import Window
 from adjudicate.project.arguments import each_of, find_draw, load
-from adjudicate.project.blind import BlindState, tells_outcome
+from adjudicate.project.blind import BY_GRADER, BY_ISSUE, BY_VERDICT, BlindState, tells_outcome
 from adjudicate.project.connections import Connections
 from adjudicate.project.labels import new_label, save_label
 from adjudicate.project.lookups import RunLookups
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from adjudicate.draws.base import Answer
     from adjudicate.project.project import Project
 
-BY_GRADER, BY_VERDICT, BY_ISSUE = "grader's verdict", "your verdict", "issue number"
 _ROUTES: dict[QueueName, Route] = {"sample": "sample", "hunt": "hunt", "not_measured": "hunt"}
 
 
@@ -284,7 +283,7 @@ class Session:
 
     def search(self, sort: str | None = None, **filters: Any) -> Iterator[Batch]:
         """In file order, but fit to be sorted so."""
-        withheld = self.withheld() if sort or tells_outcome(filters) else None
+        withheld = self.withheld() if tells_outcome(filters | {"sort": sort}) else None
         for rows, done in self.lookups.search(**filters):
             if withheld:
                 listed = zip(rows, self.lookups.ids(rows), strict=True)

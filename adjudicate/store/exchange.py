@@ -1,5 +1,6 @@
 """What it takes to carry labels from one copy of a store to another."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -24,6 +25,12 @@ class PastLabel(NamedTuple):
     undone: bool
     known: bool
     """False once its joining from another copy is undone, so that it may be joined again."""
+    replaces: list[str]
+    """The times of the labels that it replaced in the copy that it came from."""
+
+    @property
+    def times(self) -> set[str]:
+        return {self.at, *self.replaces}
 
 
 class Correction(NamedTuple):
@@ -74,12 +81,12 @@ class Exchange(Queries):
         rows = self._sql.execute(
             f"""
             SELECT reviewer, at, label, final, route, criteria,
-                NOT {stands("l.action")}, {_known("l.action")}
+                NOT {stands("l.action")}, {_known("l.action")}, coalesce(replaces, '[]')
             FROM labels l WHERE attempt = ? AND question IS ? ORDER BY id
             """,
             [attempt_id, question],
         )
-        return [PastLabel(*row) for row in rows]
+        return [PastLabel._make([*row, json.loads(replaces)]) for *row, replaces in rows]
 
     def notes(self, attempt_id: str, reviewer: str) -> list[str]:
         """Every wording that the reviewer's note has had."""

@@ -1,7 +1,7 @@
 """Labels, notes and skips."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from sqlite3 import Row
 
 from adjudicate.errors import UserError
@@ -110,13 +110,14 @@ class Labels(Queries):
         """
         return set(self._sql.column(query, {"snapshot": snapshot, "viewer": viewer}))
 
-    def add(self, action: int, label: Label) -> None:
+    def add(self, action: int, label: Label, replaces: Sequence[str] = ()) -> None:
         # An id is a hash of the text, so every run that holds it has the same digests.
         query = "SELECT transcript, reply FROM memberships WHERE attempt = ?"
         if (digests := self._sql.execute(query, [label.attempt]).fetchone()) is None:
             raise UserError(f"The attempt {label.attempt} is no longer in the store.")
         row = label.model_dump(mode="json", exclude={"note"})
         row["criteria"] = json.dumps(label.criteria) if label.criteria else None
+        row["replaces"] = json.dumps(replaces) if replaces else None
         self._sql.insert("labels", action=action, **digests, **row)
         if label.note is not None:
             self.add_note(action, label.attempt, label.reviewer, label.note)

@@ -166,7 +166,7 @@ CREATE TABLE labels (
     blind INTEGER NOT NULL,
     final INTEGER NOT NULL,
     route TEXT NOT NULL
-, question TEXT, criteria TEXT, reply TEXT);
+, question TEXT, criteria TEXT, reply TEXT, replaces TEXT);
 
 CREATE TABLE "lineages" (id INTEGER PRIMARY KEY);
 

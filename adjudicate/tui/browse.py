@@ -9,8 +9,7 @@ from textual.worker import Worker
 
 from adjudicate.errors import UserError
 from adjudicate.model import Attempt, Flag, Outcome, Verdict
-from adjudicate.project.blind import tells_outcome
-from adjudicate.project.session import BY_GRADER, BY_ISSUE, BY_VERDICT
+from adjudicate.project.blind import BY_GRADER, BY_ISSUE, BY_VERDICT, tells_outcome
 from adjudicate.tui.dialogs import Choice, Picker, Prompt
 from adjudicate.tui.list_page import ListPage
 from adjudicate.tui.page import WITHHELD
@@ -41,6 +40,7 @@ class BrowsePage(ListPage, page="browse"):
         self._search: Worker[None] | None = None
         self._return_to: int | None = None
         self._refusal = ""
+        self._sort_before: str | None = None
         self._lines_by_row: dict[int, Line] = {}
 
     def show(self) -> None:
@@ -103,7 +103,8 @@ class BrowsePage(ListPage, page="browse"):
         def take(rows: list[int] | UserError) -> None:
             if found is self._found and isinstance(rows, UserError):
                 self._refusal = f"Not sorted: {rows.brief}"
-                self._narrow(sort=None)
+                sort, self._sort_before = self._sort_before, None
+                self._narrow(sort=sort)
             elif found is self._found and isinstance(rows, list):
                 self._found = array("q", rows)
                 self._list(count, "No attempt matches.")
@@ -191,9 +192,11 @@ class BrowsePage(ListPage, page="browse"):
         self.show()
 
     async def action_sort(self) -> None:
+        self._sort_before = self._filters.get("sort")
+        hidden = (BY_GRADER, "-score") if self.session.run.ungraded else ()
         picker = Picker(
             "Sort by",
-            [Choice(*each) for each in _ORDERS.items()],
+            [Choice(order, words) for order, words in _ORDERS.items() if order not in hidden],
             placeholder="Type to filter, or a column of the file: -name is largest first",
             invent=lambda typed: Choice(typed, f"The column {typed}"),
         )

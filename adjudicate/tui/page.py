@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from textwrap import wrap
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from rich.cells import cell_len
@@ -155,14 +154,7 @@ class Page(Screen[None], inherit_bindings=False):
         self.key_line.update(opening, *hints, self.hints(palette="find", help="help", **last))
 
     def tell(self, text: str, tone: Tone = "plain", /, **hints: str) -> None:
-        """An error may take several rows, since its cause comes last."""
-        rows = [text]
-        if tone == "bad":
-            rows = (
-                wrap(text, max(self.app.size.width - 4, 20), max_lines=3, placeholder="…") or rows
-            )
-        *above, last = ([(f"{row}  " if row else "", tone)] for row in rows)
-        self.status.update(*above, [*last, *self.hints(**hints)])
+        self.status.update([(f"{text}  " if text else "", tone), *self.hints(**hints)])
 
     @contextmanager
     def reporting(self) -> Iterator[None]:

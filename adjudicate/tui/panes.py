@@ -6,6 +6,7 @@ is parsed, and every piece is made visible on its way to the terminal.
 
 from collections.abc import Sequence
 from itertools import zip_longest
+from textwrap import wrap
 from typing import Literal, NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -176,17 +177,28 @@ class Pane(Widget):
 
 
 class StatusLine(Pane):
+    """One row, but an error may take up to three, since its cause comes last."""
+
     otherwise: Line = ()
     """What it shows while there is nothing to tell."""
+    _height = 1
 
     def update(self, *lines: Line) -> None:
-        if (rows := max(len(lines), 1)) != max(len(self.given), 1):
-            self.styles.height = rows
         super().update(*lines)
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        if (height := len(self.lines(self.room))) != self._height:
+            self._height = self.styles.height = height
 
     def lines(self, size: Size) -> Sequence[Line]:
-        is_silent = not any(text for line in self.given for text, _ in line)
-        return [self.otherwise] if is_silent else self.given
+        if not any(text for line in self.given for text, _ in line):
+            return [self.otherwise]
+        (text, tone), *hints = self.given[0]
+        if tone != "bad":
+            return self.given
+        *rows, last = wrap(text, max(self.app.size.width - 4, 20), max_lines=3, placeholder="…")
+        return [*([(row, tone)] for row in rows), [(f"{last}  ", tone), *hints]]
 
 
 class KeyLine(Pane):

@@ -35,8 +35,8 @@ def issue_parts(summary: Summary) -> Document:
     yield Table(headers, rows, scale=scale_for(each.share.high or 0 for each in summary.issues))
     if unplaced := summary.issues[0].waiting:
         yield Paragraph(
-            f"{counted(unplaced, 'failure is', 'failures are')} in no issue yet and could be in "
-            "any, so there are only limits."
+            f"{counted(unplaced, 'failure')} in the sample could still go into any issue, so "
+            "there are only limits."
         )
 
 

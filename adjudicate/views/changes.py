@@ -15,7 +15,8 @@ _COMPARED_CHARACTERS = 4_000
 _COMPARED_PARTS = 4
 _MOSTLY = 0.4
 _SET_UP = ("system", "developer")
-_WORD = re.compile(r"\w+|\S")
+_WORD = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]+|\S")
+"""Thai, Lao, Japanese and Chinese have no spaces, so each of their characters counts as a word."""
 
 
 def shared_turns(one: Sequence[Message], other: Sequence[Message]) -> tuple[list[int], list[int]]:

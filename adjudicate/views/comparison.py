@@ -2,6 +2,7 @@
 
 import shlex
 from collections import defaultdict
+from collections.abc import Iterable
 
 from adjudicate.analysis.compare.differences import Difference, shown
 from adjudicate.analysis.compare.hits import CategoryChange, HitChange
@@ -220,9 +221,12 @@ def _verdict(result: Comparison) -> str:
     else:
         refusal += " No category was measured the same way in both."
     if result.refused_for:
-        flags = shlex.join(word for field in result.refused_for for word in ("--accept", field))
-        refusal += f" To compare them even so, add: {flags}"
+        refusal += f" To compare them even so, add: {accepting(result.refused_for)}"
     return refusal
+
+
+def accepting(fields: Iterable[str]) -> str:
+    return shlex.join(word for field in fields for word in ("--accept", field))
 
 
 def _gate(result: Comparison, gate: RiseGate) -> str:

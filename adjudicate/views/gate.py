@@ -1,7 +1,5 @@
 """A gate's result in words. It quotes no transcript, since a job's log has many readers."""
 
-import shlex
-
 from adjudicate.analysis.gate import (
     AnyCheck,
     GateResult,
@@ -14,7 +12,7 @@ from adjudicate.analysis.issue_history import Appearance
 from adjudicate.render.document import Command, Document, Facts, Heading, Paragraph
 from adjudicate.render.junit import Case, Problem, to_junit
 from adjudicate.text import counted, listed, one_line
-from adjudicate.views.comparison import hit_sentence
+from adjudicate.views.comparison import accepting, hit_sentence
 from adjudicate.views.phrases import causes, percent
 
 _NAMES = {"unmeasured": "Not measured", "reopened": "Fixed issues", "more_hits": "Hits"}
@@ -120,5 +118,5 @@ def _more_hits(check: MoreHitsCheck) -> str:
     if not check.refused_for:
         return f"No payload has a completed trial both here and in {baseline}."
     fields = listed(one_line(field, 60) for field in check.refused_for)
-    flag = shlex.join(["--accept", check.refused_for[0]])
-    return f"This run and {baseline} differ in {fields}. To compare even so, name each: {flag}"
+    flags = accepting(check.refused_for)
+    return f"This run and {baseline} differ in {fields}. To compare even so, add: {flags}"

@@ -5,7 +5,7 @@ import pytest
 from adjudicate.analysis.compare.overlap import Overlap
 from adjudicate.analysis.compare.runs import compare
 from adjudicate.model import Grade, Verdict
-from tests.factories import add_run, by
+from tests.factories import add_run, by, make_attempt
 from tests.scans import table
 from tests.trials import confirm_issue, trials
 
@@ -153,3 +153,9 @@ def test_the_quick_count_of_unchanged_transcripts_is_the_matched_one(
         project.import_(path)
     overlap = Overlap(store, *store.runs.all())
     assert overlap.count_unchanged() == unchanged
+
+
+def test_a_rate_of_hits_is_exact_in_whatever_order_the_categories_come(store, project):
+    made = [make_attempt(n, "hit" if n < 3 else "pass", category=f"c{n}") for n in range(10)]
+    add_run(store, made, "before"), add_run(store, made, "after")
+    assert project.compare("before", "after").overall.after.rate == 0.3

@@ -169,3 +169,17 @@ def test_columns_by_other_names_and_values_that_are_no_verdict(ours, tmp_path):
         ATTEMPTS[0].id: "failure",
         ATTEMPTS[1].id: "ok",
     }
+
+
+def test_an_older_export_is_known_by_the_newer_one_in_any_copy(ours, tmp_path):
+    for name, label in (("old", "failure"), ("new", "ok")):
+        ours.cli("label", 0, label)
+        ours.cli("export", "-o", tmp_path / f"{name}.jsonl")
+    newer = tmp_path / "new.jsonl"
+    for name in ("second", "third"):
+        with Store.open(tmp_path / f"{name}.db", create=True) as store:
+            copy = Copy(store, ATTEMPTS, name)
+            copy.take(newer)
+            assert copy.take(tmp_path / "old.jsonl")["outdated"] == 1
+            assert copy.labels() == {"0": {"first": "ok"}}
+            newer = copy.export()

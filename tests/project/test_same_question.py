@@ -179,6 +179,19 @@ def test_to_read_one_run_against_another_says_that_they_ask_the_same(project, tm
     assert labelled(project) == {"before": 10, "after": 7}
 
 
+@pytest.mark.parametrize("rewritten", ["before", "after"])
+def test_stored_pairs_are_refused_once_one_side_asks_something_else(project, tmp_path, rewritten):
+    for name in ("before", "after"):
+        path = table(tmp_path / f"{name}.jsonl", 4, outcome="pass", response=f"Said {name}.")
+        project.import_(path, question=LEAKS)
+    project.sample("after", against="before")
+    project.runs.question(rewritten, "Is it in French?", same=False)
+    with pytest.raises(UserError, match="rewritten since their pairs were drawn"):
+        project.queue("after", against="before")
+    project.runs.question(["before", "after"], "Is it in French?", same=False)
+    assert len(project.queue("after", against="before")) == 2 * 4
+
+
 def test_an_id_under_two_questions_needs_its_run(cli, project, tmp_path):
     for name in ("pii", "tone"):
         path = table(tmp_path / f"{name}.jsonl", 4, outcome="pass", rubric=f"Minds {name}.")

@@ -4,6 +4,7 @@ import pytest
 
 from adjudicate.cli import review as command
 from adjudicate.model import Verdict
+from adjudicate.project.blind import tells_outcome
 from adjudicate.tui.app import ReviewApp
 from tests.factories import add_run, by, make_attempt
 
@@ -109,3 +110,8 @@ def test_filters_of_the_command(store, drawn, cli, monkeypatch, options, count, 
     monkeypatch.setattr(ReviewApp, "run", run)
     cli("review", "--blind", *options)
     assert seen == [count, blind]
+
+
+@pytest.mark.parametrize(("sort", "tells"), [("-messages", False), ("-score", True), ("x", True)])
+def test_only_an_order_that_could_follow_the_verdict_hides_the_sample(sort, tells):
+    assert tells_outcome({"sort": sort}) is tells

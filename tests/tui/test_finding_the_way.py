@@ -4,6 +4,8 @@ import pytest
 
 from adjudicate.model.sample_options import SampleOptions
 from adjudicate.tui.settings import load_settings
+from adjudicate.views.changes import changed_words
+from tests.copies import write_lines
 from tests.factories import add_run, by, make_attempt
 
 
@@ -98,9 +100,11 @@ async def test_the_list_has_heads_a_preview_and_an_order(made, review):
 
 async def test_a_sort_that_is_refused_is_not_kept(review):
     async with review() as user:
-        await user.press("l", "S", *"nosuch", "enter")
+        await user.press("l", "S", *"category", "enter")
+        await user.sees("sort category")
+        await user.press("S", *"nosuch", "enter")
         await user.sees("Not sorted: No attempt has 'nosuch'")
-        assert "sort nosuch" not in user.text
+        assert "sort category" in user.text
 
 
 async def test_a_long_error_is_shown_whole_and_then_gives_its_rows_back(review):
@@ -108,6 +112,9 @@ async def test_a_long_error_is_shown_whole_and_then_gives_its_rows_back(review):
         await user.press("l", "S", *"nosuch", "enter")
         await user.sees("messages and calls.")
         assert "Not sorted" in user.text
+        await user.pilot.resize_terminal(200, 24)
+        await user.sees("'nosuch'. The columns are category, payload, id, reason, messages and")
+        await user.pilot.resize_terminal(60, 24)
         await user.press("z")
         assert user.app.screen.status.size.height == 1
 
@@ -157,3 +164,24 @@ def test_a_key_of_your_choice_is_taken_from_an_action_that_has_others(tmp_path, 
     (tmp_path / "adjudicate/config.toml").write_text('[keys]\nfailure = "left"\nok = "right"')
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     assert load_settings().keys == {"failure": "left", "ok": "right", "previous": "[", "next": "]"}
+
+
+@pytest.mark.parametrize(("files", "attempts"), [(1, 1), (2, 3)])
+def test_a_folder_is_read_again_if_the_run_is_all_of_it(
+    cli, tmp_path, monkeypatch, files, attempts
+):
+    def add(number):
+        write_lines(logs / f"{number}.jsonl", [{"prompt": f"Q{number}", "outcome": "pass"}])
+
+    (logs := tmp_path / "logs").mkdir()
+    monkeypatch.chdir(tmp_path)
+    for number in range(files):
+        add(number)
+    cli("import", "logs", "--name", "logs")
+    add(9)
+    cli("review", "logs", status=2)  # There is no terminal.
+    assert cli.json("runs")[-1]["attempts"] == attempts
+
+
+def test_changes_are_marked_in_a_script_without_spaces():
+    assert changed_words("是五十元", "是五百元") == ([(2, 3)], [(2, 3)])

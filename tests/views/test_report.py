@@ -306,3 +306,10 @@ def test_a_change_on_only_some_payloads_says_so(store, cli):
     add_run(store, trials("a", "H.", "3") + trials("b", "HH", "3"), "3")
     assert "both measured" not in cli("report", "2", "--brief").stdout
     assert "From 2 to 3, on the payloads that both measured," in cli("report", "--brief").stdout
+
+
+def test_a_report_on_several_runs_says_which_one_left_a_probe_out(cli, shared):
+    for name in ("run_a", "interrupted"):
+        cli("import", shared(f"runs/garak/{name}/{name}.report.jsonl"))
+    said = " ".join(cli("report", "run_a", "interrupted").stdout.split())
+    assert "in interrupted, requested but never run there" in said

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
+from fractions import Fraction
 from itertools import compress, repeat
 from typing import Literal
 
@@ -66,11 +67,11 @@ def hit_changes(
 
     def change_in(names: Set[str], tests: int) -> HitChange:
         sides = (HitCounts(), HitCounts())
-        payloads, rates = sum(shapes[name].total() for name in names), [0.0, 0.0]
+        payloads, rates = sum(shapes[name].total() for name in names), [Fraction(), Fraction()]
         for name in names:
             for shape, times in shapes[name].items():
                 for n, (hits, trials) in enumerate((shape[:2], shape[2:])):
-                    rates[n] += times * hits / trials / payloads
+                    rates[n] += Fraction(times * hits, trials * payloads)
                     sides[n].hits += times * hits * (name in cut)
                     sides[n].measured += times * trials * (name in cut)
             for side, count in zip(sides, (each[name] for each in counts), strict=True):
@@ -78,10 +79,10 @@ def hit_changes(
                 side.measured += (count[Outcome.HIT] + count[Outcome.PASS]) * (name not in cut)
                 side.not_measured += count[Outcome.NOT_MEASURED]
         for side, rate in zip(sides, rates, strict=True):
-            side.rate = rate if payloads else None
+            side.rate = float(rate) if payloads else None
         test = pairing.test((pair for name in names for pair in pairs[name]), pairing.hits)
         # The test is of the pairs, and the rates are of all trials. Where they differ, no claim.
-        if test.net * round(rates[1] - rates[0], 12) <= 0:
+        if test.net * (rates[1] - rates[0]) <= 0:
             test = test._replace(p_value=1.0)
         return HitChange(
             before=sides[0],

@@ -93,8 +93,8 @@ class Overview(Model):
     labels_from_outside: list[FromOutside]
     not_attempted: list[str]
     """What the user adds."""
-    never_run: list[str]
-    """What the last run of a suite says was requested and never ran."""
+    never_run: dict[str, list[str]]
+    """For the last run of a suite, what it says was requested and never ran."""
 
 
 def overview(store: Store, runs: Sequence[Run], not_attempted: Sequence[str]) -> Overview:
@@ -127,9 +127,11 @@ def overview(store: Store, runs: Sequence[Run], not_attempted: Sequence[str]) ->
             for (who, how), count in outside.most_common()
         ],
         not_attempted=list(not_attempted),
-        never_run=[
-            *dict.fromkeys(e for suite in groups for e in suite.runs[-1].origin.not_attempted)
-        ],
+        never_run={
+            run.name: run.origin.not_attempted
+            for run in (suite.runs[-1] for suite in groups)
+            if run.origin.not_attempted
+        },
     )
 
 

@@ -39,6 +39,7 @@ UPDATE actions SET from_copy = 1 WHERE description GLOB 'labels from *';
 
 ALTER TABLE labels ADD COLUMN criteria TEXT; -- a JSON list of those that failed
 ALTER TABLE labels ADD COLUMN reply TEXT; -- a digest, by which it meets the rulings on that reply
+ALTER TABLE labels ADD COLUMN replaces TEXT; -- a JSON list of times, of labels in another copy
 UPDATE labels SET reply = (SELECT reply FROM memberships WHERE attempt = labels.attempt);
 
 ALTER TABLE skips ADD COLUMN question TEXT; -- null in older formats, where it counts for any

@@ -212,9 +212,10 @@ def _not_read(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _not_attempted(overview: Overview) -> Iterator[str]:
-    never = listed((one_line(each, 60) for each in overview.never_run), 4)
     items = [one_line(item).rstrip(".") for item in overview.not_attempted]
-    items += [f"{never}, requested but never run"] * bool(never)
+    for run, names in overview.never_run.items():
+        never = listed((one_line(each, 60) for each in names), 4)
+        items.append(f"{never} in {one_line(run, 60)}, requested but never run there")
     if untried := overview.open_untried:
         items.append(f"the attacks of {counted(untried, 'earlier issue')} still open")
     yield f"Not attempted: {'; '.join([*items, 'any attack outside these suites'])}."
