@@ -6,8 +6,9 @@ python -m benchmarks.speed keys|scale|start|growth
 import statistics
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from timeit import timeit
 
@@ -198,7 +199,7 @@ def start(folder: Path, attempts: int) -> None:
         return first_frame(on_store(folder / f"{next(stores)}.db", "review", source))
 
     again = partial(first_frame, on_store(folder / "0.db", "review", source))
-    new, made, empty = in_turns([afresh, again, partial(first_frame, EMPTY)], 9)
+    new, made, empty = in_turns([afresh, again, partial(first_frame, EMPTY)], 25)
     report(f"review FILE, new store, {attempts // 100:,} attempts", new, empty, 4)
     report("  with the store already made", made, empty, 1.6)
     verdicts(make_store(folder, 1_000, 2_000))
@@ -206,15 +207,23 @@ def start(folder: Path, attempts: int) -> None:
 
 
 def growth(folder: Path, _: int) -> None:
-    """The median of the twenty calls up to the 1,000th, against those up to the 100th."""
-    with adjudicate.open(make_store(folder, 5_000), reviewer="scripted") as project:
-        ids = project.matching()
-        for what, call in {
-            "ruling": lambda number: project.rule(ids[number], "ok"),
-            "issue": lambda number: project.issues.new(f"Issue {number}", ids[-number - 1]),
-        }.items():
-            times = [timeit(partial(call, number), number=1) for number in range(1_000)]
-            late, early = (statistics.median(times[end - 20 : end]) for end in (1_000, 100))
+    """The forty calls up to the 1,000th, in turns with those up to the 100th in another store."""
+    calls = {
+        "ruling": lambda project, ids, n: project.rule(ids[n], "ok"),
+        "issue": lambda project, ids, n: project.issues.new(f"Issue {n}", ids[-n - 1]),
+    }
+    with ExitStack() as stack:
+
+        def nearly_at(end: int, what: str) -> Callable[[], float]:
+            (own := folder / f"{what}-{end}").mkdir()
+            project = adjudicate.open(make_store(own, 5_000), reviewer="scripted")
+            call = partial(calls[what], stack.enter_context(project), project.matching())
+            times = (timeit(partial(call, number), number=1) for number in count())
+            list(islice(times, end - 40))
+            return partial(next, times)
+
+        for what in calls:
+            late, early = in_turns([nearly_at(1_000, what), nearly_at(100, what)], 40)
             report(f"The 1,000th {what} against the 100th", late, early, 1.5)
 
 
