@@ -86,9 +86,8 @@ def test_what_format_3_added_is_there(project, request):
 
 def test_it_comes_to_have_the_tables_of_a_new_store(store_path, tmp_path):
     def definitions(path):
+        query = "SELECT sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_*' ORDER BY name"
         with Store.open(path, create=True) as store:
-            return sorted(
-                store.connection.column("SELECT sql FROM sqlite_master WHERE sql NOT NULL")
-            )
+            return store.connection.column(query)
 
     assert definitions(store_path) == definitions(tmp_path / "new.db")
