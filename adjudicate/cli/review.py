@@ -210,9 +210,8 @@ def open_app(
 def _parting(project: Project, session: Session) -> str:
     if session.sample is None:
         return f"Your work is saved in {project.path}."
-    drawn, step = len(session.sample.queue), session.sample_queue.step
-    read = (drawn - len(session.unread())) // step
-    saved = f"{read:,} of {drawn // step:,} read, and saved in {project.path}."
+    drawn = len(session.sample.queue) // session.sample_queue.step
+    saved = f"{drawn - session.count_unread():,} of {drawn:,} read, and saved in {project.path}."
     if session.asked:
         return f"{saved} Send that file back to {session.asked.asker}."
     return f"{saved} For the figures: {session.command_for_figures()}"

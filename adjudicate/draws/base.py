@@ -155,14 +155,9 @@ class Draw(ABC):
         from adjudicate.analysis.estimates.method import Drawn, KnownCounts, method
         from adjudicate.analysis.progress import SampleProgress, SampleState
 
-        before, sample, asked = self._carried_on(), self.sample(), self.options
+        before, sample = self._carried_on(), self.sample()
         progress = SampleProgress.of(self.store, self.run, sample, as_drawn=True)
         plan, kept = sample.plans[-1], before is not None and before.id == sample.id
-        sizes = (
-            (asked.hits, plan.hits),
-            (asked.passes, plan.passes),
-            (asked.reads, self.reads_in(plan)),
-        )
         same = before is not None and kept and before.plans == sample.plans
         return Drawn(
             **dict(method(self.store, sample, progress)),
@@ -180,7 +175,7 @@ class Draw(ABC):
             since_draw=sample.drift,
             outdated=progress.state is SampleState.OUTDATED,
             grown=progress.state is SampleState.GROWN,
-            larger_than_asked=any(isinstance(reads, int) and reads < size for reads, size in sizes),
+            larger_than_asked=self._is_larger_than_asked(plan),
         )
 
     def answer(self, sample: Sample, viewer: str | None = None, *, brief: bool = False) -> Answer:
@@ -207,6 +202,11 @@ class Draw(ABC):
 
     def _carried_on(self) -> Sample | None:
         return None if self.options.new else self.stored()
+
+    def _is_larger_than_asked(self, plan: Plan) -> bool:
+        asked = self.options.hits, self.options.passes, self.options.reads
+        sizes = zip(asked, (plan.hits, plan.passes, self.reads_in(plan)), strict=True)
+        return any(isinstance(reads, int) and reads < size for reads, size in sizes)
 
     def _new(self, design: Design | None = None) -> Sample:
         self.run = self.store.runs.get(self.run.id)

@@ -69,9 +69,8 @@ class WindowDraw(Draw):
         return Answer(self.view, progress.read, progress.drawn, not found.interim, more, found)
 
     def draw(self) -> Drawn:
-        before, sample, asked = self._order().reads_stored, self.sample(), self.options
+        before, sample = self._order().reads_stored, self.sample()
         plan = sample.plans[-1]
-        sizes = (asked.hits, plan.hits), (asked.passes, plan.passes), (asked.reads, plan.reads)
         return Drawn(
             **dict(method(self.store, sample, self.progress(sample))),
             run=self.window.name,
@@ -86,7 +85,7 @@ class WindowDraw(Draw):
             since_draw=Drift(),
             outdated=False,
             grown=False,
-            larger_than_asked=any(isinstance(reads, int) and reads < size for reads, size in sizes),
+            larger_than_asked=self._is_larger_than_asked(plan),
         )
 
     def _order(self) -> WindowOrder:

@@ -36,8 +36,9 @@ def from_question(run: Run) -> str:
 def draft(store: Store, run: Run) -> RubricDraft:
     """Only titles and behaviours are taken. A transcript or a note would give its label away."""
     placed = store.issues.membership(run.snapshot).keys()
-    members = {each.id: placed & store.issues.attempts(each.id) for each in store.issues.all()}
-    issues = [each for each in store.issues.all() if members[each.id]]
+    every = store.issues.all()
+    members = {each.id: placed & store.issues.attempts(each.id) for each in every}
+    issues = [each for each in every if members[each.id]]
     if not (issues or run.question.text):
         state = command_line("runs", "question", run.name, "TEXT")
         raise UserError(f"{run.name} has no question and no issue to draft from. Begin: {state}")

@@ -79,7 +79,7 @@ class RunLookups:
         else:
             progress = SampleProgress.of(store, store.runs.get(self.run.id), viewer=self.reviewer)
         issues_of = progress.gather(store.issues.membership)
-        return issue_shares(store, progress), recent(store, progress, issues_of)
+        return issue_shares(store, progress, issues_of), recent(store, progress, issues_of)
 
     def failures_without_issue(self) -> list[str]:
         runs = window.runs if (window := self._window()) else [self.run]

@@ -238,6 +238,10 @@ class Session:
         read = self._read()
         return [place.attempt for place in self.sample_queue.places if place not in read]
 
+    def count_unread(self) -> int:
+        """In attempts, or in pairs of which either side is unread."""
+        return -(-len(self.unread()) // self.sample_queue.step)
+
     def go_to_unread(self) -> None:
         self.switch("sample")
         read = self._read()
@@ -299,7 +303,7 @@ class Session:
         row_of = dict(zip(store.search.ids(rows), rows, strict=True))
         keys: Mapping[str, Any]
         if sort == BY_GRADER:
-            keys = {each.id: each.outcome for each in store.attempts.many(snapshot, row_of)}
+            keys = store.attempts.outcomes(snapshot, row_of)
         elif sort == BY_VERDICT:
             keys = store.verdicts(snapshot, self.reviewer).labelled
         elif sort == BY_ISSUE:

@@ -63,10 +63,7 @@ def best_step(page: Page, answer: "Answer | None") -> NextStep | None:
 
 def next_steps(page: Page, answer: "Answer | None", best: NextStep | None) -> list[Block]:
     session, command = page.session, page.project.connections.command
-    unread, unplaced = (
-        -(-len(session.unread()) // session.sample_queue.step),
-        len(session.lookups.failures_without_issue()),
-    )
+    unread, unplaced = session.count_unread(), len(session.lookups.failures_without_issue())
     again, is_graded = 0 if unread else len(session.second_look()), not session.run.ungraded
     steps = {
         "step": best and best.words,

@@ -408,7 +408,7 @@ class ReviewPage(Page, page="review"):
         self._rank()
 
     async def action_skipped(self) -> None:
-        unread = self.session.unread()
+        unread = self.session.count_unread()
         if not unread:
             if not (again := self.session.second_look()):
                 raise UserError("you have labelled the whole sample.")
@@ -416,10 +416,7 @@ class ReviewPage(Page, page="review"):
             return
         self.session.go_to_unread()
         self.show()
-        left = counted(
-            -(-len(unread) // self.session.queue.step),
-            "pair" if self.session.queue.paired else "attempt",
-        )
+        left = counted(unread, "pair" if self.session.queue.paired else "attempt")
         self.tell(f"{left} of the sample to go.")
 
     def action_top_up(self) -> None:

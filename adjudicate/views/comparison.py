@@ -11,12 +11,13 @@ from adjudicate.analysis.compare.pairs import CHANCE
 from adjudicate.analysis.compare.proof import Proof
 from adjudicate.analysis.compare.real import RealChange
 from adjudicate.analysis.compare.runs import Comparison, RiseGate
+from adjudicate.model.sample_options import DEFAULT_READS
 from adjudicate.render.document import Bullets, Command, Document, Heading, Paragraph, Table, Value
 from adjudicate.text import command_line, counted, listed, one_line
 from adjudicate.views import phrases
 
 _MOST_LINES = 30
-_USUAL_PAIRS = 60
+_USUAL_PAIRS = 2 * DEFAULT_READS
 
 
 def comparison_view(result: Comparison) -> Document:

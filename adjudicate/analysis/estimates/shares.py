@@ -39,14 +39,14 @@ class Recent(Model):
     without_issue: int
 
 
-def issue_shares(store: Store, progress: Progress) -> list[IssueShare]:
+def issue_shares(store: Store, progress: Progress, issues_of: Membership) -> list[IssueShare]:
     """Of each issue that has an attempt in the run, the largest first."""
-    issues_of = progress.gather(store.issues.membership)
     here = {issue for issues in issues_of.values() for issue in issues}
     failed = [ids for a, ids in issues_of.items() if progress.verdicts.get(a) is Verdict.FAILURE]
     read = {
         a for tier in progress.tiers for a in tier.weights if tier.verdicts[a] is Verdict.FAILURE
     }
+    waiting = len(read - issues_of.keys())
     shares = [
         IssueShare(
             id=issue.id,
@@ -54,7 +54,7 @@ def issue_shares(store: Store, progress: Progress) -> list[IssueShare]:
             status=issue.status,
             failures=sum(issue.id in ids for ids in failed),
             share=failure_rate(progress, partial(_in_issue, issues_of, issue.id)),
-            waiting=len(read - issues_of.keys()),
+            waiting=waiting,
         )
         for issue in (store.issues.all() if here else ())
         if issue.id in here
@@ -68,11 +68,10 @@ def _in_issue(issues_of: Membership, issue: int, attempt: str, verdict: Verdict)
     return Verdict.OK if attempt in issues_of else Verdict.UNSURE
 
 
-def in_scope_rate(store: Store, progress: Progress) -> Interval | None:
+def in_scope_rate(store: Store, progress: Progress, issues_of: Membership) -> Interval | None:
     """Without the failures whose every issue is out of scope. None if no issue is."""
     if not (excused := store.issues.with_status(Status.OUT_OF_SCOPE)):
         return None
-    issues_of = progress.gather(store.issues.membership)
     left_out = {attempt for attempt, issues in issues_of.items() if excused.issuperset(issues)}
     return failure_rate(progress, lambda id_, said: Verdict.OK if id_ in left_out else said)
 

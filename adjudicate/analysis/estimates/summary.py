@@ -186,8 +186,8 @@ def summarise(store: Store, progress: SampleProgress | Pooled, *, brief: bool = 
     if not brief:
         summary.false_hit_causes = _false_hit_causes(store, runs)
         summary.labels_from_outside = from_outside(store, progress)
-        summary.issues = issue_shares(store, progress)
-        summary.in_scope_rate = in_scope_rate(store, progress)
+        summary.issues = issue_shares(store, progress, issues_of)
+        summary.in_scope_rate = in_scope_rate(store, progress, issues_of)
         summary.suites = len(suites(store, runs)) if len(runs) > 1 else 1
     return summary
 

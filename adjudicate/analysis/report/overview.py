@@ -52,6 +52,10 @@ class IssueRow(Model):
     """Whether it was marked fixed while one of these was the latest."""
     came_back: bool
 
+    @property
+    def is_back(self) -> bool:
+        return self.issue.status is Status.FIXED and self.came_back and self.reproduced > 0
+
 
 class Night(Model):
     run: str
@@ -237,5 +241,4 @@ def _issues(
 
 def _worst_first(row: IssueRow) -> tuple[bool, int, int]:
     closed, severity = row.issue.rank
-    is_back = row.issue.status is Status.FIXED and row.came_back and row.reproduced > 0
-    return closed and not is_back, severity, -row.issue.attempts
+    return closed and not row.is_back, severity, -row.issue.attempts

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from adjudicate.analysis.report.overview import Course, IssueRow, Night, Overview, Row
-from adjudicate.model import Status
 from adjudicate.render.document import (
     Bullets,
     Chart,
@@ -148,8 +147,7 @@ def _issue_cells(row: IssueRow) -> list[Value]:
 
 
 def _status(row: IssueRow) -> str:
-    is_back = row.issue.status is Status.FIXED and row.came_back and row.reproduced
-    return "back" if is_back else row.issue.status.words
+    return "back" if row.is_back else row.issue.status.words
 
 
 def _course(course: Course) -> Document:
